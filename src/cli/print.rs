@@ -1,0 +1,56 @@
+//! Everything that reaches the terminal. Status goes to stderr and data to stdout.
+
+use std::fmt::Display;
+use std::io::Write;
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressStyle};
+
+use crate::diagnostic::Diagnostic;
+
+const GREEN: &str = "\x1b[1;32m";
+const RESET: &str = "\x1b[0m";
+
+/// A line on stderr. Colours are dropped where it is no terminal, and a closed pipe is no fault.
+pub fn line(text: impl Display) {
+    let _ = writeln!(anstream::stderr(), "{text}");
+}
+
+/// A line in cargo's manner: a verb, aligned to the right, and what it applies to.
+pub fn status(verb: &str, text: impl Display) {
+    line(format_args!("{GREEN}{verb:>12}{RESET} {text}"));
+}
+
+pub fn diagnostic(diagnostic: &Diagnostic) {
+    line(format_args!("{}\n", diagnostic.styled()));
+}
+
+/// What a script may read.
+pub fn data(text: impl Display) {
+    let _ = write!(anstream::stdout(), "{text}");
+}
+
+/// Shows that something slow is under way, on a terminal only. It goes when it is dropped.
+pub fn spinner(verb: &str, text: impl Into<String>) -> ProgressBar {
+    let style =
+        ProgressStyle::with_template("{prefix:>12.cyan.bold} {spinner} {elapsed:.dim} {wide_msg}")
+            .unwrap_or_else(|_| ProgressStyle::default_spinner());
+    let bar = ProgressBar::new_spinner()
+        .with_style(style)
+        .with_prefix(verb.to_owned())
+        .with_message(text.into());
+    bar.enable_steady_tick(Duration::from_millis(80));
+    bar
+}
+
+/// `1 tool`, `2 tools`.
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+pub fn size(bytes: u64) -> String {
+    match bytes {
+        0..1_000_000 => format!("{:.1} KB", bytes as f64 / 1e3),
+        _ => format!("{:.1} MB", bytes as f64 / 1e6),
+    }
+}

@@ -1,0 +1,1 @@
+//! The dev loop: watcher, rebuilds, the child process and the front server.

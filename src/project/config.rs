@@ -1,0 +1,82 @@
+//! `chapplin.toml`.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+
+use super::CONFIG_FILE;
+use crate::diagnostic::{Diagnostic, Place, Source};
+
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Config {
+    pub ui: Ui,
+    pub bridge: Bridge,
+    /// The binary that is the server, where the package has several.
+    pub bin: Option<String>,
+    /// The three folders, relative to the project, with forward slashes.
+    pub tools: String,
+    pub resources: String,
+    pub prompts: String,
+    pub dev: Dev,
+    /// Rust path to TypeScript, for types whose source does not tell.
+    pub types: BTreeMap<String, String>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, Serialize, clap::ValueEnum)]
+#[serde(rename_all = "kebab-case")]
+pub enum Ui {
+    #[default]
+    Preact,
+    React,
+    Solid,
+    Hono,
+    None,
+}
+
+/// What a view talks to its host through.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Bridge {
+    #[default]
+    Chapplin,
+    ExtApps,
+}
+
+/// Defaults for the flags of `chapplin dev`.
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Dev {
+    pub port: Option<u16>,
+    pub host: Option<String>,
+    pub allow_hosts: Vec<String>,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self {
+            ui: Ui::default(),
+            bridge: Bridge::default(),
+            bin: None,
+            tools: "tools".into(),
+            resources: "resources".into(),
+            prompts: "prompts".into(),
+            dev: Dev::default(),
+            types: BTreeMap::new(),
+        }
+    }
+}
+
+impl Config {
+    pub fn load(root: &Path) -> Result<Self> {
+        let text = std::fs::read_to_string(root.join(CONFIG_FILE))
+            .with_context(|| format!("cannot read `{CONFIG_FILE}`"))?;
+        let source = Source::new(CONFIG_FILE, &text);
+        Ok(toml::from_str(&source.text).map_err(|error| {
+            Diagnostic::error(error.message())
+                .at(Place::new(&source, error.span().unwrap_or_default()), "")
+        })?)
+    }
+}

@@ -1,0 +1,1 @@
+//! The runtime that a chapplin server links.

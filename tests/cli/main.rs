@@ -1,0 +1,3 @@
+//! Tests that drive the `chapplin` binary and look at what a user would see. They need no Node.
+
+mod support;

@@ -1,6 +1,9 @@
 //! A user's project: where it is, and what its configuration says.
 
+pub mod cargo;
 pub mod config;
+pub mod manifest;
+pub mod npm;
 
 use std::path::{Path, PathBuf};
 

@@ -1,17 +1,24 @@
 //! The generator: scan, model, check, render. It returns files as values and writes nothing.
 
+mod check;
 pub mod model;
+mod render;
+mod rust;
+mod scan;
 mod support;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Context, Result, anyhow};
 
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, has_errors};
 use crate::files::Files;
 use crate::project::Project;
 use model::Model;
+
+/// Enough for the deepest nesting that the limits let through. Only what is used of it takes memory.
+const STACK_SIZE: usize = 256 << 20;
 
 /// What `.chapplin/` should hold, but for the views.
 #[derive(Debug, Default)]
@@ -28,7 +35,37 @@ pub struct Plan {
 }
 
 pub fn plan(project: &Project) -> Result<Plan> {
-    let mut plan = Plan::default();
-    support::add(project, &mut plan)?;
+    // proc-macro2 keeps all text that a thread has parsed until that thread ends.
+    let mut plan = std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new()
+            .name("scan".into())
+            .stack_size(STACK_SIZE);
+        let thread = thread
+            .spawn_scoped(scope, || read(project))
+            .context("cannot start the scan")?;
+        thread
+            .join()
+            .map_err(|_| anyhow!("the scan failed, which is a bug in chapplin"))
+    })?;
+    if !has_errors(&plan.diagnostics) {
+        plan.files = render::render(project, &plan.model)?;
+        support::add(project, &mut plan)?;
+    }
     Ok(plan)
+}
+
+fn read(project: &Project) -> Plan {
+    let mut program = rust::Program::new(project);
+    let (model, _handlers) = scan::scan(&mut program);
+
+    let mut diagnostics = program.diagnostics;
+    diagnostics.extend(check::check(&model));
+    diagnostics.sort_by(|a, b| (a.position(), &a.message).cmp(&(b.position(), &b.message)));
+    diagnostics.dedup();
+    Plan {
+        model,
+        diagnostics,
+        inputs: program.inputs,
+        ..Plan::default()
+    }
 }

@@ -1,11 +1,20 @@
 //! What a scan found: the values that checking, rendering and the dev server work from.
 
+use std::collections::BTreeSet;
+
 use serde::Serialize;
+
+use crate::diagnostic::Place;
+use crate::project::Config;
 
 #[derive(Debug, Clone, Default)]
 pub struct Model {
     /// Sorted by kind, then by path name.
     pub definitions: Vec<Definition>,
+    /// Every `.rs` and `.tsx` file in the three folders, definition or not, relative to the project.
+    pub files: BTreeSet<String>,
+    /// The modules `tools`, `resources` and `prompts`.
+    pub mounts: Vec<Mount>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, clap::ValueEnum)]
@@ -27,4 +36,61 @@ pub struct Definition {
     pub file: String,
     /// The `.tsx` twin of a tool, relative to the project.
     pub view: Option<String>,
+    pub name_place: Place,
+    /// A resource's URI or URI template.
+    pub uri: Option<Text>,
+    /// As `register.rs` names it: `tools::nested::deep`.
+    pub module: String,
+    /// The `cfg` predicate under which it is compiled, if it is not always.
+    pub condition: Option<String>,
+    pub is_described: bool,
+    /// The description, where the source tells it.
+    pub description: Option<String>,
+    /// The file's `pub fn app`.
+    pub app: Option<Place>,
+    pub signature: (),
+}
+
+/// A string from the user's source.
+#[derive(Debug, Clone)]
+pub struct Text {
+    pub value: String,
+    pub place: Place,
+}
+
+/// A module that `register.rs` declares.
+#[derive(Debug, Clone)]
+pub struct Mount {
+    pub name: String,
+    /// Its `#[path]`, where rustc would not find it by its name.
+    pub path: Option<String>,
+    /// `None` for a file, which declares its own.
+    pub children: Option<Vec<Mount>>,
+}
+
+impl Kind {
+    pub const ALL: [Self; 3] = [Self::Tool, Self::Resource, Self::Prompt];
+
+    /// Also the name of the function that exposes a definition.
+    pub fn noun(self) -> &'static str {
+        self.plural().trim_end_matches('s')
+    }
+
+    /// Also the name of the folder's module, whatever the folder is called.
+    pub fn plural(self) -> &'static str {
+        match self {
+            Self::Tool => "tools",
+            Self::Resource => "resources",
+            Self::Prompt => "prompts",
+        }
+    }
+
+    /// The folder of this kind, relative to the project.
+    pub fn folder(self, config: &Config) -> &str {
+        match self {
+            Self::Tool => &config.tools,
+            Self::Resource => &config.resources,
+            Self::Prompt => &config.prompts,
+        }
+    }
 }

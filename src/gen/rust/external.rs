@@ -1,0 +1,82 @@
+//! The names that globs and the prelude bring from crates whose source is not read.
+
+const PRIMITIVES: &str =
+    "bool char str f32 f64 i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize";
+
+const RUNTIME: &str = "App Contents Ctx Deserialize Error JsonSchema Prompt PromptMessage Reply Resource \
+    Result Serialize Tool define_app define_prompt define_resource define_tool";
+const CHRONO: &str =
+    "DateTime FixedOffset Local Month NaiveDate NaiveDateTime NaiveTime Utc Weekday";
+
+/// Modules, each with those of its names that matter to the scan.
+const MODULES: &[(&str, &str)] = &[
+    ("chapplin", RUNTIME),
+    ("chapplin::prelude", RUNTIME),
+    ("anyhow", "Result"),
+    ("chrono", CHRONO),
+    ("chrono", "Duration TimeDelta"),
+    ("chrono::prelude", CHRONO),
+    ("indexmap", "IndexMap IndexSet"),
+    ("jiff", "SignedDuration Span Timestamp Zoned civil"),
+    ("jiff::civil", "Date DateTime ISOWeekDate Time"),
+    ("rust_decimal", "Decimal"),
+    ("rust_decimal::prelude", "Decimal"),
+    ("serde", "Deserialize Serialize"),
+    ("serde_json", "Map Number Value"),
+    (
+        "std",
+        "borrow boxed cell cmp collections marker net num ops path rc sync time",
+    ),
+    ("std::borrow", "Cow"),
+    ("std::cell", "Cell RefCell"),
+    ("std::cmp", "Reverse"),
+    (
+        "std::collections",
+        "BTreeMap BTreeSet BinaryHeap HashMap HashSet LinkedList VecDeque",
+    ),
+    ("std::marker", "PhantomData"),
+    (
+        "std::net",
+        "IpAddr Ipv4Addr Ipv6Addr SocketAddr SocketAddrV4 SocketAddrV6",
+    ),
+    ("std::num", "Saturating Wrapping"),
+    ("std::ops", "Bound Range RangeFrom RangeInclusive RangeTo"),
+    ("std::path", "Path PathBuf"),
+    ("std::rc", "Rc Weak"),
+    ("std::sync", "Arc Mutex RwLock Weak"),
+    ("std::time", "Duration SystemTime"),
+    (
+        "time",
+        "Date Duration Month OffsetDateTime PrimitiveDateTime Time UtcDateTime UtcOffset Weekday",
+    ),
+    ("url", "Url"),
+    ("uuid", "Uuid"),
+];
+
+pub fn exports(module: &str, name: &str) -> bool {
+    match module {
+        "std::num" if name.starts_with("NonZero") => true,
+        "std::sync::atomic" => name.starts_with("Atomic"),
+        _ => MODULES
+            .iter()
+            .any(|(path, names)| *path == module && lists(names, name)),
+    }
+}
+
+/// The full path of a type that needs no import.
+pub fn prelude(name: &str) -> Option<String> {
+    let module = match name {
+        "Box" => "boxed",
+        "Option" => "option",
+        "Result" => "result",
+        "String" => "string",
+        "Vec" => "vec",
+        _ if lists(PRIMITIVES, name) => "primitive",
+        _ => return None,
+    };
+    Some(format!("std::{module}::{name}"))
+}
+
+fn lists(names: &str, name: &str) -> bool {
+    names.split(' ').any(|listed| listed == name)
+}

@@ -1,0 +1,392 @@
+//! Filling a module from its file, by rustc's rules for finding the files of its children.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use syn::{Attribute, UseTree};
+
+use super::cfg::{self, Presence};
+use super::{
+    Binding, Item, ItemId, ItemKind, Meaning, Module, ModuleId, Program, name_of, normalize, parse,
+    string_literal,
+};
+use crate::diagnostic::Diagnostic;
+
+#[derive(Debug, Clone, Default)]
+pub struct Location {
+    /// `None` for a module that is written inline or generated.
+    pub file: Option<PathBuf>,
+    /// Where the files of its children are.
+    pub folder: PathBuf,
+}
+
+impl Location {
+    /// A crate root, a `mod.rs` or a file named by `#[path]`: its children are beside it.
+    pub fn beside(file: PathBuf) -> Self {
+        Self {
+            folder: file.parent().unwrap_or(&file).to_owned(),
+            file: Some(file),
+        }
+    }
+
+    /// Any other file: its children are in the folder of its name.
+    pub fn below(file: PathBuf) -> Self {
+        Self {
+            folder: file.with_extension(""),
+            file: Some(file),
+        }
+    }
+}
+
+impl Program<'_> {
+    /// Reads the module's file, unless that has been done.
+    pub fn load(&mut self, id: ModuleId) {
+        let module = &mut self.modules[id.0];
+        let (false, Some(file)) = (module.loaded, &module.location.file) else {
+            return;
+        };
+        module.loaded = true;
+        self.inputs.insert(file.clone());
+        let parsed = parse::read(file, self.project.relative(file)).and_then(|source| {
+            let parsed = parse::parse(&source);
+            module.source = Some(source);
+            parsed
+        });
+        match parsed {
+            Ok(mut file) => {
+                let presence = cfg::apply(&mut file.attrs, self.features(id));
+                let module = &mut self.modules[id.0];
+                module.presence = module.presence.max(presence);
+                module.conditions.extend(cfg::condition(&file.attrs));
+                if presence != Presence::Never {
+                    self.fill(id, file.items);
+                }
+            }
+            Err(diagnostic) => {
+                module.broken = true;
+                self.diagnostics.push(diagnostic);
+            }
+        }
+    }
+
+    /// Adds a `pub mod` that `register.rs` will declare.
+    pub fn mount(&mut self, parent: ModuleId, name: &str, location: Location) -> ModuleId {
+        let id = self.add_module(name, Some(parent), 0, location);
+        self.modules[parent.0].children.push(id);
+        let binding = Binding {
+            meaning: Meaning::Module(id),
+            visibility: None,
+            presence: Presence::On,
+            condition: None,
+        };
+        self.bind(parent, name.to_owned(), binding);
+        id
+    }
+
+    /// A file that no module declares, read as if `parent` did.
+    pub fn stray(&mut self, parent: ModuleId, file: PathBuf) -> ModuleId {
+        let id = self.add_module("_", Some(parent), 0, Location::below(file));
+        self.load(id);
+        id
+    }
+
+    /// The scope of a function's body.
+    pub fn block(&mut self, module: ModuleId, block: &syn::Block) -> ModuleId {
+        let items = block.stmts.iter().filter_map(|statement| match statement {
+            syn::Stmt::Item(item) => Some(item.clone()),
+            _ => None,
+        });
+        let items: Vec<_> = items.collect();
+        if items.is_empty() {
+            return module;
+        }
+        let location = Location {
+            file: None,
+            ..self.module(module).location.clone()
+        };
+        let id = self.add_module("", Some(module), self.module(module).package, location);
+        self.fill(id, items);
+        id
+    }
+
+    pub(super) fn library(&mut self, package: usize) -> Option<ModuleId> {
+        if let Some(&id) = self.libraries.get(&package) {
+            return Some(id);
+        }
+        let location = Location::beside(self.packages.local[package].library_root()?);
+        let name = self.packages.local[package].library_name.clone();
+        let id = self.add_module(&name, None, package, location);
+        self.libraries.insert(package, id);
+        Some(id)
+    }
+
+    /// The root of the crate that mounts `register.rs`.
+    pub(super) fn server_crate(&mut self) -> ModuleId {
+        let package = &self.packages.local[0];
+        let mut roots = package.binary_roots(self.project.config.bin.as_deref());
+        let library = package.library_root();
+        roots.extend(library.clone());
+        let mounts = |root: &&PathBuf| roots.len() == 1 || mounts_register(root);
+        let root = roots.iter().find(mounts).or(roots.last()).cloned();
+        if root == library
+            && let Some(id) = self.library(0)
+        {
+            return id;
+        }
+        self.add_module(
+            "crate",
+            None,
+            0,
+            root.map(Location::beside).unwrap_or_default(),
+        )
+    }
+
+    pub(super) fn add_module(
+        &mut self,
+        name: &str,
+        parent: Option<ModuleId>,
+        package: usize,
+        location: Location,
+    ) -> ModuleId {
+        let inline_in = parent.filter(|_| location.file.is_none());
+        self.modules.push(Module {
+            name: name.to_owned(),
+            parent,
+            package,
+            visibility: None,
+            presence: Presence::On,
+            conditions: Vec::new(),
+            declaration: None,
+            source: inline_in.and_then(|parent| self.module(parent).source.clone()),
+            location,
+            broken: false,
+            children: Vec::new(),
+            items: Vec::new(),
+            impls: Vec::new(),
+            macros: Vec::new(),
+            loaded: false,
+            names: HashMap::new(),
+            globs: Vec::new(),
+        });
+        ModuleId(self.modules.len() - 1)
+    }
+
+    fn fill(&mut self, id: ModuleId, items: Vec<syn::Item>) {
+        for mut item in items {
+            let Some((attributes, visibility)) = header(&mut item) else {
+                continue;
+            };
+            let presence = cfg::apply(attributes, self.features(id));
+            let condition = cfg::condition(attributes);
+            let visibility = self.visibility(id, visibility);
+            let binding = |meaning| Binding {
+                meaning,
+                visibility,
+                presence,
+                condition: condition.clone(),
+            };
+            let (ident, kind) = match item {
+                syn::Item::Mod(item) => {
+                    let name = name_of(&item.ident);
+                    let child = self.declare(id, item, visibility, presence);
+                    self.bind(id, name, binding(Meaning::Module(child)));
+                    continue;
+                }
+                _ if presence == Presence::Never => continue,
+                syn::Item::Use(item) => {
+                    let mut path = Vec::from_iter(item.leading_colon.map(|_| String::new()));
+                    self.import(id, &item.tree, &mut path, &binding);
+                    continue;
+                }
+                syn::Item::ExternCrate(item) => {
+                    let name = name_of(item.rename.as_ref().map_or(&item.ident, |(_, name)| name));
+                    let path = match item.ident == "self" {
+                        true => vec!["crate".to_owned()],
+                        false => vec![String::new(), name_of(&item.ident)],
+                    };
+                    self.bind(id, name, binding(Meaning::Import(path.into())));
+                    continue;
+                }
+                syn::Item::Impl(item) if presence < Presence::Off => {
+                    self.modules[id.0].impls.push(Rc::new(item));
+                    continue;
+                }
+                syn::Item::Macro(item) if item.ident.is_none() => {
+                    self.modules[id.0].macros.push(item.mac);
+                    continue;
+                }
+                syn::Item::Struct(item) => (item.ident.clone(), ItemKind::Data(item.into())),
+                syn::Item::Enum(item) => (item.ident.clone(), ItemKind::Data(item.into())),
+                syn::Item::Type(item) => (item.ident.clone(), ItemKind::Alias(item)),
+                syn::Item::Fn(item) => (item.sig.ident.clone(), ItemKind::Function(item)),
+                syn::Item::Const(item) => (item.ident, ItemKind::Constant(*item.expr)),
+                syn::Item::Trait(item) => (item.ident, ItemKind::OtherType),
+                syn::Item::Union(item) => (item.ident, ItemKind::OtherType),
+                _ => continue,
+            };
+            let item = ItemId(self.items.len());
+            self.bind(id, name_of(&ident), binding(Meaning::Item(item)));
+            self.items.push(Rc::new(Item {
+                module: id,
+                ident,
+                kind,
+            }));
+            self.modules[id.0].items.push(item);
+        }
+    }
+
+    fn declare(
+        &mut self,
+        parent: ModuleId,
+        item: syn::ItemMod,
+        visibility: Option<ModuleId>,
+        presence: Presence,
+    ) -> ModuleId {
+        let name = name_of(&item.ident);
+        let Location { file, folder } = &self.module(parent).location;
+        let base = file.as_deref().and_then(Path::parent).unwrap_or(folder);
+        let location = match (path_attribute(&item.attrs), &item.content) {
+            (Some(path), None) if is_register(&path) => return self.register,
+            (Some(path), None) => Location::beside(normalize(&base.join(path))),
+            (Some(path), Some(_)) => Location {
+                file: None,
+                folder: normalize(&base.join(path)),
+            },
+            (None, Some(_)) => Location {
+                file: None,
+                folder: folder.join(&name),
+            },
+            (None, None) => match folder.join(&name).join("mod.rs") {
+                file if file.is_file() => Location::beside(file),
+                _ => Location::below(folder.join(format!("{name}.rs"))),
+            },
+        };
+        let declaration = self.place(parent, item.ident.span());
+        let is_cycle = location.file.is_some()
+            && self
+                .ancestors(parent)
+                .any(|id| self.module(id).location.file == location.file);
+        let fault = match &location.file {
+            Some(_) if is_cycle => Some("is already a module around this one"),
+            Some(file) if !file.is_file() => Some("does not exist"),
+            _ => None,
+        };
+        if let (Some(fault), Some(file), Presence::On) = (fault, &location.file, presence) {
+            self.diagnostics.push(
+                Diagnostic::error(format!("the module `{name}` has no file of its own"))
+                    .at(declaration.clone(), format!("`{}` {fault}", self.project.relative(file)))
+                    .help("create the file, name another with `#[path = \"…\"]`, or remove this `mod`"),
+            );
+        }
+        let id = self.add_module(&name, Some(parent), self.module(parent).package, location);
+        self.modules[parent.0].children.push(id);
+        let module = &mut self.modules[id.0];
+        module.visibility = visibility;
+        module.presence = presence;
+        module.conditions.extend(cfg::condition(&item.attrs));
+        module.declaration = Some(declaration);
+        module.broken = fault.is_some();
+        module.loaded = module.broken || presence == Presence::Never;
+        if let (Some((_, items)), false) = (item.content, module.loaded) {
+            self.fill(id, items);
+        }
+        id
+    }
+
+    fn import(
+        &mut self,
+        id: ModuleId,
+        tree: &UseTree,
+        path: &mut Vec<String>,
+        binding: &impl Fn(Meaning) -> Binding,
+    ) {
+        let (ident, rename) = match tree {
+            UseTree::Path(tree) => {
+                path.push(name_of(&tree.ident));
+                self.import(id, &tree.tree, path, binding);
+                path.pop();
+                return;
+            }
+            UseTree::Group(group) => {
+                return group
+                    .items
+                    .iter()
+                    .for_each(|tree| self.import(id, tree, path, binding));
+            }
+            UseTree::Glob(_) => {
+                return self.modules[id.0]
+                    .globs
+                    .push(binding(Meaning::Import(path[..].into())));
+            }
+            UseTree::Name(tree) => (&tree.ident, None),
+            UseTree::Rename(tree) => (&tree.ident, Some(name_of(&tree.rename))),
+        };
+        let mut path = path.clone();
+        if ident != "self" || path.is_empty() {
+            path.push(name_of(ident));
+        }
+        let name = rename.or(path.last().cloned()).unwrap_or_default();
+        self.bind(id, name, binding(Meaning::Import(path.into())));
+    }
+
+    fn bind(&mut self, id: ModuleId, name: String, binding: Binding) {
+        let bindings = self.modules[id.0].names.entry(name).or_default();
+        bindings.push(binding);
+        // An import from another crate fits either namespace, so what is surely there comes first.
+        bindings.sort_by_key(|it| (it.presence, matches!(it.meaning, Meaning::Import(_))));
+    }
+
+    fn visibility(&self, id: ModuleId, visibility: &syn::Visibility) -> Option<ModuleId> {
+        let path = match visibility {
+            syn::Visibility::Public(_) => return None,
+            syn::Visibility::Inherited => return Some(id),
+            syn::Visibility::Restricted(restricted) => &restricted.path,
+        };
+        let step = |at: ModuleId, segment: &syn::PathSegment| match name_of(&segment.ident).as_str()
+        {
+            "crate" => self.crate_root(id),
+            "super" => self.module(at).parent.unwrap_or(at),
+            // The path can only name a module around this one.
+            name => self
+                .ancestors(id)
+                .find(|&it| self.module(it).name == name)
+                .unwrap_or(at),
+        };
+        Some(path.segments.iter().fold(id, step))
+    }
+}
+
+fn header(item: &mut syn::Item) -> Option<(&mut Vec<Attribute>, &syn::Visibility)> {
+    Some(match item {
+        syn::Item::Const(item) => (&mut item.attrs, &item.vis),
+        syn::Item::Enum(item) => (&mut item.attrs, &item.vis),
+        syn::Item::ExternCrate(item) => (&mut item.attrs, &item.vis),
+        syn::Item::Fn(item) => (&mut item.attrs, &item.vis),
+        syn::Item::Impl(item) => (&mut item.attrs, &syn::Visibility::Inherited),
+        syn::Item::Macro(item) => (&mut item.attrs, &syn::Visibility::Inherited),
+        syn::Item::Mod(item) => (&mut item.attrs, &item.vis),
+        syn::Item::Struct(item) => (&mut item.attrs, &item.vis),
+        syn::Item::Trait(item) => (&mut item.attrs, &item.vis),
+        syn::Item::Type(item) => (&mut item.attrs, &item.vis),
+        syn::Item::Union(item) => (&mut item.attrs, &item.vis),
+        syn::Item::Use(item) => (&mut item.attrs, &item.vis),
+        _ => return None,
+    })
+}
+
+fn path_attribute(attributes: &[Attribute]) -> Option<String> {
+    let attribute = attributes.iter().find(|it| it.path().is_ident("path"))?;
+    string_literal(&attribute.meta.require_name_value().ok()?.value)
+}
+
+fn is_register(path: &str) -> bool {
+    Path::new(path).ends_with(Path::new(crate::project::OUTPUT_FOLDER).join("register.rs"))
+}
+
+fn mounts_register(root: &Path) -> bool {
+    let file = parse::read(root, String::new()).and_then(|source| parse::parse(&source));
+    file.iter().flat_map(|file| &file.items).any(|item| {
+        matches!(item, syn::Item::Mod(item) if path_attribute(&item.attrs).is_some_and(|it| is_register(&it)))
+    })
+}

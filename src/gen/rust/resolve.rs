@@ -1,0 +1,293 @@
+//! Name resolution: from a path in some module to the thing that rustc would take it for.
+
+use std::collections::{HashMap, HashSet};
+
+use super::cfg::{self, Presence};
+use super::{Binding, ItemId, ItemKind, Meaning, ModuleId, Program, external, name_of};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Namespace {
+    Type,
+    Value,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Target {
+    Module(ModuleId),
+    Item(ItemId),
+    /// In a crate whose source is not read: the whole path, from the package's own name on.
+    External(String),
+}
+
+/// A name that a module itself defines or imports.
+pub struct Export {
+    pub target: Target,
+    pub visibility: Option<ModuleId>,
+    /// The `cfg` under which the module has the name.
+    pub condition: Option<String>,
+}
+
+#[derive(Default)]
+pub struct Lookups {
+    /// The imports being followed. Imports may form cycles, which lead nowhere new.
+    following: HashSet<(ModuleId, String, Namespace)>,
+    /// What each glob import names, by its module and index. `None` also while it is being resolved.
+    globs: HashMap<(ModuleId, usize), Option<Target>>,
+}
+
+/// Code that `cfg` turns off still names things, but only what nothing else answers to.
+#[derive(Clone, Copy, PartialEq)]
+enum Reach {
+    Compiled,
+    Any,
+}
+
+impl Program<'_> {
+    pub fn resolve(
+        &mut self,
+        scope: ModuleId,
+        path: &syn::Path,
+        namespace: Namespace,
+    ) -> Option<Target> {
+        let root = path.leading_colon.map(|_| String::new());
+        let names = path.segments.iter().map(|segment| name_of(&segment.ident));
+        self.resolve_names(
+            scope,
+            &root.into_iter().chain(names).collect::<Vec<_>>(),
+            namespace,
+        )
+    }
+
+    pub fn resolve_names(
+        &mut self,
+        scope: ModuleId,
+        names: &[String],
+        namespace: Namespace,
+    ) -> Option<Target> {
+        let namespace_at = |index: usize| match index + 1 == names.len() {
+            true => namespace,
+            false => Namespace::Type,
+        };
+        let mut names = names.iter().enumerate();
+        let mut target = match names.next()?.1.as_str() {
+            "" => self.extern_crate(scope, names.next()?.1, true)?,
+            "crate" => Target::Module(self.crate_root(scope)),
+            "self" => Target::Module(self.named_module(scope)),
+            "super" => Target::Module(self.module(self.named_module(scope)).parent?),
+            name => self.in_scope(scope, name, namespace_at(0), names.len() > 0)?,
+        };
+        for (index, name) in names {
+            target = match target {
+                Target::Module(id) if name == "super" => Target::Module(self.module(id).parent?),
+                Target::Module(id) => [Reach::Compiled, Reach::Any]
+                    .into_iter()
+                    .find_map(|reach| self.in_module(id, name, namespace_at(index), reach))?,
+                Target::External(path) => Target::External(format!("{path}::{name}")),
+                Target::Item(_) => return None,
+            };
+        }
+        Some(target)
+    }
+
+    /// The function or constant `name` of a module, leaving out what its globs bring.
+    pub fn export(&mut self, id: ModuleId, name: &str) -> Option<Export> {
+        let mut found = Vec::new();
+        for binding in self.module(id).names.get(name)?.clone() {
+            found.extend(
+                self.follow(id, name, &binding, Namespace::Value)
+                    .map(|it| (it, binding)),
+            );
+        }
+        let conditions: Option<Vec<_>> = found.iter().map(|(_, it)| it.condition.clone()).collect();
+        let (target, binding) = found.into_iter().next()?;
+        let condition = conditions.and_then(|conditions| cfg::join("any", conditions));
+        Some(Export {
+            target,
+            visibility: binding.visibility,
+            condition,
+        })
+    }
+
+    /// Whether a `use` in the module gives this name.
+    pub fn imports(&self, id: ModuleId, name: &str) -> bool {
+        let mut bindings = self.module(id).names.get(name).into_iter().flatten();
+        bindings.any(|binding| matches!(binding.meaning, Meaning::Import(_)))
+    }
+
+    fn in_scope(
+        &mut self,
+        scope: ModuleId,
+        name: &str,
+        namespace: Namespace,
+        is_prefix: bool,
+    ) -> Option<Target> {
+        let lexical = |program: &mut Self, reach| {
+            let mut at = scope;
+            loop {
+                let found = program.in_module(at, name, namespace, reach);
+                if found.is_some() || !program.module(at).name.is_empty() {
+                    return found;
+                }
+                at = program.module(at).parent?;
+            }
+        };
+        let mut found = lexical(self, Reach::Compiled);
+        if namespace == Namespace::Type {
+            found = found
+                .or_else(|| external::prelude(name).map(Target::External))
+                .or_else(|| self.extern_crate(scope, name, false));
+        }
+        found
+            .or_else(|| lexical(self, Reach::Any))
+            .or_else(|| self.extern_crate(scope, name, true).filter(|_| is_prefix))
+    }
+
+    fn in_module(
+        &mut self,
+        id: ModuleId,
+        name: &str,
+        namespace: Namespace,
+        reach: Reach,
+    ) -> Option<Target> {
+        self.search(
+            id,
+            name,
+            namespace,
+            reach,
+            &mut Vec::new(),
+            &mut HashSet::new(),
+        )
+    }
+
+    /// `importers` are the modules whose globs led here: each of them must be able to see the name.
+    fn search(
+        &mut self,
+        id: ModuleId,
+        name: &str,
+        namespace: Namespace,
+        reach: Reach,
+        importers: &mut Vec<ModuleId>,
+        seen: &mut HashSet<ModuleId>,
+    ) -> Option<Target> {
+        self.load(id);
+        let counts = |binding: &Binding| match reach {
+            Reach::Compiled => binding.presence < Presence::Off,
+            Reach::Any => binding.presence < Presence::Never,
+        };
+        let is_open = |program: &Self, binding: &Binding, importers: &[ModuleId]| {
+            importers
+                .iter()
+                .all(|&from| program.is_visible(binding.visibility, from))
+        };
+        let bindings = self.module(id).names.get(name).cloned().unwrap_or_default();
+        for binding in bindings.iter().filter(|binding| counts(binding)) {
+            if let Some(target) = self.follow(id, name, binding, namespace) {
+                // A private name still hides what the module's own globs would bring.
+                return is_open(self, binding, importers).then_some(target);
+            }
+        }
+        if !seen.insert(id) {
+            return None;
+        }
+        for index in 0..self.module(id).globs.len() {
+            let glob = &self.module(id).globs[index];
+            if !counts(glob) || !is_open(self, glob, importers) {
+                continue;
+            }
+            let found = match self.glob(id, index) {
+                Some(Target::Module(from)) => {
+                    importers.push(id);
+                    let found = self.search(from, name, namespace, reach, importers, seen);
+                    importers.pop();
+                    found
+                }
+                Some(Target::External(from)) => {
+                    let path = || format!("{from}::{name}");
+                    let types = &self.project.config.types;
+                    let is_listed = !types.is_empty() && types.contains_key(&path());
+                    (is_listed || external::exports(&from, name)).then(|| Target::External(path()))
+                }
+                _ => None,
+            };
+            if found.is_some() {
+                return found;
+            }
+        }
+        None
+    }
+
+    fn glob(&mut self, id: ModuleId, index: usize) -> Option<Target> {
+        if let Some(target) = self.lookups.globs.get(&(id, index)) {
+            return target.clone();
+        }
+        let Meaning::Import(path) = self.module(id).globs[index].meaning.clone() else {
+            return None;
+        };
+        self.lookups.globs.insert((id, index), None);
+        let target = self.resolve_names(id, &path, Namespace::Type);
+        self.lookups.globs.insert((id, index), target.clone());
+        // It may only have failed because it hangs on an import that is still being followed.
+        if target.is_none() && !self.lookups.following.is_empty() {
+            self.lookups.globs.remove(&(id, index));
+        }
+        target
+    }
+
+    fn follow(
+        &mut self,
+        id: ModuleId,
+        name: &str,
+        binding: &Binding,
+        namespace: Namespace,
+    ) -> Option<Target> {
+        match &binding.meaning {
+            Meaning::Module(module) => {
+                (namespace == Namespace::Type).then_some(Target::Module(*module))
+            }
+            Meaning::Item(item) => {
+                let is_value = matches!(
+                    self.items[item.0].kind,
+                    ItemKind::Function(_) | ItemKind::Constant(_)
+                );
+                (is_value == (namespace == Namespace::Value)).then_some(Target::Item(*item))
+            }
+            Meaning::Import(path) => {
+                let key = (id, name.to_owned(), namespace);
+                if !self.lookups.following.insert(key.clone()) {
+                    return None;
+                }
+                let target = self.resolve_names(id, path, namespace);
+                self.lookups.following.remove(&key);
+                target
+            }
+        }
+    }
+
+    /// With `assume`, a name that no manifest lists is taken for a crate all the same.
+    fn extern_crate(&mut self, scope: ModuleId, name: &str, assume: bool) -> Option<Target> {
+        if matches!(name, "std" | "core" | "alloc") {
+            return Some(Target::External("std".into()));
+        }
+        let package = self.module(scope).package;
+        match self
+            .packages
+            .dependency(package, name)
+            .map(|it| (it.local, it.package.clone()))
+        {
+            Some((Some(local), _)) => self.library(local).map(Target::Module),
+            Some((None, package)) => Some(Target::External(package)),
+            None if self.packages.local[package].library_name == name => {
+                let own = self.library(package).map(Target::Module);
+                own.or_else(|| assume.then(|| Target::External(name.to_owned())))
+            }
+            None => assume.then(|| Target::External(name.to_owned())),
+        }
+    }
+
+    fn named_module(&self, scope: ModuleId) -> ModuleId {
+        let mut ancestors = self.ancestors(scope);
+        ancestors
+            .find(|&id| !self.module(id).name.is_empty())
+            .unwrap_or(scope)
+    }
+}

@@ -1,0 +1,262 @@
+//! From the three folders to the model: which files are definitions, and what each one says.
+
+mod calls;
+mod definition;
+pub mod mount;
+mod walk;
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::path::PathBuf;
+
+use super::model::{Definition, Kind, Model};
+use super::rust::cfg::{self, Presence};
+use super::rust::{ItemId, ModuleId, Program};
+use crate::diagnostic::{Diagnostic, Place};
+use definition::Exposed;
+
+/// A definition's handler, for the types to be read from.
+pub struct Handler {
+    pub scope: ModuleId,
+    pub expression: syn::Expr,
+}
+
+/// Returns the model, still without types, and the handler of each of its definitions.
+pub fn scan(program: &mut Program) -> (Model, Vec<Handler>) {
+    let project = program.project;
+    let mut scan = Scan {
+        program,
+        model: Model::default(),
+        handlers: Vec::new(),
+        reached: HashSet::new(),
+        read: Vec::new(),
+    };
+    // Every folder is mounted before any name is resolved, as one may use another's modules.
+    let folders = Kind::ALL.map(|kind| {
+        let folder = kind.folder(&project.config);
+        let files = walk::files(project, folder, &mut scan.program.diagnostics);
+        let rust: Vec<_> = files
+            .iter()
+            .map(String::as_str)
+            .filter(|it| it.ends_with(".rs"))
+            .collect();
+        let (module, mount) = mount::folder(scan.program, kind, &rust);
+        scan.model.mounts.push(mount);
+        scan.model
+            .files
+            .extend(files.iter().map(|file| format!("{folder}/{file}")));
+        let mut path_names: Vec<_> = rust
+            .iter()
+            .map(|it| it[..it.len() - ".rs".len()].to_owned())
+            .collect();
+        path_names.sort();
+        (kind, module, path_names)
+    });
+    for (kind, module, path_names) in folders {
+        scan.folder(kind, module, path_names);
+    }
+    for (module, kind, exposed) in &scan.read {
+        definition::refuse_hidden(
+            scan.program,
+            *module,
+            *kind,
+            exposed.as_ref(),
+            &scan.reached,
+        );
+    }
+    (scan.model, scan.handlers)
+}
+
+struct Scan<'a, 'p> {
+    program: &'a mut Program<'p>,
+    model: Model,
+    handlers: Vec<Handler>,
+    /// The functions that have a part in some definition.
+    reached: HashSet<ItemId>,
+    /// Each file that was read, with its folder's kind and the call that it exposes.
+    read: Vec<(ModuleId, Kind, Option<Place>)>,
+}
+
+/// The module tree below one folder.
+#[derive(Default)]
+struct Tree {
+    files: BTreeMap<PathBuf, ModuleId>,
+    /// The module that declares the files of each folder.
+    owners: BTreeMap<PathBuf, ModuleId>,
+    /// Folders of modules that are test code or could not be parsed.
+    closed: BTreeSet<PathBuf>,
+}
+
+impl Scan<'_, '_> {
+    fn folder(&mut self, kind: Kind, root: ModuleId, path_names: Vec<String>) {
+        let project = self.program.project;
+        let folder = kind.folder(&project.config);
+        let tree = self.tree(root);
+        for path_name in path_names {
+            let path = project.root.join(format!("{folder}/{path_name}.rs"));
+            match tree.files.get(&path) {
+                Some(&module) => self.file(kind, module, path_name),
+                None if path.ancestors().any(|folder| tree.closed.contains(folder)) => {}
+                None => {
+                    let owner = path.ancestors().find_map(|folder| tree.owners.get(folder));
+                    self.undeclared(kind, *owner.unwrap_or(&root), path);
+                }
+            }
+        }
+    }
+
+    fn tree(&mut self, root: ModuleId) -> Tree {
+        let mut tree = Tree::default();
+        let mut queue = vec![root];
+        while let Some(id) = queue.pop() {
+            self.program.load(id);
+            let module = self.program.module(id);
+            let file = module.location.file.as_ref();
+            let folder = match file {
+                Some(file) if !file.ends_with("mod.rs") => file.with_extension(""),
+                _ => module.location.folder.clone(),
+            };
+            if module.broken || module.presence == Presence::Never {
+                tree.closed.insert(folder.clone());
+            }
+            // A file that is also declared by `#[path]` counts where it is least deep.
+            let depth = |id| self.program.ancestors(id).count();
+            if let Some(file) = file
+                && tree
+                    .files
+                    .get(file)
+                    .is_none_or(|&other| depth(id) < depth(other))
+            {
+                tree.files.insert(file.clone(), id);
+            }
+            tree.owners.entry(folder).or_insert(id);
+            queue.extend(&module.children);
+        }
+        tree
+    }
+
+    fn file(&mut self, kind: Kind, module: ModuleId, path_name: String) {
+        let program = &mut *self.program;
+        let exposed = definition::exposed(program, module, Some(kind), &mut self.reached);
+        let call = exposed.as_ref().and_then(|it| it.call.as_ref());
+        self.read.push((
+            module,
+            kind,
+            call.map(|call| definition::place_of(program, call)),
+        ));
+        let app = match kind {
+            Kind::Tool => definition::exposed(program, module, None, &mut self.reached),
+            _ => None,
+        };
+        let stem = format!("{}/{path_name}", kind.folder(&program.project.config));
+        let view = Some(format!("{stem}.tsx"))
+            .filter(|it| kind == Kind::Tool && self.model.files.contains(it));
+        let Some(Exposed {
+            call: Some(call),
+            condition,
+            description,
+            ..
+        }) = exposed
+        else {
+            return;
+        };
+        let Some((name, uri, handler)) = definition::arguments(program, kind, &call) else {
+            return;
+        };
+
+        let mut modules: Vec<_> = program
+            .ancestors(module)
+            .take_while(|&id| id != program.register)
+            .collect();
+        modules.reverse();
+        let modules: Vec<_> = modules.into_iter().map(|id| program.module(id)).collect();
+        let private = modules
+            .iter()
+            .find(|it| !program.is_visible(it.visibility, program.register));
+        let fault = private
+            .and_then(|it| Some((&it.name, it.declaration.clone()?)))
+            .map(|(module, declaration)| {
+                Diagnostic::error(format!(
+                    "the {} `{}` is in a private module",
+                    kind.noun(),
+                    name.value
+                ))
+                .at(declaration, "private")
+                .at(name.place.clone(), "so this cannot be registered")
+                .help(format!("write `pub mod {};`", mount::identifier(module)))
+            });
+        let conditions = modules
+            .iter()
+            .flat_map(|it| it.conditions.clone())
+            .chain(condition);
+        let names: Vec<_> = modules
+            .iter()
+            .map(|it| mount::identifier(&it.name))
+            .collect();
+        self.model.definitions.push(Definition {
+            kind,
+            path_name,
+            mcp_name: name.value,
+            file: format!("{stem}.rs"),
+            view,
+            name_place: name.place,
+            uri,
+            module: names.join("::"),
+            condition: cfg::join("all", conditions.collect()),
+            is_described: description.is_some(),
+            description: description.flatten(),
+            app: app.map(|app| app.place),
+            signature: Default::default(),
+        });
+        program.diagnostics.extend(fault);
+        self.handlers.push(Handler {
+            scope: call.scope,
+            expression: handler.clone(),
+        });
+    }
+
+    /// A file that its folder's own module does not declare is no part of the crate.
+    fn undeclared(&mut self, kind: Kind, owner: ModuleId, path: PathBuf) {
+        let program = &mut *self.program;
+        let module = program.stray(owner, path.clone());
+        let Some(exposed) = definition::exposed(program, module, Some(kind), &mut self.reached)
+        else {
+            return;
+        };
+        let owner = program.module(owner);
+        let Some(source) = &owner.source else { return };
+        let stem = if path.ends_with("mod.rs") {
+            path.parent().unwrap_or(&path)
+        } else {
+            &path
+        };
+        let name = mount::module_name(&stem.file_stem().unwrap_or_default().to_string_lossy());
+        let is_found =
+            name.is_ascii() && stem.with_extension("") == owner.location.folder.join(&name);
+        let base = owner
+            .location
+            .file
+            .as_deref()
+            .and_then(|file| file.parent());
+        let attribute = match is_found {
+            true => String::new(),
+            false => format!(
+                "#[path = {:?}] ",
+                crate::project::relative(base.unwrap_or(&owner.location.folder), &path)
+            ),
+        };
+        let fault = Diagnostic::error(format!(
+            "no module declares the file of this {}",
+            kind.noun()
+        ))
+        .at(exposed.place, "never compiled")
+        .note(format!(
+            "as in any crate, `{}` declares the files of its folder",
+            source.path
+        ))
+        .help(format!(
+            "add `{attribute}pub mod {};` to it",
+            mount::identifier(&name)
+        ));
+        program.diagnostics.push(fault);
+    }
+}

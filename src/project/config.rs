@@ -52,6 +52,13 @@ pub struct Dev {
     pub port: Option<u16>,
     pub host: Option<String>,
     pub allow_hosts: Vec<String>,
+    pub allow_origins: Vec<String>,
+    /// How long a call waits for a rebuild before the last good server takes it.
+    pub hold_seconds: Option<u32>,
+    /// How long calls may go on in a server that was replaced.
+    pub drain_seconds: Option<u32>,
+    /// Stop the old server before starting the new one, where two cannot run at once.
+    pub exclusive: bool,
 }
 
 impl Default for Config {

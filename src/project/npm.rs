@@ -68,8 +68,8 @@ impl Manager {
         }
     }
 
-    /// Installs what `folder`'s `package.json` lists. `progress` gets each line that the manager prints.
-    pub fn install(self, folder: &Path, mut progress: impl FnMut(&str)) -> Result<()> {
+    /// The command that installs what `folder`'s `package.json` lists.
+    pub fn install_command(self, folder: &Path) -> Result<Command> {
         let name = self.name();
         // On Windows the managers are `.cmd` scripts, which `Command` does not look for.
         let Ok(program) = which::which(name) else {
@@ -82,13 +82,22 @@ impl Manager {
                 ))
             );
         };
-        let (reader, writer) = std::io::pipe()?;
-        let mut child = Command::new(program)
+        let mut command = Command::new(program);
+        command
             .arg("install")
             .current_dir(folder)
             // `production` would leave out esbuild and TypeScript.
             .env_remove("NODE_ENV")
-            .stdin(Stdio::null())
+            .stdin(Stdio::null());
+        Ok(command)
+    }
+
+    /// Installs what `folder`'s `package.json` lists. `progress` gets each line that the manager prints.
+    pub fn install(self, folder: &Path, mut progress: impl FnMut(&str)) -> Result<()> {
+        let name = self.name();
+        let (reader, writer) = std::io::pipe()?;
+        let mut child = self
+            .install_command(folder)?
             .stdout(writer.try_clone()?)
             .stderr(writer)
             .spawn()

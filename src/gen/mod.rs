@@ -16,6 +16,7 @@ use crate::diagnostic::{Diagnostic, has_errors};
 use crate::files::Files;
 use crate::project::Project;
 use model::Model;
+pub use support::fnv1a;
 
 /// Enough for the deepest nesting that the limits let through. Only what is used of it takes memory.
 const STACK_SIZE: usize = 256 << 20;

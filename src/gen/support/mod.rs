@@ -1,0 +1,111 @@
+//! The files in `.chapplin/` that come from the CLI rather than from the user's definitions.
+
+#[expect(
+    dead_code,
+    reason = "`run` is for users' build scripts; the CLI shares `survey` with them"
+)]
+mod build_check;
+mod runtime_copy;
+
+use std::path::Path;
+
+use anyhow::{Result, bail};
+use semver::Version;
+use serde_json::json;
+
+use super::Plan;
+use crate::assets;
+use crate::diagnostic::Diagnostic;
+use crate::project::config::Ui;
+use crate::project::{OUTPUT_FOLDER, Project};
+pub use build_check::fnv1a;
+
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+const VERSION_FILE: &str = "version";
+
+/// Adds to a plan whose model is complete.
+pub fn add(project: &Project, plan: &mut Plan) -> Result<()> {
+    let output = project.output_folder();
+    claim(project, &output, plan)?;
+    if let Some(folder) = runtime_copy::folder(project)? {
+        // A workspace's members share one copy, in a `.chapplin` of its own at the root.
+        if let Some(shared) = folder.parent().filter(|parent| *parent != output) {
+            claim(project, shared, plan)?;
+        }
+        runtime_copy::add(&folder, &mut plan.files)?;
+    }
+    // Claimed even when empty, so that a copy goes once nothing points at it.
+    plan.files.own(output.join("runtime"));
+    plan.files.own(output.join("client"));
+    if project.config.ui != Ui::None {
+        add_client(project, plan)?;
+    }
+    add_build_check(project, plan);
+    Ok(())
+}
+
+/// Marks a `.chapplin` folder as written by this version, unless a newer one wrote it.
+fn claim(project: &Project, folder: &Path, plan: &mut Plan) -> Result<()> {
+    let name = project.relative(folder);
+    let stored = std::fs::read_to_string(folder.join(VERSION_FILE)).unwrap_or_default();
+    let ours = Version::parse(VERSION)?;
+    match Version::parse(stored.trim_start_matches('\u{feff}').trim()) {
+        Ok(stored) if stored > ours => bail!(
+            Diagnostic::error(format!("`{name}` was written by chapplin {stored}, and this is {ours}"))
+                .note("an older runtime may lack what the project uses, so nothing was changed")
+                .help(format!("install chapplin {stored} or newer; to go back on purpose, delete `{name}/{VERSION_FILE}`"))
+        ),
+        Ok(stored) if stored < ours => plan.notices.push(format!("the runtimes in `{name}` from {stored} to {ours}")),
+        _ => {}
+    }
+    plan.files
+        .add(folder.join(VERSION_FILE), format!("{VERSION}\n"));
+    plan.files.add(folder.join(".gitignore"), "/apps/\n");
+    plan.files
+        .add(folder.join(".gitattributes"), "* linguist-generated\n");
+    Ok(())
+}
+
+fn add_client(project: &Project, plan: &mut Plan) -> Result<()> {
+    let (output, config) = (project.output_folder(), &project.config);
+    for file in assets::files_in(&assets::CLIENT) {
+        plan.files
+            .add(output.join("client").join(file.path()), file.contents());
+    }
+    let values = json!({ "ui": config.ui, "bridge": config.bridge, "tools": config.tools });
+    plan.files.add(
+        output.join("tsconfig.json"),
+        assets::render("ui/tsconfig.json.tera", &values)?,
+    );
+    Ok(())
+}
+
+fn add_build_check(project: &Project, plan: &mut Plan) {
+    let config = &project.config;
+    let mut lines = vec![format!(
+        "# Written by `chapplin gen`, and read by {OUTPUT_FOLDER}/check.rs."
+    )];
+    for folder in [&config.tools, &config.resources, &config.prompts] {
+        lines.push(format!("folder\t{folder}"));
+        let files = build_check::survey(&project.root, folder);
+        lines.extend(
+            files
+                .iter()
+                .map(|(path, marks)| format!("file\t{path}\t{marks}")),
+        );
+    }
+    let with_views = plan.model.definitions.iter().filter(|it| it.view.is_some());
+    lines.extend(with_views.map(|tool| format!("view\t{}", tool.path_name)));
+    plan.files.add(
+        project.root.join(build_check::RECORD),
+        lines.join("\n") + "\n",
+    );
+
+    // `include!` takes no inner doc comments.
+    let check = include_str!("build_check.rs").replace("//!", "//");
+    let header = "// Written by `chapplin gen`. Do not edit.\n//\n";
+    plan.files.add(
+        project.output_folder().join("check.rs"),
+        header.to_owned() + &check,
+    );
+}

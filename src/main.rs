@@ -9,6 +9,7 @@ mod dev;
 mod diagnostic;
 mod files;
 mod project;
+mod scaffold;
 
 fn main() -> std::process::ExitCode {
     cli::main()

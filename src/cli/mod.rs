@@ -1,21 +1,32 @@
 //! The command line: arguments, questions and all printing.
 
+mod build;
 mod dev;
 mod generate;
+mod new;
+mod packages;
 mod print;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{Parser, Subcommand};
+use clap::error::ErrorKind;
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::diagnostic::Diagnostic;
 use crate::project::Project;
 
-/// MCP servers and their views, from a folder of Rust files.
+/// MCP servers and their views, from a folder of Rust files
 #[derive(Parser)]
 #[command(version)]
+#[command(after_help = "Examples:
+  chapplin new my-server && cd my-server
+  chapplin dev --open
+  chapplin add tool search --ui
+  chapplin build
+
+Exit codes: 0 done, 1 the project has a problem, 2 wrong usage.")]
 struct Cli {
     /// Run as if started in this folder
     #[arg(
@@ -32,24 +43,52 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    New(new::Args),
     Gen(generate::Args),
     Dev(dev::Args),
+    Build(build::Args),
+    /// Print a shell's completion script
+    #[command(after_help = "Examples:
+  source <(chapplin completions bash)
+  chapplin completions fish > ~/.config/fish/completions/chapplin.fish")]
+    Completions {
+        shell: clap_complete::Shell,
+    },
 }
 
 pub fn main() -> ExitCode {
-    match run(Cli::parse()) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            print::diagnostic(&Diagnostic::from(error));
-            ExitCode::FAILURE
-        }
+    let Err(error) = run(Cli::parse()) else {
+        return ExitCode::SUCCESS;
+    };
+    match error.downcast::<clap::Error>() {
+        Ok(usage) => usage.exit(),
+        Err(error) => print::diagnostic(&Diagnostic::from(error)),
     }
+    ExitCode::FAILURE
 }
 
 fn run(cli: Cli) -> Result<()> {
     let project = || Project::open(&Project::find_root(&cli.folder)?);
     match cli.command {
+        Command::New(args) => new::run(&cli.folder, args),
         Command::Gen(args) => generate::run(&project()?, &args),
         Command::Dev(args) => dev::run(project()?, args),
+        Command::Build(args) => build::run(&project()?, &args),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "chapplin", &mut script);
+            print::data(String::from_utf8_lossy(&script));
+            Ok(())
+        }
+    }
+}
+
+/// Wrong usage that clap cannot see by itself. It is shown as clap's own, with exit code 2.
+fn usage_error(subcommand: &str, message: &str) -> clap::Error {
+    let mut cli = Cli::command();
+    cli.build();
+    match cli.find_subcommand_mut(subcommand) {
+        Some(subcommand) => subcommand.error(ErrorKind::ArgumentConflict, message),
+        None => cli.error(ErrorKind::ArgumentConflict, message),
     }
 }

@@ -1,0 +1,75 @@
+// Every check of the repository. `npm test -- lint rust` runs only the steps that it names.
+// @ts-check
+
+import fs from "node:fs";
+import path from "node:path";
+import { cli, env, repository } from "../tests/support/paths.mjs";
+import { setUp } from "./setup.mjs";
+import { fail, run } from "./shell.mjs";
+
+const CLIPPY = ["clippy", "--locked", "--all-targets", "--", "-D", "warnings"];
+
+/** @type {Record<string, () => void>} */
+const steps = {
+  lint() {
+    run("cargo", ["fmt", "--check"]);
+    run("npx", ["biome", "ci", "--error-on-warnings"]);
+    for (const folder of [".", "devtools", "scripts"]) run("npx", ["tsc", "-p", folder]);
+    run("cargo", CLIPPY);
+  },
+
+  rust() {
+    // A snapshot that differs fails, and is not rewritten unless the caller asks.
+    run("cargo", ["test", "--locked"], { env: { INSTA_UPDATE: "no", ...process.env } });
+  },
+
+  examples() {
+    run("cargo", ["build", "--locked"]);
+    for (const manifest of find("examples", /^[^/]+\/chapplin\.toml$/)) {
+      const example = path.dirname(manifest);
+      run(cli, ["-C", example, "gen", "--deny-warnings"]);
+      if (fs.existsSync(path.join(repository, example, "tsconfig.json"))) {
+        run("npx", ["tsc", "--noEmit", "-p", example]);
+      }
+    }
+    const options = { cwd: path.join(repository, "examples"), env };
+    run("cargo", ["fmt", "--check"], options);
+    run("cargo", CLIPPY, options);
+    run("cargo", ["test", "--locked"], options);
+  },
+
+  e2e() {
+    run("cargo", ["build", "--locked"]);
+    // One file at a time: they share a target folder, whose lock would stall each other's rebuilds.
+    const flags = ["--test", "--test-concurrency=1", "--test-reporter=spec"];
+    run(process.execPath, [...flags, ...find("tests/e2e", /\.test\.mjs$/)]);
+  },
+};
+
+/**
+ * The files at most one folder below `folder` whose path from there matches.
+ * @param {string} folder
+ * @param {RegExp} pattern
+ */
+function find(folder, pattern) {
+  /** @param {string} name */
+  const list = (name) => {
+    const full = path.join(repository, folder, name);
+    if (!fs.statSync(full).isDirectory()) return [name];
+    return fs.readdirSync(full).map((child) => `${name}/${child}`);
+  };
+  const names = fs.readdirSync(path.join(repository, folder)).flatMap(list);
+  return names.filter((name) => pattern.test(name)).map((name) => `${folder}/${name}`);
+}
+
+const wanted = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(steps);
+const unknown = wanted.find((name) => !Object.hasOwn(steps, name));
+if (unknown)
+  fail(`there is no step \`${unknown}\`; the steps are ${Object.keys(steps).join(", ")}`);
+
+await setUp();
+for (const name of wanted) {
+  const started = Date.now();
+  steps[name]();
+  console.error(`\n${name}: done in ${Math.round((Date.now() - started) / 1000)} s\n`);
+}

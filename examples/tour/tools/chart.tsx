@@ -1,0 +1,33 @@
+import { defineApp } from "chapplin";
+import type { tool } from "./chart.rs";
+import { Pie, Series } from "./plots";
+import "./chart.css";
+
+export const app = defineApp<typeof tool>({
+  config: { appInfo: { name: "chart", version: "1.0.0" } },
+  ui: ({ input, output }) => {
+    if (!output) return <p class="note">Waiting for the data…</p>;
+    const summary = output.structuredContent;
+    const points = output._meta?.points;
+    if (!summary || !points) {
+      // An error, or a host that passes only the text on.
+      const text = output.content.map((block) => (block.type === "text" ? block.text : ""));
+      return <p class="note">{text.join(" ")}</p>;
+    }
+    return (
+      <figure>
+        <figcaption>
+          <h1>{input?.arguments?.title ?? "Chart"}</h1>
+          <p>
+            Total {summary.total.toLocaleString()}, highest {summary.highest}
+          </p>
+        </figcaption>
+        {summary.kind === "pie" ? (
+          <Pie points={points} />
+        ) : (
+          <Series points={points} kind={summary.kind} />
+        )}
+      </figure>
+    );
+  },
+});

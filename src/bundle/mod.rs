@@ -1,14 +1,29 @@
 //! Views: each `.tsx` twin becomes one HTML file with its script and styles inline.
+//!
+//! Views whose [`record`] still holds are kept. The rest are [`stage`]d in a temporary folder, built
+//! by one run of [`esbuild`], and wrapped in [`html`].
+
+mod esbuild;
+mod html;
+mod locate;
+mod log;
+mod record;
+mod settings;
+mod stage;
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use anyhow::Result;
 
 use crate::codegen::Plan;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, has_errors};
 use crate::files::Files;
-use crate::project::Project;
+use crate::project::{CONFIG_FILE, Project};
+use record::Recorder;
+use settings::Settings;
+use stage::Stage;
 
 /// What `.chapplin/apps/` should hold.
 #[derive(Debug, Default)]
@@ -29,7 +44,157 @@ pub struct BundledView {
     pub rebuilt: bool,
 }
 
+/// A view to bundle.
+struct View<'a> {
+    path_name: &'a str,
+    mcp_name: &'a str,
+    /// Relative to the project.
+    file: &'a str,
+}
+
 /// Bundles the plan's views. It needs none of the plan's files on disk, and changes nothing in the project.
-pub fn bundle(_project: &Project, _plan: &Plan) -> Result<Bundle> {
-    Ok(Bundle::default())
+pub fn bundle(project: &Project, plan: &Plan) -> Result<Bundle> {
+    let definitions = plan.model.definitions.iter();
+    let views: Vec<_> = definitions
+        .filter_map(|definition| {
+            Some(View {
+                path_name: &definition.path_name,
+                mcp_name: &definition.mcp_name,
+                file: definition.view.as_deref()?,
+            })
+        })
+        .collect();
+
+    let mut bundle = Bundle::default();
+    bundle.files.own(apps_folder(project));
+    if !views.is_empty() {
+        match Settings::read(project) {
+            Some(settings) => bundle.add_all(project, &settings, &views)?,
+            None => bundle.diagnostics.push(no_framework(&views)),
+        }
+    }
+    if has_errors(&bundle.diagnostics) {
+        bundle.files = Files::default();
+        bundle.views.clear();
+    }
+    bundle.views.sort_by(|a, b| a.path_name.cmp(&b.path_name));
+    bundle
+        .diagnostics
+        .sort_by(|a, b| a.position().cmp(&b.position()));
+    bundle.diagnostics.dedup();
+    // The runtime's copies are outputs of `gen`, which nobody should watch.
+    let output = project.output_folder();
+    bundle.inputs.retain(|input| !input.starts_with(&output));
+    Ok(bundle)
+}
+
+impl Bundle {
+    fn add_all(&mut self, project: &Project, settings: &Settings, views: &[View]) -> Result<()> {
+        let mut recorder = Recorder::new(project, settings);
+        let mut stale = Vec::new();
+        for view in views {
+            let stored = recorder.load(view);
+            self.inputs.insert(project.root.join(view.file));
+            self.inputs.extend(stored.inputs);
+            match stored.fresh {
+                Some((html, record)) => self.add(project, view, html, record, false),
+                None => stale.push(view),
+            }
+        }
+        if stale.is_empty() {
+            return Ok(());
+        }
+
+        let stage = Stage::new(project, settings, &stale)?;
+        let started = SystemTime::now();
+        let run = esbuild::run(project, settings, &stage)?;
+        self.diagnostics = log::diagnostics(&run.log, project, &stage, &stale);
+        let named = self.diagnostics.iter().map(|it| it.position().0);
+        let named: BTreeSet<_> = named
+            .filter(|path| !path.is_empty())
+            .map(|path| resolve(&project.root, path))
+            .collect();
+        self.inputs
+            .extend(named.iter().filter(|path| !is_installed(path)).cloned());
+        let Some(outputs) = run.outputs else {
+            if !has_errors(&self.diagnostics) {
+                self.diagnostics.push(run.unexplained_failure());
+            }
+            return Ok(());
+        };
+
+        for (view, output) in stale.into_iter().zip(outputs) {
+            let fonts = output.inputs.iter().filter(|it| settings::is_font(it));
+            let fonts: Vec<_> = fonts.map(|font| project.relative(font)).collect();
+            let warned = !fonts.is_empty() || !named.is_disjoint(&output.inputs);
+            if !fonts.is_empty() {
+                self.diagnostics.push(inlined_fonts(view, &fonts));
+            }
+            let html = html::page(view.mcp_name, &output.script, &output.styles);
+            let record = recorder.record(view, &output.inputs, html.len(), warned, started);
+            self.inputs.extend(record::inputs(project, &record));
+            self.add(project, view, html, record, true);
+        }
+        Ok(())
+    }
+
+    fn add(&mut self, project: &Project, view: &View, html: String, record: String, rebuilt: bool) {
+        self.views.push(BundledView {
+            path_name: view.path_name.to_owned(),
+            bytes: html.len(),
+            rebuilt,
+        });
+        self.files.add(view.output(project, "html"), html);
+        self.files.add(view.output(project, "inputs"), record);
+    }
+}
+
+impl View<'_> {
+    fn output(&self, project: &Project, extension: &str) -> PathBuf {
+        apps_folder(project).join(format!("{}.{extension}", self.path_name))
+    }
+}
+
+fn apps_folder(project: &Project) -> PathBuf {
+    project.output_folder().join("apps")
+}
+
+/// `path` seen from `base`, without `..` and without asking the disk, where it may be no more.
+fn resolve(base: &Path, path: &str) -> PathBuf {
+    let mut resolved = base.to_owned();
+    for part in Path::new(path).components() {
+        match part {
+            std::path::Component::CurDir => {}
+            std::path::Component::ParentDir => drop(resolved.pop()),
+            part => resolved.push(part),
+        }
+    }
+    resolved
+}
+
+/// Whether a package manager put the file there.
+fn is_installed(path: &Path) -> bool {
+    path.iter().any(|part| part == "node_modules")
+}
+
+fn no_framework(views: &[View]) -> Diagnostic {
+    let error = Diagnostic::error("a view needs a framework, but the project has `ui = \"none\"`")
+        .help(format!(
+            "set `ui` in `{CONFIG_FILE}` to \"preact\", \"react\", \"solid\" or \"hono\""
+        ));
+    views
+        .iter()
+        .fold(error, |error, view| error.in_file(view.file))
+}
+
+fn inlined_fonts(view: &View, fonts: &[String]) -> Diagnostic {
+    let warning = Diagnostic::warning("hosts block fonts that are inlined in a view")
+        .in_file(view.file)
+        .help(
+            "use the host's `var(--font-sans)`, or serve the font from a domain \
+             that the tool's `app()` lists in `resource_domains`",
+        );
+    fonts.iter().fold(warning, |warning, font| {
+        warning.note(format!("`{font}` became a `data:` URL"))
+    })
 }

@@ -1,0 +1,77 @@
+// Tells the host how high the content is.
+//
+// Content that is sized by the viewport (`min-height: 100vh` and a padding) changes whenever the
+// host follows a report, and would be reported for ever. So a change that arrives together with a
+// change of the frame's height is not believed at once: it is reported when things are quiet, and
+// if the host's answer moves the content again, that is a loop, and the reports stop.
+
+import { getApp } from "./app.ts";
+import { props } from "./events.ts";
+
+const FRAME = 16;
+const QUIET = 150;
+
+type Timer = ReturnType<typeof setTimeout> | undefined;
+
+export function reportSizes(): void {
+  const scrolled = new Set<Element>();
+  let last = { width: -1, height: -1, frame: -1 };
+  let retried = false;
+  let retry: Timer;
+  let next: Timer;
+
+  const report = () => getApp().sendSizeChanged({ width: last.width, height: last.height });
+
+  function check() {
+    next = undefined;
+    const { displayMode, containerDimensions = {} } = props.get().hostContext ?? {};
+    if (displayMode === "fullscreen" || "height" in containerDimensions) {
+      last = { width: -1, height: -1, frame: -1 };
+      return clearTimeout(retry);
+    }
+    const before = last;
+    last = { width: innerWidth, height: measure(scrolled), frame: innerHeight };
+    if (last.width === before.width && last.height === before.height) return;
+    clearTimeout(retry);
+    if (last.width !== before.width || last.frame === before.frame) {
+      retried = false;
+      report();
+    } else if (!retried) {
+      retry = setTimeout(() => {
+        retried = true;
+        report();
+      }, QUIET);
+    }
+  }
+
+  // A timer, because browsers give no animation frames to a frame that is still out of sight.
+  function schedule() {
+    if (next === undefined) next = setTimeout(check, FRAME);
+  }
+
+  new ResizeObserver(schedule).observe(document.body);
+  // Under `body { height: 100% }` the content can change while the body does not.
+  const everything = { subtree: true, childList: true, attributes: true, characterData: true };
+  new MutationObserver(schedule).observe(document.body, everything);
+  for (const name of ["load", "transitionend"]) document.addEventListener(name, schedule, true);
+  addEventListener("resize", schedule);
+  props.subscribe(schedule);
+  const remember = ({ target }: Event) => target instanceof Element && scrolled.add(target);
+  document.addEventListener("scroll", remember, true);
+  check();
+}
+
+/** The content's own height. Letting it unfold for a moment resets what is scrolled inside it. */
+function measure(scrolled: Set<Element>): number {
+  for (const element of scrolled) if (!element.isConnected) scrolled.delete(element);
+  const positions = [...scrolled].map((element) => [element, element.scrollTop] as const);
+  const root = document.documentElement;
+  const { height } = root.style;
+  root.style.height = "max-content";
+  const measured = Math.ceil(root.getBoundingClientRect().height);
+  root.style.height = height;
+  for (const [element, top] of positions) {
+    if (element.scrollTop !== top) element.scrollTo({ top, behavior: "instant" });
+  }
+  return measured;
+}

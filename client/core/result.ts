@@ -1,0 +1,29 @@
+// Reading a tool's result.
+
+import type { ToolResult } from "./types.ts";
+
+/** Some hosts pass on `content` alone. The server mirrors its output there as JSON text. */
+export function restore(received: Partial<ToolResult>): ToolResult {
+  const result = { ...received, content: received.content ?? [] };
+  if (result.isError || result.structuredContent != null) return result;
+  for (const text of texts(result)) {
+    try {
+      if (/^\s*\{/.test(text)) return { ...result, structuredContent: JSON.parse(text) };
+    } catch {
+      // It was only text that starts with a brace.
+    }
+  }
+  return result;
+}
+
+export function errorOf(result: ToolResult): string | undefined {
+  return result.isError ? texts(result).join("\n") || "The tool failed" : undefined;
+}
+
+export function messageOf(thrown: unknown): string {
+  return (thrown instanceof Error && thrown.message) || String(thrown);
+}
+
+function texts(result: ToolResult): string[] {
+  return result.content.flatMap((block) => (block.type === "text" ? [block.text] : []));
+}

@@ -1,0 +1,67 @@
+// Starts a view, and shows any exception in the frame, which a host would leave blank.
+//
+// The generated entry imports this before the view, so it also sees a module that fails to load.
+
+import { getApp } from "./app.ts";
+import { reportSizes } from "./resize.ts";
+import { connect, hasHost } from "./session.ts";
+import { followTheme } from "./theme.ts";
+import type { AppConfig } from "./types.ts";
+
+let started = false;
+let notice: HTMLElement | undefined;
+
+followTheme();
+// An event without an error is the browser's remark on a `ResizeObserver`, not an exception.
+addEventListener("error", ({ error }) => error != null && fail(error));
+addEventListener("unhandledrejection", ({ reason }) => fail(reason));
+
+/** Connects to the host, and returns the element to mount on. */
+export function start(config: AppConfig = {}): HTMLElement {
+  if (!started) {
+    started = true;
+    const { autoResize = true, height } = config.options ?? {};
+    connect(config).then(
+      () => {
+        if (height !== undefined) getApp().sendSizeChanged({ height });
+        else if (autoResize) reportSizes();
+      },
+      (error) => hasHost && fail(error),
+    );
+  }
+  return document.getElementById("root") as HTMLElement;
+}
+
+function fail(error: unknown): void {
+  // Hosts keep a frame hidden until it has shaken hands.
+  const root = start();
+  if (!notice) {
+    notice = document.createElement("pre");
+    notice.id = "chapplin-error";
+    notice.title = "Click to dismiss";
+    notice.setAttribute("role", "alert");
+    notice.style.cssText =
+      "margin:8px;padding:12px;border:1px solid;border-radius:8px;white-space:pre-wrap;" +
+      "overflow-wrap:anywhere;font:13px/1.5 var(--font-mono);color:var(--color-text-danger)";
+    notice.onclick = () => getSelection()?.isCollapsed !== false && notice?.remove();
+  }
+  const text = describe(error);
+  notice.textContent = `This view failed. ${text}`;
+  root.before(notice);
+  if (hasHost) {
+    // A failure to log must not come back here.
+    getApp()
+      .sendLog({ level: "error", logger: "view", data: text })
+      .catch(() => {});
+  }
+}
+
+function describe(error: unknown): string {
+  try {
+    return error instanceof Error || typeof error !== "object"
+      ? String(error)
+      : JSON.stringify(error);
+  } catch {
+    return "Unknown error";
+  }
+}

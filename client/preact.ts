@@ -1,0 +1,11 @@
+// `chapplin/preact`: hooks for Preact.
+
+import { useLayoutEffect, useMemo, useState } from "preact/hooks";
+import { createHooks, createUseStore } from "./core/hooks.ts";
+
+export { getApp as useApp } from "./core/app.ts";
+
+export const { useToolCall, useViewState, useHostContext } = createHooks({
+  useMemo,
+  useStore: createUseStore(useState, useLayoutEffect),
+});

@@ -1,0 +1,29 @@
+// `chapplin/solid`: primitives for Solid.
+
+import { type Accessor, createMemo } from "solid-js";
+import { props } from "./core/events.ts";
+import { members, track } from "./core/reactive.ts";
+import { createToolCallStore, type ToolCall } from "./core/tool-call.ts";
+import type { HostContext, ToolName } from "./core/types.ts";
+import { type SetViewState, viewState, viewStateSetter } from "./core/view-state.ts";
+
+export { getApp as useApp } from "./core/app.ts";
+
+/** Calls a tool of the server, with pending and error state. Like props, do not destructure it. */
+export function createToolCall<Name extends ToolName>(name: Name): ToolCall<Name> {
+  return members(track(createToolCallStore(name)));
+}
+
+/** Like `createSignal`, for an object that the host gives back when it opens the view again. */
+export function createViewState<State extends object>(
+  initial: State,
+): [Accessor<State>, SetViewState<State>] {
+  const saved = track(viewState);
+  return [createMemo(() => ({ ...initial, ...saved() })), viewStateSetter(initial)];
+}
+
+/** `props.hostContext`, in any component. */
+export function useHostContext(): Accessor<HostContext | undefined> {
+  const current = track(props);
+  return createMemo(() => current().hostContext);
+}

@@ -1,0 +1,248 @@
+//! One run of esbuild over the staged entries: its options, and the reading of what it wrote.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::PathBuf;
+use std::process::{Command, ExitStatus, Stdio};
+
+use anyhow::{Context, Result, bail};
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::{Map, Value, json};
+
+use super::settings::{FONTS, MEDIA, Settings};
+use super::stage::Stage;
+use super::{locate, resolve};
+use crate::diagnostic::Diagnostic;
+use crate::project::Project;
+use crate::project::config::Bridge;
+
+/// Runs esbuild through its JavaScript API, with the plugins for Solid and Tailwind.
+pub const NODE_SCRIPT: &str = include_str!("plugins.mjs");
+
+pub struct Run {
+    /// Errors and warnings, as esbuild prints them.
+    pub log: String,
+    /// In the order of the entries. `None` if the run failed.
+    pub outputs: Option<Vec<Output>>,
+    status: ExitStatus,
+}
+
+pub struct Output {
+    pub script: String,
+    pub styles: String,
+    /// Every file that was read for it, with the runtime's at their places in the project.
+    pub inputs: BTreeSet<PathBuf>,
+}
+
+/// Paths are relative to the project.
+#[derive(Deserialize)]
+struct Metafile {
+    inputs: BTreeMap<String, Input>,
+}
+
+#[derive(Deserialize)]
+struct Input {
+    imports: Vec<Import>,
+}
+
+#[derive(Deserialize)]
+struct Import {
+    path: String,
+    external: Option<IgnoredAny>,
+}
+
+pub fn run(project: &Project, settings: &Settings, stage: &Stage) -> Result<Run> {
+    let mut options = options(project, settings);
+    let client = stage.client();
+    options["alias"]["chapplin"] = json!(client.to_string_lossy());
+    options["outdir"] = json!(stage.root.join("out").to_string_lossy());
+
+    let mut command = if settings.needs_node() {
+        under_node(project, settings, stage, options)?
+    } else {
+        let mut command = Command::new(locate::esbuild(&project.root)?);
+        command.args(flags(&options)).args(&stage.entries);
+        command.arg(format!("--metafile={}", metafile(stage).display()));
+        command
+    };
+    let output = command
+        .current_dir(&project.root)
+        .stdin(Stdio::null())
+        .output()
+        .with_context(|| format!("cannot run `{}`", command.get_program().display()))?;
+    let outputs = output.status.success().then(|| outputs(project, stage));
+    Ok(Run {
+        log: String::from_utf8_lossy(&output.stderr).into_owned(),
+        outputs: outputs
+            .transpose()
+            .context("cannot read esbuild's output")?,
+        status: output.status,
+    })
+}
+
+impl Run {
+    /// For a run that failed without naming an error.
+    pub fn unexplained_failure(&self) -> Diagnostic {
+        Diagnostic::error(format!("the bundler failed ({})", self.status))
+            .note(self.log.trim())
+            .help("install the project's npm packages again")
+    }
+}
+
+/// The options that do not depend on the stage, as the JavaScript API takes them.
+pub fn options(project: &Project, settings: &Settings) -> Value {
+    let object = |pairs: Vec<(String, &str)>| -> Map<_, _> {
+        pairs.into_iter().map(|(k, v)| (k, json!(v))).collect()
+    };
+    let inlined = MEDIA.iter().chain(FONTS);
+    let loaders = inlined.map(|extension| (format!(".{extension}"), "dataurl"));
+    let mut aliases = settings.framework.aliases.to_vec();
+    if settings.bridge == Bridge::ExtApps {
+        aliases.extend(["@modelcontextprotocol/ext-apps", "zod"].map(|name| (name, name)));
+    }
+    let aliases = aliases.into_iter().map(|(from, to)| (from.to_owned(), to));
+
+    // The project's tsconfig counts, for its `paths` above all, but not for JSX: it extends a
+    // generated file, which may be missing or about to change.
+    let mut tsconfig = json!({ "compilerOptions": {
+        "jsx": "react-jsx",
+        "jsxImportSource": settings.framework.jsx_import_source.unwrap_or("solid-js"),
+        // Else `import { type tool } from "./a.rs"` would load the Rust file.
+        "verbatimModuleSyntax": false,
+    }});
+    if project.root.join("tsconfig.json").is_file() {
+        tsconfig["extends"] = json!("./tsconfig.json");
+    }
+
+    json!({
+        "bundle": true,
+        "minify": true,
+        "format": "esm",
+        "target": ["es2022", "chrome111", "firefox114", "safari16.4"],
+        // The raw text of a tagged template cannot be escaped for HTML, but a plain string can.
+        "supported": { "template-literal": false },
+        "define": { "process.env.NODE_ENV": "\"production\"" },
+        "jsx": "automatic",
+        "loader": object(loaders.collect()),
+        "alias": object(aliases.collect()),
+        "tsconfigRaw": tsconfig.to_string(),
+        "color": false,
+        "logLevel": "warning",
+        "logLimit": 0,
+        "logOverride": { "tsconfig.json": "silent" },
+    })
+}
+
+/// The same options as the command line takes them.
+fn flags(options: &Value) -> Vec<String> {
+    let text = |value: &Value| value.as_str().map_or(value.to_string(), str::to_owned);
+    let mut flags = Vec::new();
+    for (name, value) in options.as_object().into_iter().flatten() {
+        let words = name.chars().map(|c| match c.is_ascii_uppercase() {
+            true => format!("-{}", c.to_ascii_lowercase()),
+            false => c.to_string(),
+        });
+        let name: String = words.collect();
+        match value {
+            Value::Object(pairs) => flags.extend(
+                pairs
+                    .iter()
+                    .map(|(key, value)| format!("--{name}:{key}={}", text(value))),
+            ),
+            Value::Array(items) => {
+                let items: Vec<_> = items.iter().map(text).collect();
+                flags.push(format!("--{name}={}", items.join(",")));
+            }
+            value => flags.push(format!("--{name}={}", text(value))),
+        }
+    }
+    flags
+}
+
+fn under_node(
+    project: &Project,
+    settings: &Settings,
+    stage: &Stage,
+    options: Value,
+) -> Result<Command> {
+    let solid = settings.framework.jsx_import_source.is_none();
+    let Ok(node) = which::which("node") else {
+        let compiler = if solid { "Solid" } else { "Tailwind" };
+        bail!(
+            Diagnostic::error(format!(
+                "{compiler}'s compiler needs Node, which is not on the `PATH`"
+            ))
+            .help("install Node 20 or newer; `chapplin gen --no-bundle` leaves the views out")
+        );
+    };
+    let job = json!({
+        "options": options,
+        "entries": stage.entries,
+        "metafile": metafile(stage),
+        "solid": solid,
+        "tailwind": settings.tailwind,
+    });
+    let mut command = Command::new(node);
+    let mut plug_and_play = project.root.ancestors().map(|it| it.join(".pnp.cjs"));
+    if let Some(hooks) = plug_and_play.find(|file| file.is_file()) {
+        command.arg("--require").arg(hooks);
+    }
+    command
+        .arg(stage.write("plugins.mjs", NODE_SCRIPT)?)
+        .arg(stage.write("job.json", job.to_string())?);
+    Ok(command)
+}
+
+fn metafile(stage: &Stage) -> PathBuf {
+    stage.root.join("meta.json")
+}
+
+fn outputs(project: &Project, stage: &Stage) -> Result<Vec<Output>> {
+    let metafile: Metafile = serde_json::from_slice(&fs::read(metafile(stage))?)?;
+    let output = |(index, entry): (usize, &PathBuf)| {
+        let read =
+            |extension| fs::read_to_string(stage.root.join(format!("out/{index}.{extension}")));
+        let inputs = metafile.reachable(&project.relative(entry))?;
+        let inputs = inputs.into_iter().map(|name| file_of(project, name));
+        Ok(Output {
+            script: read("js")?,
+            styles: read("css")?,
+            inputs: inputs
+                .filter_map(|file| stage.original(project, file?))
+                .collect(),
+        })
+    };
+    stage.entries.iter().enumerate().map(output).collect()
+}
+
+impl Metafile {
+    /// Follows the imports, because an output's own list leaves out files that added no code.
+    fn reachable(&self, entry: &str) -> Result<BTreeSet<&str>> {
+        let (entry, _) = self
+            .inputs
+            .get_key_value(entry)
+            .with_context(|| format!("it does not list `{entry}`"))?;
+        let mut found = BTreeSet::new();
+        let mut queue = vec![entry.as_str()];
+        while let Some(name) = queue.pop() {
+            if found.insert(name) {
+                let imports = self.inputs.get(name).into_iter().flat_map(|it| &it.imports);
+                let imports = imports.filter(|import| import.external.is_none());
+                queue.extend(imports.map(|import| import.path.as_str()));
+            }
+        }
+        Ok(found)
+    }
+}
+
+/// The file behind an input's name, which may end in `?v=1`, `#id` or ` with { type: 'json' }`.
+/// A `data:` URL or a glob has none.
+fn file_of(project: &Project, name: &str) -> Option<PathBuf> {
+    let suffixes = ["?", "#", " with {"].into_iter();
+    let ends = suffixes.filter_map(|suffix| name.rfind(suffix));
+    std::iter::once(name.len())
+        .chain(ends)
+        .map(|end| resolve(&project.root, &name[..end]))
+        .find(|path| path.is_file())
+}

@@ -1,0 +1,87 @@
+//! A temporary folder with the view runtime, an entry for each view, and room for the output.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use serde_json::json;
+
+use super::View;
+use super::settings::Settings;
+use crate::assets;
+use crate::project::Project;
+use crate::project::config::Bridge;
+
+pub struct Stage {
+    /// As esbuild will name it, with no symbolic link.
+    pub root: PathBuf,
+    /// In the order of the views.
+    pub entries: Vec<PathBuf>,
+    _folder: tempfile::TempDir,
+}
+
+impl Stage {
+    pub fn new(project: &Project, settings: &Settings, views: &[&View]) -> Result<Self> {
+        let folder = tempfile::Builder::new()
+            .prefix("chapplin-views-")
+            .tempdir()
+            .context("cannot create a temporary folder for the views")?;
+        let mut stage = Self {
+            root: dunce::canonicalize(folder.path())?,
+            entries: Vec::new(),
+            _folder: folder,
+        };
+        // Without a manifest of its own, the stage would be governed by any above it.
+        stage.write("package.json", r#"{ "type": "module" }"#)?;
+        for file in assets::files_in(&assets::CLIENT) {
+            stage.write(Path::new("client").join(file.path()), file.contents())?;
+        }
+        for (index, view) in views.iter().enumerate() {
+            let entry = entry(settings, &project.root.join(view.file));
+            let entry = stage.write(format!("{index}.js"), entry)?;
+            stage.entries.push(entry);
+        }
+        Ok(stage)
+    }
+
+    pub fn client(&self) -> PathBuf {
+        self.root.join("client")
+    }
+
+    /// The file in the project that a staged one stands for: none for an entry, and itself for a
+    /// file that is not staged.
+    pub fn original(&self, project: &Project, path: PathBuf) -> Option<PathBuf> {
+        match path.strip_prefix(&self.root) {
+            Ok(staged) if staged.starts_with("client") => {
+                Some(project.output_folder().join(staged))
+            }
+            Ok(_) => None,
+            Err(_) => Some(path),
+        }
+    }
+
+    pub fn write(&self, name: impl AsRef<Path>, contents: impl AsRef<[u8]>) -> Result<PathBuf> {
+        let path = self.root.join(name);
+        fs::create_dir_all(path.parent().unwrap_or(&self.root))
+            .and_then(|()| fs::write(&path, contents))
+            .with_context(|| format!("cannot write `{}`", path.display()))?;
+        Ok(path)
+    }
+}
+
+/// The view comes last, so that the runtime is there to show a failure of its module.
+fn entry(settings: &Settings, view: &Path) -> String {
+    let bridge = match settings.bridge {
+        Bridge::Chapplin => "",
+        Bridge::ExtApps => "import \"chapplin/ext-apps\";\n",
+    };
+    format!(
+        "import \"chapplin/base.css\";\n\
+         {bridge}\
+         import {{ init }} from \"chapplin/client/{}\";\n\
+         import {{ app }} from {};\n\
+         init(app);\n",
+        settings.framework.name,
+        json!(view.to_string_lossy()),
+    )
+}

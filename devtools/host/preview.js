@@ -1,0 +1,142 @@
+// The card in which a tool's view runs. It shows the latest call, and loads the view again, with the
+// same input and result, whenever the server's copy of it has changed.
+
+/** @import { ReadResourceResult, Tool } from "@modelcontextprotocol/client" */
+/** @import { McpUiDisplayMode } from "@modelcontextprotocol/ext-apps" */
+/** @import { Call } from "../server/call.js" */
+/** @import { JsonObject } from "../types.js" */
+/** @import { Traffic } from "./bridge.js" */
+/** @import { Host, ViewResource } from "./view.js" */
+import { append, Cell, succession, watchAll } from "../lib/cell.js";
+import { fill, h } from "../lib/dom.js";
+import { messageOf, same } from "../lib/values.js";
+import { request, VIEW_MIME_TYPE } from "../server/mcp.js";
+import { changes, status } from "../server/status.js";
+import { emptyState, notice, paragraph } from "../ui/text.js";
+import { hostContext, MAX_INLINE_HEIGHT, MODES, settings } from "./settings.js";
+import { toolbar } from "./toolbar.js";
+import { View } from "./view.js";
+
+const MAX_NOTICES = 20;
+
+/**
+ * @param {{ tool: Tool, uri: string, source: () => string }} subject
+ * @param {Cell<Call | undefined>} latest
+ * @param {AbortSignal} signal
+ */
+export function preview({ tool, uri, source }, latest, signal) {
+  const container = h("div", { class: "container" });
+  const idle = emptyState("view", "Run the tool to see its view");
+  const stage = h("div", { class: "stage" }, idle, container);
+  const notices = h("div", { class: "notices", role: "log", "aria-label": "From the view" });
+  const traffic = new Cell(/** @type {Traffic[]} */ ([]));
+
+  /** @type {Host} */
+  const host = {
+    tool,
+    source,
+    context: new Cell({}),
+    mode: new Cell(/** @type {McpUiDisplayMode} */ ("inline")),
+    modes: new Cell(MODES),
+    modelContext: new Cell(/** @type {JsonObject | undefined} */ (undefined)),
+    viewState: new Cell(/** @type {JsonObject | null} */ (null)),
+    resize(height) {
+      container.style.setProperty("--height", `${Math.min(height, MAX_INLINE_HEIGHT)}px`);
+    },
+    record: (entry) => append(traffic, entry),
+    report(tone, title, ...details) {
+      const added = notice(tone, title, details);
+      if ([...notices.children].some((shown) => shown.isEqualNode(added))) return undefined;
+      if (notices.childElementCount >= MAX_NOTICES) notices.firstElementChild?.remove();
+      return notices.appendChild(added);
+    },
+  };
+  const element = h(
+    "section",
+    { class: "card preview", "aria-label": "Preview" },
+    toolbar(host, () => load(true), signal),
+    stage,
+    notices,
+  );
+
+  /** @type {{ view: View, resource: ViewResource, call: Call } | undefined} */
+  let shown;
+  const nextLoad = succession(signal);
+
+  /** @param {boolean} always Even if nothing has changed. */
+  async function load(always) {
+    const call = latest.value;
+    if (!call) return;
+    const loading = nextLoad();
+    try {
+      const resource = await readView(uri, loading);
+      if (!always && shown?.call === call && same(resource, shown.resource)) return;
+      if (!shown) host.mode.value = resource.meta.preferredDisplayMode ?? host.mode.value;
+      if (shown?.call !== call) host.viewState.value = null;
+      clear();
+      container.classList.toggle("bordered", resource.meta.prefersBorder !== false);
+      shown = { view: new View(resource, call, host), resource, call };
+      container.append(shown.view.frame);
+      idle.hidden = true;
+    } catch (error) {
+      if (loading.aborted) return;
+      clear();
+      idle.hidden = false;
+      host.report("danger", `Could not read \`${uri}\``, paragraph(messageOf(error)));
+    }
+  }
+
+  function clear() {
+    shown?.view.close();
+    shown = undefined;
+    traffic.value = [];
+    host.modelContext.value = undefined;
+    fill(notices);
+  }
+
+  function arrange() {
+    const width = settings.width.value;
+    element.dataset.mode = host.mode.value;
+    stage.style.colorScheme = settings.theme.value;
+    container.style.setProperty("--width", width === "fill" ? "100%" : `${width}px`);
+    host.context.value = hostContext(host.mode.value, container);
+  }
+
+  const { theme, width, locale, platform } = settings;
+  watchAll([theme, width, locale, platform, host.mode], arrange, signal);
+  const observer = new ResizeObserver(arrange);
+  observer.observe(container);
+  latest.watch(() => load(false), signal);
+  changes.onChange(() => load(false), signal);
+
+  /** @param {KeyboardEvent} event */
+  const leaveOnEscape = ({ key }) => {
+    const free = host.modes.value.includes("inline") && !document.querySelector("dialog");
+    if (key === "Escape" && free) host.mode.value = "inline";
+  };
+  addEventListener("keydown", leaveOnEscape, { signal });
+  signal.addEventListener("abort", () => {
+    observer.disconnect();
+    clear();
+  });
+  return { element, traffic, modelContext: host.modelContext };
+}
+
+/**
+ * Reads a view as a host does: through MCP, with its declarations on the contents.
+ * @param {string} uri
+ * @param {AbortSignal} signal
+ * @returns {Promise<ViewResource>}
+ */
+async function readView(uri, signal) {
+  const result = await request("resources/read", { uri }, { signal });
+  const contents = /** @type {ReadResourceResult} */ (result).contents[0];
+  if (contents?.mimeType !== VIEW_MIME_TYPE) {
+    throw new Error(`A view must have the type \`${VIEW_MIME_TYPE}\`.`);
+  }
+  const html =
+    "text" in contents
+      ? contents.text
+      : new TextDecoder().decode(Uint8Array.from(atob(contents.blob), (c) => c.charCodeAt(0)));
+  return { html, meta: contents._meta?.ui ?? {}, sandboxUrl: status.value?.sandboxUrl ?? "" };
+}

@@ -1,0 +1,80 @@
+// Small questions about JSON values, and their wording for people.
+
+/** @import { JsonObject } from "../types.js" */
+
+/**
+ * @param {unknown} value
+ * @returns {value is JsonObject}
+ */
+export function isObject(value) {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/**
+ * A member of `value` itself, never of its prototype: a field may be called `constructor`.
+ * @param {unknown} value
+ * @param {string} key
+ */
+export function member(value, key) {
+  return isObject(value) && Object.hasOwn(value, key) ? value[key] : undefined;
+}
+
+/**
+ * @param {unknown} a
+ * @param {unknown} b
+ */
+export function same(a, b) {
+  return JSON.stringify(a) === JSON.stringify(b);
+}
+
+/**
+ * @param {string} text
+ * @returns {unknown} `undefined` if the text is not JSON
+ */
+export function parseJson(text) {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+/** @param {unknown} value */
+export function pretty(value) {
+  return JSON.stringify(value, null, 2) ?? "";
+}
+
+/** @param {unknown} error */
+export function messageOf(error) {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** @param {number} milliseconds */
+export function duration(milliseconds) {
+  return milliseconds < 999.5
+    ? `${Math.round(milliseconds)} ms`
+    : `${(milliseconds / 1000).toFixed(1)} s`;
+}
+
+/** @param {number} bytes */
+export function size(bytes) {
+  if (bytes < 1000) return `${bytes} B`;
+  return bytes < 1e6 ? `${(bytes / 1000).toFixed(1)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
+}
+
+/**
+ * @param {number} count
+ * @param {string} noun
+ */
+export function counted(count, noun) {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/**
+ * The URL, if a link to it only opens a web page.
+ * @param {unknown} text
+ */
+export function webUrl(text) {
+  const url = typeof text === "string" ? URL.parse(text) : null;
+  return url && ["http:", "https:"].includes(url.protocol) ? url : undefined;
+}

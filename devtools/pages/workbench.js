@@ -1,0 +1,129 @@
+// The layout that tools, resources and prompts share: a heading, the arguments, and what came back.
+
+/** @import { Child } from "../lib/dom.js" */
+/** @import { JsonObject, Kind, Schema } from "../types.js" */
+import { argumentsEditor } from "../form/editor.js";
+import { Cell, succession } from "../lib/cell.js";
+import { fill, h } from "../lib/dom.js";
+import { Call } from "../server/call.js";
+import { loadCatalog } from "../server/catalog.js";
+import { files, status } from "../server/status.js";
+import { button } from "../ui/controls.js";
+import { ask } from "../ui/question.js";
+import { prose } from "../ui/text.js";
+
+/**
+ * @typedef {object} Subject
+ * @property {Kind} kind
+ * @property {{ name: string, title?: string, description?: string }} definition
+ * @property {(string | false | undefined)[]} badges
+ * @property {Schema} schema
+ * @property {string} method
+ * @property {(values: JsonObject) => JsonObject} params
+ */
+
+/** @type {Map<string, Cell<Call | undefined>>} */
+const calls = new Map();
+
+/**
+ * The latest call of a definition. It outlives the page that made it, so leaving loses nothing.
+ * @param {Kind} kind
+ * @param {string} name
+ */
+export function latestCall(kind, name) {
+  const key = `${kind}/${name}`;
+  const cell = calls.get(key) ?? new Cell(/** @type {Call | undefined} */ (undefined));
+  calls.set(key, cell);
+  return cell;
+}
+
+/**
+ * The file that holds a definition; there is none for one that the server added while running.
+ * @param {Kind} kind
+ * @param {string} name
+ */
+export function sourceOf(kind, name) {
+  return files.value[kind].find(({ mcpName }) => mcpName === name)?.relativePath;
+}
+
+/**
+ * @param {Subject} subject
+ * @param {Child[]} cards
+ * @param {AbortSignal} signal
+ */
+export function workbench(subject, cards, signal) {
+  return h(
+    "article",
+    { class: "workbench" },
+    heading(subject, signal),
+    argumentsCard(subject, signal),
+    h("div", { class: "output" }, cards),
+  );
+}
+
+/**
+ * @param {Subject} subject
+ * @param {AbortSignal} signal
+ */
+function heading({ kind, definition: { name, title, description }, badges }, signal) {
+  const source = h("span", { class: "source" });
+  files.watch(() => fill(source, sourceOf(kind, name)), signal);
+  return h(
+    "header",
+    { class: "heading" },
+    h("div", {}, h("h1", {}, title ?? name), title && h("code", {}, name)),
+    description && h("p", { class: "lead" }, prose(description)),
+    h(
+      "p",
+      { class: "facts" },
+      source,
+      badges.map((badge) => badge && h("span", { class: "badge" }, badge)),
+    ),
+  );
+}
+
+/**
+ * @param {Subject} subject
+ * @param {AbortSignal} signal
+ */
+function argumentsCard({ kind, definition: { name }, schema, method, params }, signal) {
+  const latest = latestCall(kind, name);
+  const editor = argumentsEditor(schema, `arguments:${status.value?.name}/${kind}/${name}`);
+  const run = button("Run", { icon: "play", look: "primary" });
+  const cancel = button("Cancel", {}, () => {
+    latest.value?.cancel();
+    run.focus();
+  });
+  const form = h(
+    "form",
+    { class: "card arguments", "aria-label": "Arguments" },
+    h("header", {}, h("h2", {}, "Arguments"), editor.tools),
+    editor.element,
+    h("footer", {}, run, cancel),
+  );
+
+  form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    latest.value?.cancel();
+    latest.value = new Call(method, params(editor.read()), ask, schema);
+    // A tool may add or remove definitions.
+    if (kind === "tools") latest.value.done.then(loadCatalog);
+  });
+
+  /** @param {KeyboardEvent} event */
+  const runOnShortcut = (event) => {
+    if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
+    event.preventDefault();
+    /** @type {HTMLFormElement} */ (document.querySelector("dialog form") ?? form).requestSubmit();
+  };
+  addEventListener("keydown", runOnShortcut, { signal });
+
+  const nextCall = succession(signal);
+  cancel.hidden = true;
+  latest.watch((call) => {
+    call?.outcome.watch((outcome) => {
+      cancel.hidden = outcome !== undefined;
+    }, nextCall());
+  }, signal);
+  return form;
+}

@@ -1,0 +1,79 @@
+// What the running server advertises, kept up to date.
+
+/** @import { Tool } from "@modelcontextprotocol/client" */
+/** @import { McpUiToolMeta } from "@modelcontextprotocol/ext-apps" */
+/** @import { Definitions, Kind } from "../types.js" */
+import { Cell, succession } from "../lib/cell.js";
+import { messageOf, same } from "../lib/values.js";
+import { challenge, credential } from "./credential.js";
+import { RpcError, request, VIEW_MIME_TYPE } from "./mcp.js";
+import { changes, status } from "./status.js";
+
+/** @type {Kind[]} */
+export const KINDS = ["tools", "resources", "prompts"];
+
+/** `undefined` until a server has answered. */
+export const catalog = new Cell(/** @type {Definitions | undefined} */ (undefined));
+export const catalogError = new Cell(/** @type {string | undefined} */ (undefined));
+
+const METHOD_NOT_FOUND = -32601;
+const nextLoad = succession();
+
+export function followCatalog() {
+  changes.onChange(loadCatalog);
+  credential.onChange(loadCatalog);
+}
+
+export async function loadCatalog() {
+  if (!status.value?.generation) return;
+  const signal = nextLoad();
+  try {
+    const [tools, resources, templates, prompts] = await Promise.all([
+      list("tools/list", "tools", signal),
+      list("resources/list", "resources", signal),
+      list("resources/templates/list", "resourceTemplates", signal),
+      list("prompts/list", "prompts", signal),
+    ]);
+    const next = /** @type {Definitions} */ ({
+      tools,
+      resources: [...resources, ...templates],
+      prompts,
+    });
+    // A view is shown with its tool.
+    next.resources = next.resources.filter(({ mimeType }) => mimeType !== VIEW_MIME_TYPE);
+    if (!same(next, catalog.value)) catalog.value = next;
+    catalogError.value = undefined;
+    challenge.value = undefined;
+  } catch (error) {
+    if (!signal.aborted) catalogError.value = messageOf(error);
+  }
+}
+
+/**
+ * @param {Tool} tool
+ * @returns {McpUiToolMeta}
+ */
+export function uiOf(tool) {
+  return tool._meta?.ui ?? {};
+}
+
+/**
+ * @param {string} method
+ * @param {string} key
+ * @param {AbortSignal} signal
+ */
+async function list(method, key, signal) {
+  /** @type {unknown[]} */
+  const pages = [];
+  let cursor;
+  try {
+    do {
+      const page = await request(method, { cursor }, { signal });
+      pages.push(page[key]);
+      cursor = page.nextCursor;
+    } while (cursor);
+  } catch (error) {
+    if (!(error instanceof RpcError && error.code === METHOD_NOT_FOUND)) throw error;
+  }
+  return pages.flat();
+}

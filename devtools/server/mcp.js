@@ -1,0 +1,128 @@
+// One MCP request to `/mcp`. The page speaks the revision that has no sessions, so a restart of the
+// server leaves nothing to mend, and closing the response is what cancels a call.
+
+/** @import { JsonObject, Message, Schema } from "../types.js" */
+import { isObject, member, parseJson } from "../lib/values.js";
+import { challenge, credential } from "./credential.js";
+import { readEvents } from "./event-stream.js";
+
+const REVISION = "2026-07-28";
+export const CLIENT_INFO = { name: "chapplin-dev-page", version: "1" };
+export const VIEW_MIME_TYPE = "text/html;profile=mcp-app";
+
+const META = {
+  "io.modelcontextprotocol/protocolVersion": REVISION,
+  "io.modelcontextprotocol/clientInfo": CLIENT_INFO,
+  "io.modelcontextprotocol/clientCapabilities": {
+    elicitation: { form: {}, url: {} },
+    sampling: {},
+    roots: {},
+    extensions: { "io.modelcontextprotocol/ui": { mimeTypes: [VIEW_MIME_TYPE] } },
+  },
+  "io.modelcontextprotocol/logLevel": "debug",
+};
+
+/** A JSON-RPC error, from the server or for a view. */
+export class RpcError extends Error {
+  /**
+   * @param {number} code
+   * @param {string} message
+   * @param {unknown} [data]
+   */
+  constructor(code, message, data) {
+    super(message);
+    this.code = code;
+    this.data = data;
+  }
+}
+
+let lastId = 0;
+
+/**
+ * @param {string} method
+ * @param {JsonObject} [params]
+ * @param {object} [options]
+ * @param {AbortSignal} [options.signal]
+ * @param {Schema} [options.schema] A tool's input schema, which may ask for headers.
+ * @param {(notification: Message) => void} [options.onNotification]
+ * @returns {Promise<JsonObject>}
+ */
+export async function request(method, params = {}, { signal, schema, onNotification } = {}) {
+  const id = ++lastId;
+  const _meta = { ...(isObject(params._meta) && params._meta), ...META, progressToken: id };
+  const response = await fetch("/mcp", {
+    method: "POST",
+    headers: headersFor(method, params, schema),
+    body: JSON.stringify({ jsonrpc: "2.0", id, method, params: { ...params, _meta } }),
+    signal,
+  }).catch((cause) => {
+    throw new Error("`chapplin dev` does not answer. Is it still running?", { cause });
+  });
+  if (response.status === 401) challenge.value = response.headers.get("WWW-Authenticate") ?? "";
+
+  for await (const message of messagesOf(response)) {
+    const { result, error } = message;
+    if (error) throw new RpcError(error.code, error.message, error.data);
+    if (result) return result;
+    onNotification?.(message);
+  }
+  throw new Error("The server closed the connection without an answer.");
+}
+
+/**
+ * @param {Response} response
+ * @returns {AsyncGenerator<Message>}
+ */
+async function* messagesOf(response) {
+  if (response.body && response.headers.get("Content-Type")?.startsWith("text/event-stream")) {
+    for await (const data of readEvents(response.body)) yield JSON.parse(data);
+    return;
+  }
+  const text = await response.text();
+  const body = parseJson(text);
+  if (isObject(body) && body.jsonrpc) yield body;
+  else throw new Error(`HTTP ${response.status} ${response.statusText}\n${text}`.trim());
+}
+
+/**
+ * @param {string} method
+ * @param {JsonObject} params
+ * @param {Schema | undefined} schema
+ */
+function headersFor(method, params, schema) {
+  const headers = new Headers({
+    Accept: "application/json, text/event-stream",
+    "Content-Type": "application/json",
+    "MCP-Protocol-Version": REVISION,
+    "Mcp-Method": method,
+  });
+  const name = params.name ?? params.uri;
+  if (typeof name === "string") headers.set("Mcp-Name", headerValue(name));
+  if (schema) mirrorArguments(headers, schema, params.arguments);
+  if (credential.value) headers.set(credential.value.header, credential.value.value);
+  return headers;
+}
+
+/**
+ * @param {Headers} headers
+ * @param {Schema} schema
+ * @param {unknown} values
+ */
+function mirrorArguments(headers, schema, values) {
+  for (const [key, property] of Object.entries(schema.properties ?? {})) {
+    const value = member(values, key);
+    const name = property["x-mcp-header"];
+    if (isObject(value)) mirrorArguments(headers, property, value);
+    else if (name && value != null) headers.set(`Mcp-Param-${name}`, headerValue(String(value)));
+  }
+}
+
+/**
+ * Text that a header cannot carry as it is goes in the protocol's base64 wrapper.
+ * @param {string} text
+ */
+function headerValue(text) {
+  if (/^[ -~]*$/.test(text) && text === text.trim() && !text.startsWith("=?base64?")) return text;
+  const bytes = Array.from(new TextEncoder().encode(text), (byte) => String.fromCharCode(byte));
+  return `=?base64?${btoa(bytes.join(""))}?=`;
+}

@@ -1,13 +1,196 @@
-//! `chapplin dev`.
+//! `chapplin dev`: its flags, and its events as lines in the terminal.
 
-use anyhow::{Result, bail};
+use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
 
+use anyhow::Result;
+use indicatif::ProgressBar;
+
+use super::print;
+use crate::dev::{self, Event, Options, Progress};
+use crate::diagnostic::Diagnostic;
 use crate::project::Project;
 
 /// Watch, rebuild and serve, with a page to try everything on
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "Examples:
+  chapplin dev --open                        and show the dev page
+  chapplin dev --allow-host my.tunnel.test   let a tunnel reach /mcp")]
+pub struct Args {
+    /// The port of the page and of /mcp; 0 takes any [default: 5173, or the next free one]
+    #[arg(long)]
+    port: Option<u16>,
+    /// Listen on this address, or with no value on all; other machines get /mcp alone [default: 127.0.0.1]
+    #[arg(long, value_name = "ADDRESS", num_args = 0..=1, default_missing_value = "0.0.0.0")]
+    host: Option<String>,
+    /// Serve /mcp under this host name too, such as a tunnel's; may be repeated
+    #[arg(long, value_name = "NAME", value_delimiter = ',', value_parser = host_name)]
+    allow_host: Vec<String>,
+    /// Let pages of this origin call /mcp; may be repeated
+    #[arg(long, value_name = "ORIGIN", value_delimiter = ',')]
+    allow_origin: Vec<String>,
+    /// Open the dev page in a browser
+    #[arg(long)]
+    open: bool,
+}
 
-pub fn run(_project: Project, _args: Args) -> Result<()> {
-    bail!("`chapplin dev` is not built yet")
+struct Terminal {
+    open: bool,
+    spinner: Option<ProgressBar>,
+    /// The tenth of a long build that was last printed, where there is no spinner to show it.
+    tenth: usize,
+}
+
+pub fn run(project: Project, args: Args) -> Result<()> {
+    let config = &project.config.dev;
+    let list = |flags: Vec<String>, variable: &str, configured: &[String]| {
+        let variable = std::env::var(variable).unwrap_or_default();
+        let named = variable
+            .split(',')
+            .map(str::trim)
+            .filter(|it| !it.is_empty());
+        [
+            flags,
+            named.map(str::to_owned).collect(),
+            configured.to_vec(),
+        ]
+        .concat()
+    };
+    let options = Options {
+        host: (args.host.or(config.host.clone())).unwrap_or_else(|| "127.0.0.1".into()),
+        port: args.port.or(config.port),
+        allow_hosts: list(args.allow_host, "CHAPPLIN_ALLOW_HOST", &config.allow_hosts),
+        allow_origins: list(
+            args.allow_origin,
+            "CHAPPLIN_ALLOW_ORIGIN",
+            &config.allow_origins,
+        ),
+    };
+    let terminal = Mutex::new(Terminal {
+        open: args.open,
+        spinner: None,
+        tenth: 0,
+    });
+    dev::run(project, options, move |event| {
+        (terminal.lock().unwrap_or_else(PoisonError::into_inner)).show(event);
+    })
+}
+
+/// A tunnel prints its URL, so that is what people paste.
+fn host_name(text: &str) -> Result<String, &'static str> {
+    let name = text.split_once("://").map_or(text, |(_, rest)| rest);
+    match name.split('/').next().map(str::trim) {
+        None | Some("") => Err("expected a host name, such as `my.tunnel.test`"),
+        Some(name) => Ok(name.to_owned()),
+    }
+}
+
+impl Terminal {
+    fn show(&mut self, event: Event) {
+        match (event, &self.spinner) {
+            (Event::Progress(progress), _) => self.progress(progress),
+            (event, Some(spinner)) => spinner.suspend(|| self.print(event)),
+            (event, None) => self.print(event),
+        }
+    }
+
+    fn progress(&mut self, progress: Option<Progress>) {
+        let Some(Progress {
+            message,
+            done,
+            total,
+        }) = progress
+        else {
+            if let Some(spinner) = self.spinner.take() {
+                spinner.finish_and_clear();
+            }
+            self.tenth = 0;
+            return;
+        };
+        let spinner = self
+            .spinner
+            .get_or_insert_with(|| print::spinner("Building", ""));
+        spinner.set_message(match total {
+            0 => message,
+            _ => format!("{done}/{total} {message}"),
+        });
+        let tenth = (done * 10).checked_div(total).unwrap_or(0);
+        if spinner.is_hidden() && done + 3 < total && tenth > self.tenth {
+            self.tenth = tenth;
+            print::status("Building", format_args!("{done}/{total}"));
+        }
+    }
+
+    fn print(&self, event: Event) {
+        match event {
+            Event::Listening {
+                url,
+                taken,
+                exposed,
+            } => {
+                if let Some(port) = taken {
+                    print::status(
+                        "Moved",
+                        format_args!("to another port, since {port} is in use"),
+                    );
+                }
+                print::status("Page", format_args!("{url}/"));
+                print::status("MCP", format_args!("{url}/mcp"));
+                if let Some(address) = exposed {
+                    let warning = format!("other machines can reach `/mcp` at {address}");
+                    print::diagnostic(&Diagnostic::warning(warning));
+                }
+                if self.open
+                    && let Err(error) = open::that_detached(&url)
+                {
+                    let warning = format!("cannot open a browser: {error}");
+                    print::diagnostic(&Diagnostic::warning(warning));
+                }
+            }
+            Event::Changed(files) => print::status("Changed", some_of(&files)),
+            Event::Problems(problems) => {
+                for problem in problems {
+                    print::line(format_args!("{}\n", problem.styled));
+                }
+            }
+            Event::Failed { errors, serving } => {
+                let errors = print::count(errors, "error");
+                let rest = if serving {
+                    "; the last good build is still served"
+                } else {
+                    ""
+                };
+                print::line(format_args!(
+                    "\x1b[1;31m{:>12}\x1b[0m with {errors}{rest}",
+                    "Failed"
+                ));
+            }
+            Event::Ready { elapsed } => {
+                print::status("Ready", format_args!("in {}", time(elapsed)))
+            }
+            Event::Bundled { names, elapsed } => {
+                print::status(
+                    "Bundled",
+                    format_args!("{} in {}", some_of(&names), time(elapsed)),
+                );
+            }
+            Event::Updated(notice) => print::status("Updated", notice),
+            Event::Output(line) => print::line(line),
+            Event::Progress(_) => {}
+        }
+    }
+}
+
+fn some_of(names: &[String]) -> String {
+    match names.split_at_checked(3) {
+        Some((first, rest @ [_, _, ..])) => format!("{} and {} more", first.join(", "), rest.len()),
+        _ => names.join(", "),
+    }
+}
+
+fn time(elapsed: Duration) -> String {
+    match elapsed.as_millis() {
+        milliseconds @ 0..1000 => format!("{milliseconds} ms"),
+        _ => format!("{:.1} s", elapsed.as_secs_f64()),
+    }
 }

@@ -1,0 +1,129 @@
+//! The front server. It owns the port that clients know, and outlives every server behind it.
+
+mod api;
+mod assets;
+mod execute;
+mod guard;
+mod mcp;
+mod message;
+mod sessions;
+mod streams;
+
+use std::io::{self, ErrorKind};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use axum::Router;
+use axum::middleware::from_fn_with_state;
+use axum::routing::{any, get, post};
+use axum::serve::ListenerExt;
+use tokio::net::TcpListener;
+
+use super::state::Shared;
+use super::{Event, Options};
+use crate::diagnostic::Diagnostic;
+use guard::Guard;
+
+const DEFAULT_PORT: u16 = 5173;
+/// How many ports after the default are tried.
+const SPARE_PORTS: u16 = 100;
+
+pub struct Listeners {
+    main: TcpListener,
+    /// Views run on an origin of their own, which is this port.
+    sandbox: TcpListener,
+}
+
+/// What every handler has.
+struct Front {
+    shared: Arc<Shared>,
+    sessions: sessions::Sessions,
+    mcp_url: String,
+    sandbox_url: String,
+}
+
+impl Listeners {
+    pub async fn bind(options: &Options) -> Result<Self> {
+        let host = options.host.trim_matches(['[', ']']);
+        let host = if host == "localhost" {
+            "127.0.0.1"
+        } else {
+            host
+        };
+        let taken = |bound: &io::Result<_>| {
+            bound
+                .as_ref()
+                .is_err_and(|it| it.kind() == ErrorKind::AddrInUse)
+        };
+        let mut port = options.port.unwrap_or(DEFAULT_PORT);
+        let mut main = TcpListener::bind((host, port)).await;
+        while options.port.is_none() && taken(&main) && port < DEFAULT_PORT + SPARE_PORTS {
+            port += 1;
+            main = TcpListener::bind((host, port)).await;
+        }
+        let main = main.map_err(|error| match error.kind() {
+            ErrorKind::AddrInUse => Diagnostic::error(format!("port {port} is in use"))
+                .help("stop the program that has it, or choose another with `--port`"),
+            _ => Diagnostic::error(format!("cannot listen on `{host}`, port {port}: {error}"))
+                .help(
+                    "`--host` takes an address of this machine, and `--port` one that you may use",
+                ),
+        })?;
+        let sandbox = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await;
+        Ok(Self {
+            main,
+            sandbox: sandbox.context("cannot listen on a second port, for views")?,
+        })
+    }
+
+    /// Serves in the background. Returns `options` with the bound address among the allowed hosts.
+    pub fn serve(self, mut options: Options, shared: &Arc<Shared>) -> Result<Options> {
+        let bound = self.main.local_addr()?;
+        let ip = match bound.ip() {
+            IpAddr::V4(ip) if ip.is_unspecified() => Ipv4Addr::LOCALHOST.into(),
+            IpAddr::V6(ip) if ip.is_unspecified() => Ipv6Addr::LOCALHOST.into(),
+            ip => ip,
+        };
+        let address = SocketAddr::new(ip, bound.port()).to_string();
+        if !ip.is_loopback() {
+            (options.allow_hosts).extend(address.rsplit_once(':').map(|(host, _)| host.to_owned()));
+        }
+        let guard = Arc::new(Guard::new(&options, ip));
+        let front = Arc::new(Front {
+            shared: Arc::clone(shared),
+            sessions: sessions::Sessions::default(),
+            mcp_url: format!("http://{address}/mcp"),
+            sandbox_url: format!(
+                "http://{}/devtools/sandbox.html",
+                self.sandbox.local_addr()?
+            ),
+        });
+        let main = Router::new()
+            .route("/", get(assets::page))
+            .route("/devtools/{*path}", get(assets::page_file))
+            .route("/iframe/tools/{*name}", get(api::view))
+            .route("/api/files", get(api::files))
+            .route("/api/server/status", get(api::status))
+            .route("/api/events", get(api::events))
+            .route("/api/tools/{*rest}", post(execute::execute))
+            .route("/mcp", any(mcp::mcp))
+            .fallback(mcp::pass_on)
+            .with_state(front)
+            .layer(from_fn_with_state(Arc::clone(&guard), guard::main));
+        let sandbox = Router::new()
+            .route("/devtools/{*path}", get(assets::sandbox_file))
+            .layer(from_fn_with_state(guard, guard::sandbox));
+        for (listener, router) in [(self.main, main), (self.sandbox, sandbox)] {
+            let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
+            let service = router.into_make_service_with_connect_info::<SocketAddr>();
+            tokio::spawn(axum::serve(listener, service).into_future());
+        }
+        shared.report(Event::Listening {
+            url: format!("http://{address}"),
+            taken: (options.port.is_none() && bound.port() != DEFAULT_PORT).then_some(DEFAULT_PORT),
+            exposed: (!bound.ip().is_loopback()).then(|| bound.to_string()),
+        });
+        Ok(options)
+    }
+}

@@ -1,0 +1,195 @@
+//! The supervisor's slow steps, each from values to values: generating, compiling and bundling.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::pin::pin;
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use futures::StreamExt;
+use futures::future::{BoxFuture, maybe_done};
+
+use super::compile::{self, Compiled};
+use super::process::{Group, lines};
+use super::state::Shared;
+use super::{Event, Problem, Progress};
+use crate::codegen::{self, Plan};
+use crate::diagnostic::{Diagnostic, has_errors};
+use crate::project::cargo::Package;
+use crate::project::{Project, npm};
+
+/// A place for one step under way. Emptying it stops the step.
+pub struct Slot<T>(Option<BoxFuture<'static, T>>);
+
+#[derive(Default)]
+pub struct Built {
+    pub package: Option<Arc<Package>>,
+    /// With the scan's problems and inputs added.
+    pub compiled: Compiled,
+}
+
+#[derive(Default)]
+pub struct Bundled {
+    pub problems: Vec<Problem>,
+    /// The path names of the views whose HTML changed.
+    pub changed: Vec<String>,
+    pub inputs: BTreeSet<PathBuf>,
+}
+
+impl<T> Slot<T> {
+    pub fn empty() -> Self {
+        Self(None)
+    }
+
+    pub fn of(step: impl Future<Output = T> + Send + 'static) -> Self {
+        Self(Some(Box::pin(step)))
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.0.is_some()
+    }
+
+    /// Never resolves while the slot is empty. The step goes on where it was if this is dropped.
+    pub async fn done(&mut self) -> T {
+        let Some(step) = &mut self.0 else {
+            return std::future::pending().await;
+        };
+        let result = step.await;
+        self.0 = None;
+        result
+    }
+}
+
+/// Generates and compiles. `scanned` gets the plan as soon as it is stored, and `package` saves
+/// asking cargo again where no manifest has changed.
+///
+/// Most edits leave the generated Rust as it is, so cargo does not wait for the scan: it starts at
+/// once, and starts again in the few cases where the scan wrote something that it reads.
+pub async fn build(
+    project: Project,
+    package: Option<Arc<Package>>,
+    shared: Arc<Shared>,
+    scanned: impl FnOnce(Arc<Plan>),
+) -> Result<Built> {
+    let start = || maybe_done(compile(project.clone(), package.clone(), &shared));
+    let mut compiling = pin!(start());
+    let mut generating = pin!(generate(project.clone()));
+    let (plan, wrote_rust) = tokio::select! {
+        biased;
+        () = &mut compiling => generating.await?,
+        generated = &mut generating => generated?,
+    };
+    let problems: Vec<_> = plan.diagnostics.iter().map(Problem::from).collect();
+    let inputs = plan.inputs.clone();
+    let mut built = Built::default();
+    if !has_errors(&plan.diagnostics) {
+        scanned(Arc::new(plan));
+        if wrote_rust {
+            compiling.set(start());
+        }
+        (&mut compiling).await;
+        built = compiling.take_output().context("cargo was not run")??;
+    }
+    built.compiled.problems.splice(..0, problems);
+    built.compiled.inputs.extend(inputs);
+    Ok(built)
+}
+
+/// Scans, and stores the result unless it has errors. Also tells whether cargo's inputs changed.
+async fn generate(project: Project) -> Result<(Plan, bool)> {
+    let plan = on_thread(move || codegen::plan(&project)).await?;
+    // Stored here and not on the thread, so that a scan that was dropped writes nothing.
+    let wrote_rust = !has_errors(&plan.diagnostics)
+        && plan.files.store()?.iter().any(|change| {
+            let extension = change.path.extension().unwrap_or_default();
+            !["ts", "tsx", "json"].iter().any(|it| extension == *it)
+        });
+    Ok((plan, wrote_rust))
+}
+
+async fn compile(
+    project: Project,
+    package: Option<Arc<Package>>,
+    shared: &Shared,
+) -> Result<Built> {
+    let package = match package {
+        Some(package) => package,
+        None => Arc::new(on_thread(move || Package::locate(&project)).await?),
+    };
+    shared.state.send_modify(|state| {
+        state.name.clone_from(&package.name);
+        state.version.clone_from(&package.version);
+    });
+    let compiled = compile::compile(&package, |step| shared.progress(Some(step))).await?;
+    Ok(Built {
+        package: Some(package),
+        compiled,
+    })
+}
+
+/// `in_use` names the views that the running server offers: their HTML stays, even if their source went.
+pub async fn bundle(
+    project: Project,
+    plan: Arc<Plan>,
+    in_use: Vec<String>,
+    shared: Arc<Shared>,
+) -> Result<Bundled> {
+    if (plan.model.definitions.iter()).any(|it| it.view.is_some()) {
+        install(&project, &shared).await?;
+    }
+    on_thread(move || {
+        let mut bundle = crate::bundle::bundle(&project, &plan)?;
+        let html = |name: &str| project.output_folder().join(format!("apps/{name}.html"));
+        let mut changed = Vec::new();
+        if !has_errors(&bundle.diagnostics) {
+            let gone = |name: &&String| !bundle.views.iter().any(|it| it.path_name == **name);
+            for path in in_use.iter().filter(gone).map(|name| html(name)) {
+                if let Ok(contents) = std::fs::read(&path) {
+                    bundle.files.add(path, contents);
+                }
+            }
+            let changes = bundle.files.store()?;
+            changed.extend(bundle.views.into_iter().map(|view| view.path_name));
+            changed.retain(|name| changes.iter().any(|change| change.path == html(name)));
+        }
+        Ok(Bundled {
+            problems: bundle.diagnostics.iter().map(Problem::from).collect(),
+            changed,
+            inputs: bundle.inputs,
+        })
+    })
+    .await
+}
+
+async fn install(project: &Project, shared: &Shared) -> Result<()> {
+    if npm::missing(project)?.is_empty() {
+        return Ok(());
+    }
+    let manager = npm::Manager::detect(&project.root);
+    let name = manager.name();
+    shared.progress(Some(Progress::of(format!("Running `{name} install`"))));
+    let (mut group, pipes) = Group::spawn(manager.install_command(&project.root)?)
+        .with_context(|| format!("cannot run `{name} install`"))?;
+    let output = futures::stream::select(lines(pipes.stdout, 4096), lines(pipes.stderr, 4096));
+    let output: Vec<String> = output.collect().await;
+    anyhow::ensure!(
+        group.wait().await?.success(),
+        Diagnostic::error(format!("`{name} install` failed"))
+            .note(output.join("\n"))
+            .help(format!("mend that, then run `{name} install`"))
+    );
+    shared.report(Event::Updated(format!("the npm packages, with {name}")));
+    Ok(())
+}
+
+/// Runs `work` on a thread of its own. A pool would not do: the parser keeps every source text that
+/// it has seen in a thread-local table, which only the end of the thread frees.
+async fn on_thread<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T> + Send + 'static,
+) -> Result<T> {
+    let (sender, receiver) = tokio::sync::oneshot::channel();
+    std::thread::Builder::new()
+        .stack_size(16 << 20)
+        .spawn(move || sender.send(work()).is_ok())?;
+    receiver.await.context("chapplin itself panicked")?
+}

@@ -1,0 +1,327 @@
+//! Turns the system's events into changes of content.
+//!
+//! Folders are watched, never files, so that a file may be replaced. An event is only a reason to
+//! look: what counts is a hash that differs.
+
+mod barrier;
+mod scope;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+use std::{fs, mem};
+
+use anyhow::{Context, Result};
+use notify::{EventKindMask, PathOp, RecommendedWatcher, RecursiveMode, Watcher as _};
+use tokio::sync::mpsc;
+use tokio::time::{Instant, timeout_at};
+
+pub use barrier::Barrier;
+pub use scope::{Scope, Work};
+
+/// The pause that ends a save.
+const QUIET: Duration = Duration::from_millis(2);
+/// How long a file may be missing or empty and still be in the middle of a save.
+const SAVING: Duration = Duration::from_millis(60);
+/// A file larger than this is judged by its size and time.
+const HASHED_BYTES: u64 = 8 << 20;
+/// inotify pays for each folder of a tree, `target` included, so there we pick the folders ourselves.
+const BY_FOLDER: bool = cfg!(target_os = "linux");
+
+#[derive(Debug)]
+pub struct Change {
+    pub path: PathBuf,
+    pub work: Work,
+    /// Whether the file was created or removed.
+    pub came_or_went: bool,
+}
+
+pub struct Watcher {
+    system: RecommendedWatcher,
+    events: mpsc::UnboundedReceiver<notify::Result<notify::Event>>,
+    marks: barrier::Marks,
+    scope: Scope,
+    /// Each watched folder, and whether the watch takes in all below it.
+    folders: BTreeMap<PathBuf, bool>,
+    hashes: BTreeMap<PathBuf, u64>,
+    pending: Option<Pending>,
+    /// Why a folder could not be watched.
+    pub failure: Option<String>,
+}
+
+/// Events that wait for a pause.
+struct Pending {
+    files: BTreeSet<PathBuf>,
+    /// A folder came or went, or events were lost.
+    rescan: bool,
+    first: Instant,
+    last: Instant,
+}
+
+impl Watcher {
+    pub fn new(scratch: &Path) -> Result<(Self, Barrier)> {
+        let (sender, events) = mpsc::unbounded_channel();
+        // Without the mask, the build's own reads would be reported.
+        let config = notify::Config::default().with_event_kinds(EventKindMask::CORE);
+        let (barrier, marks) = barrier::barrier(scratch.join("marks"));
+        fs::create_dir(&marks.folder)?;
+        let system = RecommendedWatcher::new(move |event| drop(sender.send(event)), config)
+            .and_then(|mut system| {
+                system.watch(&marks.folder, RecursiveMode::NonRecursive)?;
+                Ok(system)
+            })
+            .context("cannot watch for changes")?;
+        let watcher = Self {
+            system,
+            events,
+            marks,
+            scope: Scope::default(),
+            folders: BTreeMap::new(),
+            hashes: BTreeMap::new(),
+            pending: None,
+            failure: None,
+        };
+        Ok((watcher, barrier))
+    }
+
+    /// Waits for files to change. Nothing is lost if the future is dropped.
+    ///
+    /// The caller must have published what the last changes call for: waiting requests pass here.
+    pub async fn changes(&mut self) -> Vec<Change> {
+        loop {
+            let event = match &self.pending {
+                None => {
+                    self.marks.release();
+                    self.events.recv().await
+                }
+                Some(pending) => match timeout_at(pending.due(), self.events.recv()).await {
+                    Ok(event) => event,
+                    Err(_) if pending.due() > Instant::now() => continue,
+                    Err(_) => match self.settle() {
+                        changes if changes.is_empty() => continue,
+                        changes => return changes,
+                    },
+                },
+            };
+            match event {
+                Some(event) => self.notice(event),
+                None => return std::future::pending().await,
+            }
+        }
+    }
+
+    /// Widens or narrows the watch. A file that is new to it has changed if it was written after `since`.
+    pub fn cover(&mut self, scope: &Scope, since: Option<SystemTime>) -> Vec<Change> {
+        if *scope == self.scope {
+            return Vec::new();
+        }
+        let before = mem::replace(&mut self.scope, scope.clone());
+        self.hashes.retain(|path, _| scope.work(path).any());
+        let mut changes = Vec::new();
+        // A file that already mattered is left to its own events.
+        for path in self
+            .survey()
+            .into_iter()
+            .filter(|it| !before.work(it).any())
+        {
+            let Some(hash) = hash(&path) else { continue };
+            self.hashes.insert(path.clone(), hash);
+            // File times come from a clock that lags by some milliseconds.
+            let written = modified(&path).map(|time| time + Duration::from_millis(10));
+            if since.is_some() && written >= since {
+                changes.push(Change {
+                    work: scope.work(&path),
+                    path,
+                    came_or_went: false,
+                });
+            }
+        }
+        changes
+    }
+
+    fn notice(&mut self, event: notify::Result<notify::Event>) {
+        let lost = event.as_ref().map_or(true, |event| event.need_rescan());
+        if lost {
+            self.pend().rescan = true;
+        }
+        for path in event.map(|event| event.paths).unwrap_or_default() {
+            if self.marks.notice(&path) {
+                continue;
+            }
+            if self.is_folder(&path) {
+                // A folder of the same name may have taken its place, and needs a watch of its own.
+                let below = self.folders.extract_if(.., |it, _| it.starts_with(&path));
+                for (folder, _) in below {
+                    let _ = self.system.unwatch(&folder);
+                }
+                self.pend().rescan = true;
+            } else if self.scope.work(&path).any() {
+                self.pend().files.insert(path);
+            }
+        }
+    }
+
+    /// Whether `path` is, or was, a folder with something that matters in it.
+    fn is_folder(&self, path: &Path) -> bool {
+        let above = |it: &PathBuf| it != path && it.starts_with(path);
+        let next_known = self.hashes.range(path.to_owned()..).take(2);
+        self.folders.contains_key(path)
+            || next_known.map(|(file, _)| file).any(above)
+            || path.is_dir()
+                && (self.scope.covers(path) && !is_cache(path)
+                    || self.scope.trees().any(above)
+                    || self.scope.files().any(|it| above(&it)))
+    }
+
+    fn pend(&mut self) -> &mut Pending {
+        let now = Instant::now();
+        let pending = self.pending.get_or_insert(Pending {
+            files: BTreeSet::new(),
+            rescan: false,
+            first: now,
+            last: now,
+        });
+        pending.last = now;
+        pending
+    }
+
+    fn settle(&mut self) -> Vec<Change> {
+        let Some(mut pending) = self.pending.take() else {
+            return Vec::new();
+        };
+        if pending.rescan {
+            pending.files.extend(self.survey());
+            pending.files.extend(self.hashes.keys().cloned());
+        }
+        (pending.files.into_iter())
+            .filter_map(|path| self.compare(path))
+            .collect()
+    }
+
+    fn compare(&mut self, path: PathBuf) -> Option<Change> {
+        let new = hash(&path);
+        let old = match new {
+            Some(hash) => self.hashes.insert(path.clone(), hash),
+            None => self.hashes.remove(&path),
+        };
+        if old == new {
+            return None;
+        }
+        let came_or_went = old.is_none() || new.is_none();
+        let mut work = self.scope.work(&path);
+        if work.server {
+            freshen(&path);
+        }
+        work.server |= came_or_went && self.scope.is_twin(&path);
+        Some(Change {
+            path,
+            work,
+            came_or_went,
+        })
+    }
+
+    /// Watches every folder of the scope, and lists the files that matter.
+    fn survey(&mut self) -> BTreeSet<PathBuf> {
+        // What is created before its folder's watch begins is found by walking once more.
+        loop {
+            let (folders, files) = walk(&self.scope);
+            let gone = (self.folders.keys()).filter(|it| !folders.contains_key(*it));
+            let mut steps: Vec<_> = gone.map(PathOp::unwatch).collect();
+            for (folder, deep) in &folders {
+                match self.folders.get(folder) {
+                    Some(known) if known == deep => {}
+                    _ if *deep => steps.push(PathOp::watch_recursive(folder)),
+                    _ => steps.push(PathOp::watch_non_recursive(folder)),
+                }
+            }
+            if steps.is_empty() {
+                return files;
+            }
+            self.folders = folders;
+            while let Err(error) = self.system.update_paths(steps) {
+                if matches!(error.source.kind, notify::ErrorKind::MaxFilesWatch) {
+                    self.failure = Some(error.source.to_string());
+                }
+                steps = error.remaining;
+                if steps.is_empty() {
+                    break;
+                }
+            }
+        }
+    }
+}
+
+impl Pending {
+    fn due(&self) -> Instant {
+        let latest = self.first + SAVING;
+        let unfinished = |file: &PathBuf| fs::metadata(file).map_or(true, |it| it.len() == 0);
+        if self.rescan || self.files.len() > 8 || self.files.iter().any(unfinished) {
+            latest
+        } else {
+            latest.min(self.last + QUIET)
+        }
+    }
+}
+
+impl Work {
+    pub fn any(self) -> bool {
+        self.server || self.views
+    }
+}
+
+/// The folders to watch, each with whether the watch is deep, and the files in them that matter.
+fn walk(scope: &Scope) -> (BTreeMap<PathBuf, bool>, BTreeSet<PathBuf>) {
+    let mut folders = BTreeMap::new();
+    let mut files: BTreeSet<_> = scope.files().collect();
+    for path in files.iter().chain(scope.trees().filter(|it| !it.is_dir())) {
+        let nearest = path.ancestors().skip(1).find(|folder| folder.is_dir());
+        folders.extend(nearest.map(|folder| (folder.to_owned(), false)));
+    }
+    let outermost = |tree: &&PathBuf| !tree.parent().is_some_and(|parent| scope.covers(parent));
+    for tree in scope.trees().filter(outermost).filter(|it| it.is_dir()) {
+        folders.insert(tree.clone(), !BY_FOLDER);
+        let entries = walkdir::WalkDir::new(tree).into_iter().filter_entry(|it| {
+            scope.covers(it.path()) && !(it.file_type().is_dir() && is_cache(it.path()))
+        });
+        for entry in entries.flatten() {
+            if entry.file_type().is_dir() {
+                if BY_FOLDER {
+                    folders.insert(entry.into_path(), false);
+                }
+            } else if scope.work(entry.path()).any() {
+                files.insert(entry.into_path());
+            }
+        }
+    }
+    (folders, files)
+}
+
+/// Cargo marks each target folder so, wherever it is.
+fn is_cache(folder: &Path) -> bool {
+    folder.join("CACHEDIR.TAG").exists()
+}
+
+fn hash(file: &Path) -> Option<u64> {
+    let metadata = fs::metadata(file).ok().filter(fs::Metadata::is_file)?;
+    let mut hasher = DefaultHasher::new();
+    if metadata.len() > HASHED_BYTES {
+        (metadata.len(), metadata.modified().ok()).hash(&mut hasher);
+    } else {
+        fs::read(file).ok()?.hash(&mut hasher);
+    }
+    Some(hasher.finish())
+}
+
+fn modified(file: &Path) -> Option<SystemTime> {
+    fs::metadata(file).and_then(|it| it.modified()).ok()
+}
+
+/// Cargo goes by time, so it would overlook new contents in a file that was moved in or restored.
+fn freshen(file: &Path) {
+    let age = modified(file).and_then(|time| time.elapsed().ok());
+    if age.is_some_and(|age| age > Duration::from_millis(250)) {
+        let file = fs::File::options().write(true).open(file);
+        let _ = file.and_then(|file| file.set_modified(SystemTime::now()));
+    }
+}

@@ -4,9 +4,9 @@
 /** @import { Control } from "./inputs.js" */
 import { fill, h, uniqueId } from "../lib/dom.js";
 import { isObject, member } from "../lib/values.js";
-import { button, iconButton } from "../ui/controls.js";
 import { prose } from "../ui/text.js";
 import { choiceInput, jsonInput, numberInput, switchInput, textInput } from "./inputs.js";
+import { rows } from "./rows.js";
 import {
   choicesOf,
   fits,
@@ -23,6 +23,7 @@ import {
  * @typedef {object} Slot Where a value goes.
  * @property {string} name
  * @property {boolean} required
+ * @property {boolean} [blank] Whether nothing has been entered around it yet.
  * @property {Schema} root
  * @property {number} depth
  */
@@ -54,7 +55,8 @@ export function fields(root, value) {
  */
 function field(unresolved, given, slot) {
   const schema = resolve(unresolved, slot.root);
-  const value = fits(schema, given) ? given : initialValue(schema, slot.required);
+  // An optional field that the user has emptied must not get its example back.
+  const value = fits(schema, given) ? given : initialValue(schema, slot.required || !!slot.blank);
   const { element, read } = control(schema, value, slot);
   const id = uniqueId();
   const single = element.matches("input, select, textarea");
@@ -117,7 +119,7 @@ function control(schema, value, slot) {
 function objectFields(schema, value, slot) {
   const children = Object.entries(schema.properties ?? {}).map(([name, property]) => {
     const required = schema.required?.includes(name) ?? false;
-    const inner = { ...slot, name, required, depth: slot.depth + 1 };
+    const inner = { ...slot, name, required, blank: value === undefined, depth: slot.depth + 1 };
     return { name, ...field(property, member(value, name), inner) };
   });
   return {
@@ -134,7 +136,7 @@ function objectFields(schema, value, slot) {
  * @returns {Control}
  */
 function optionalObject(schema, value, slot) {
-  const { element, read } = rows(value === undefined ? [] : [value], slot, 1, (item) =>
+  const { element, read } = rows(value === undefined ? [] : [value], slot.name, 1, (item) =>
     objectFields(schema, item, slot),
   );
   return { element, read: () => read()[0] };
@@ -148,7 +150,7 @@ function optionalObject(schema, value, slot) {
  */
 function listFields(schema, values, slot) {
   const items = resolve(/** @type {Schema | undefined} */ (schema.items), slot.root);
-  const { element, read } = rows(values, slot, schema.maxItems ?? Infinity, (value, name) =>
+  const { element, read } = rows(values, slot.name, schema.maxItems ?? Infinity, (value, name) =>
     item(items, value, { ...slot, name }),
   );
   const omitted = !slot.required && schema.default == null;
@@ -163,7 +165,7 @@ function listFields(schema, values, slot) {
  */
 function mapFields(schema, values, slot) {
   const items = resolve(schema.additionalProperties, slot.root);
-  const { element, read } = rows(Object.entries(values), slot, Infinity, (entry, name) => {
+  const { element, read } = rows(Object.entries(values), slot.name, Infinity, (entry, name) => {
     const key = textInput(entry?.[0], true);
     Object.assign(key.element, { ariaLabel: `${name} key`, placeholder: "key" });
     const value = item(items, entry?.[1], { ...slot, name: `${name} value` });
@@ -239,61 +241,6 @@ function item(schema, given, slot) {
   if (!made.element.matches("input, select, textarea")) made.element.role = "group";
   made.element.ariaLabel = slot.name;
   return made;
-}
-
-/**
- * Rows that the user can add and remove.
- * @template T
- * @param {T[]} values
- * @param {Slot} slot
- * @param {number} limit
- * @param {(value: T | undefined, name: string) => Control} make
- */
-function rows(values, slot, limit, make) {
-  /** @type {Set<Control>} */
-  const controls = new Set();
-  let made = 0;
-  const add = button(
-    "Add",
-    { icon: "plus", look: "quiet small", name: `Add to ${slot.name}` },
-    () => {
-      const first = addRow(undefined).querySelector("input, select, textarea, button");
-      if (first instanceof HTMLElement) first.focus();
-      changed();
-    },
-  );
-  const element = h("div", { class: "rows" }, add);
-  const changed = () => element.dispatchEvent(new Event("input", { bubbles: true }));
-
-  /** @param {T | undefined} value */
-  function addRow(value) {
-    const name = limit === 1 ? slot.name : `${slot.name} ${++made}`;
-    const inner = make(value, name);
-    const remove = iconButton("close", `Remove ${name}`, () => {
-      controls.delete(inner);
-      row.remove();
-      add.hidden = false;
-      add.focus();
-      changed();
-    });
-    const row = h("div", { class: "row" }, inner.element, remove);
-    if (limit > 1 && fitsOnALine(inner.element)) inner.element.classList.add("columns");
-    controls.add(inner);
-    add.before(row);
-    add.hidden = controls.size >= limit;
-    return row;
-  }
-
-  for (const value of values) addRow(value);
-  return { element, read: () => [...controls].map(({ read }) => read()) };
-}
-
-/** @param {HTMLElement} element */
-function fitsOnALine({ children }) {
-  const plain = [...children].every((child) =>
-    child.matches(".field:not(.compound, :has(.switch))"),
-  );
-  return plain && children.length > 0 && children.length <= 3;
 }
 
 /** @param {[string, unknown][]} entries */

@@ -78,10 +78,10 @@ export function choicesOf(schema) {
 /**
  * What a field holds before the user has touched it.
  * @param {Schema} schema resolved
- * @param {boolean} required
+ * @param {boolean} withExample
  */
-export function initialValue(schema, required) {
-  return schema.default ?? (required ? schema.examples?.[0] : undefined);
+export function initialValue(schema, withExample) {
+  return schema.default ?? (withExample ? schema.examples?.[0] : undefined);
 }
 
 /**

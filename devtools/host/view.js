@@ -211,7 +211,9 @@ export class View {
     const { title, rust } = explainViolation(String(directive), String(blocked));
     const advice = rust
       ? `To allow it, declare it in \`app()\` of \`${this.#host.source()}\`:`
-      : "No declaration allows this, so the view must do without it.";
+      : blocked === "eval"
+        ? "No declaration allows this. It is harmless if a library only tests for it, as zod does."
+        : "No declaration allows this, so the view must do without it.";
     this.#host.report("warning", title, paragraph(advice), rust && codeBlock(rust));
   }
 

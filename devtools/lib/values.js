@@ -39,9 +39,17 @@ export function parseJson(text) {
   }
 }
 
-/** @param {unknown} value */
+/**
+ * Indented JSON, in which a short list or object of plain values stays on one line.
+ * @param {unknown} value
+ */
 export function pretty(value) {
-  return JSON.stringify(value, null, 2) ?? "";
+  // A string holds no line break, so a bracket that ends a line is never part of one.
+  const flat = /[[{]\n(?: *[^ \n][^\n]{0,40}(?<![[{])\n){1,12}? *[\]}]/g;
+  return (JSON.stringify(value, null, 2) ?? "").replace(flat, (block) => {
+    const line = block.replace(/\n */g, " ").replace(/^\[ (.*) \]$/s, "[$1]");
+    return line.length <= 40 ? line : block;
+  });
 }
 
 /** @param {unknown} error */

@@ -37,10 +37,13 @@ export class Call {
    * @param {Schema} [schema]
    */
   constructor(method, params, ask, schema) {
+    const held = status.value?.status === "building";
     this.params = params;
     /** @type {Promise<Outcome>} */
     this.done = this.#run(method, ask, schema).then((outcome) => {
-      this.generation = status.value?.generation ?? 0;
+      // A call that waited for a build can be answered before the page hears that the build is done.
+      const ahead = held && status.value?.status === "building";
+      this.generation = (status.value?.generation ?? 0) + (ahead ? 1 : 0);
       this.outcome.value = outcome;
       return outcome;
     });

@@ -36,11 +36,11 @@ export async function loadCatalog() {
     ]);
     const next = /** @type {Definitions} */ ({
       tools,
-      resources: [...resources, ...templates],
+      resources: [...templates, ...resources],
       prompts,
     });
     // A view is shown with its tool.
-    next.resources = next.resources.filter(({ mimeType }) => mimeType !== VIEW_MIME_TYPE);
+    next.resources = distinct(next.resources.filter(({ mimeType }) => mimeType !== VIEW_MIME_TYPE));
     if (!same(next, catalog.value)) catalog.value = next;
     catalogError.value = undefined;
     challenge.value = undefined;
@@ -55,6 +55,20 @@ export async function loadCatalog() {
  */
 export function uiOf(tool) {
   return tool._meta?.ui ?? {};
+}
+
+/**
+ * The page finds a definition by name, but resources may share one. The later ones go by their URI.
+ * @param {Definitions["resources"]} resources
+ */
+function distinct(resources) {
+  const taken = new Set();
+  return resources.map((resource) => {
+    const repeated = taken.has(resource.name);
+    taken.add(resource.name);
+    const uri = "uri" in resource ? resource.uri : resource.uriTemplate;
+    return repeated ? { title: resource.name, ...resource, name: uri } : resource;
+  });
 }
 
 /**

@@ -2,7 +2,7 @@
 
 /** @import { BlobResourceContents, ContentBlock, TextResourceContents } from "@modelcontextprotocol/client" */
 import { h } from "../lib/dom.js";
-import { parseJson, pretty, same, size } from "../lib/values.js";
+import { parseJson, size } from "../lib/values.js";
 import { codeBlock, jsonBlock } from "./text.js";
 
 /**
@@ -58,8 +58,9 @@ export function downloadLink(contents) {
 function text(source) {
   const value = parseJson(source);
   const exact =
-    typeof value === "object" && [JSON.stringify(value), pretty(value)].includes(source);
-  return exact && !same(value, null) ? jsonBlock(value) : codeBlock(source);
+    typeof value === "object" &&
+    [JSON.stringify(value), JSON.stringify(value, null, 2)].includes(source);
+  return exact ? jsonBlock(value) : codeBlock(source);
 }
 
 /**

@@ -5,6 +5,8 @@ pub mod model;
 mod render;
 mod rust;
 mod scan;
+mod shape;
+mod types;
 mod support;
 
 use std::collections::BTreeSet;
@@ -57,7 +59,8 @@ pub fn plan(project: &Project) -> Result<Plan> {
 
 fn read(project: &Project) -> Plan {
     let mut program = rust::Program::new(project);
-    let (model, _handlers) = scan::scan(&mut program);
+    let (mut model, handlers) = scan::scan(&mut program);
+    types::describe(&mut program, &mut model, &handlers);
 
     let mut diagnostics = program.diagnostics;
     diagnostics.extend(check::check(&model));

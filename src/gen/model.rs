@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
+use super::shape::{NamedType, Signature};
 use crate::diagnostic::Place;
 use crate::project::Config;
 
@@ -15,6 +16,8 @@ pub struct Model {
     pub files: BTreeSet<String>,
     /// The modules `tools`, `resources` and `prompts`.
     pub mounts: Vec<Mount>,
+    /// What the definitions' signatures refer to.
+    pub types: Vec<NamedType>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, clap::ValueEnum)]
@@ -48,7 +51,7 @@ pub struct Definition {
     pub description: Option<String>,
     /// The file's `pub fn app`.
     pub app: Option<Place>,
-    pub signature: (),
+    pub signature: Signature,
 }
 
 /// A string from the user's source.

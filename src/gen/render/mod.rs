@@ -1,6 +1,9 @@
 //! From the model to the text of the generated files.
 
+mod declarations;
+mod names;
 mod register;
+mod typescript;
 
 use anyhow::Result;
 
@@ -14,5 +17,6 @@ pub fn render(project: &Project, model: &Model) -> Result<Files> {
         project.output_folder().join("register.rs"),
         register::render(model)?,
     );
+    declarations::render(model, &project.output_folder().join("types"), &mut files)?;
     Ok(files)
 }

@@ -4,7 +4,7 @@ const PRIMITIVES: &str =
     "bool char str f32 f64 i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize";
 
 const RUNTIME: &str = "App Contents Ctx Deserialize Error JsonSchema Prompt PromptMessage Reply Resource \
-    Result Serialize Tool define_app define_prompt define_resource define_tool";
+    Result Serialize Tool Value define_app define_prompt define_resource define_tool";
 const CHRONO: &str =
     "DateTime FixedOffset Local Month NaiveDate NaiveDateTime NaiveTime Utc Weekday";
 

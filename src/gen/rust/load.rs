@@ -164,7 +164,6 @@ impl Program<'_> {
             children: Vec::new(),
             items: Vec::new(),
             impls: Vec::new(),
-            macros: Vec::new(),
             loaded: false,
             names: HashMap::new(),
             globs: Vec::new(),
@@ -210,10 +209,6 @@ impl Program<'_> {
                 }
                 syn::Item::Impl(item) if presence < Presence::Off => {
                     self.modules[id.0].impls.push(Rc::new(item));
-                    continue;
-                }
-                syn::Item::Macro(item) if item.ident.is_none() => {
-                    self.modules[id.0].macros.push(item.mac);
                     continue;
                 }
                 syn::Item::Struct(item) => (item.ident.clone(), ItemKind::Data(item.into())),
@@ -364,7 +359,6 @@ fn header(item: &mut syn::Item) -> Option<(&mut Vec<Attribute>, &syn::Visibility
         syn::Item::ExternCrate(item) => (&mut item.attrs, &item.vis),
         syn::Item::Fn(item) => (&mut item.attrs, &item.vis),
         syn::Item::Impl(item) => (&mut item.attrs, &syn::Visibility::Inherited),
-        syn::Item::Macro(item) => (&mut item.attrs, &syn::Visibility::Inherited),
         syn::Item::Mod(item) => (&mut item.attrs, &item.vis),
         syn::Item::Struct(item) => (&mut item.attrs, &item.vis),
         syn::Item::Trait(item) => (&mut item.attrs, &item.vis),

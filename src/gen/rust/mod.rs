@@ -9,7 +9,7 @@ mod parse;
 mod resolve;
 
 use std::collections::{BTreeSet, HashMap};
-use std::path::{Component, Path, PathBuf};
+use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -18,6 +18,7 @@ use syn::ext::IdentExt;
 
 use crate::diagnostic::{Diagnostic, Place, Source};
 use crate::project::Project;
+use crate::project::manifest::normalize;
 use cfg::Presence;
 pub use load::Location;
 use manifest::Packages;
@@ -64,8 +65,6 @@ pub struct Module {
     pub children: Vec<ModuleId>,
     pub items: Vec<ItemId>,
     pub impls: Vec<Rc<syn::ItemImpl>>,
-    /// The macro calls that stand where items do, and so may define any name.
-    pub macros: Vec<syn::Macro>,
     loaded: bool,
     names: HashMap<String, Vec<Binding>>,
     globs: Vec<Binding>,
@@ -149,7 +148,29 @@ impl<'a> Program<'a> {
         place(&source.unwrap_or_else(|| Source::new("", "")), span)
     }
 
-    fn crate_root(&self, id: ModuleId) -> ModuleId {
+    /// The names of a module and those around it, from the inside out, as the user's code has them.
+    pub fn module_names(&self, id: ModuleId) -> Vec<String> {
+        let named = self.ancestors(id).filter(|&id| id != self.register);
+        let names = named.map(|id| self.module(id).name.clone());
+        names.filter(|name| !name.is_empty()).collect()
+    }
+
+    /// The path by which the root of the server's crate can name a module.
+    pub fn path_of_module(&self, id: ModuleId) -> String {
+        let mut names = self.module_names(id);
+        names.reverse();
+        if self.crate_root(id) == self.crate_root(self.register) {
+            names[0] = "crate".into();
+        }
+        names.join("::")
+    }
+
+    pub fn path_of(&self, id: ItemId) -> String {
+        let item = &self.items[id.0];
+        format!("{}::{}", self.path_of_module(item.module), name_of(&item.ident))
+    }
+
+    pub fn crate_root(&self, id: ModuleId) -> ModuleId {
         self.ancestors(id).last().unwrap_or(id)
     }
 }
@@ -182,15 +203,3 @@ pub fn is_keyword(word: &str) -> bool {
     KEYWORDS.split(' ').any(|keyword| keyword == word)
 }
 
-/// Removes `.` and `..` without asking the disk.
-fn normalize(path: &Path) -> PathBuf {
-    let mut normal = PathBuf::new();
-    for component in path.components() {
-        match component {
-            Component::CurDir => {}
-            Component::ParentDir => drop(normal.pop()),
-            other => normal.push(other),
-        }
-    }
-    normal
-}

@@ -108,12 +108,6 @@ impl Program<'_> {
         })
     }
 
-    /// Whether a `use` in the module gives this name.
-    pub fn imports(&self, id: ModuleId, name: &str) -> bool {
-        let mut bindings = self.module(id).names.get(name).into_iter().flatten();
-        bindings.any(|binding| matches!(binding.meaning, Meaning::Import(_)))
-    }
-
     fn in_scope(
         &mut self,
         scope: ModuleId,

@@ -1,0 +1,187 @@
+//! Making shapes fit for TypeScript, once every named type is known: flattening, map keys, cycles.
+
+use std::collections::HashSet;
+
+use crate::codegen::shape::{Direction, NamedType, Property, Shape};
+
+/// The shape of the named type `id`, finished.
+pub fn finish_named(types: &[NamedType], id: usize) -> Shape {
+    let mut finisher = Finisher { types, direction: types[id].direction, open: vec![id] };
+    finisher.direct(&types[id].shape)
+}
+
+pub fn finish(types: &[NamedType], shape: &Shape, direction: Direction) -> Shape {
+    Finisher { types, direction, open: Vec::new() }.direct(shape)
+}
+
+struct Finisher<'a> {
+    types: &'a [NamedType],
+    direction: Direction,
+    /// The named types that the shape at hand is part of, with no object or array in between.
+    open: Vec<usize>,
+}
+
+impl Finisher<'_> {
+    fn direct(&mut self, shape: &Shape) -> Shape {
+        match shape {
+            // TypeScript refuses `type A = A | null`. The inner `A` adds no value, so it goes.
+            Shape::Named(id) if self.open.contains(id) => Shape::NEVER,
+            Shape::Named(id) if self.leads_back(shape) => self.inside(*id, Self::direct),
+            Shape::Union(_) => shape.with_children(|it| self.direct(it)),
+            Shape::Merged(parts) => self.merge(parts),
+            Shape::Map(key, value) => Shape::map(self.key(key), finish(self.types, value, self.direction)),
+            _ => shape.with_children(|it| finish(self.types, it, self.direction)),
+        }
+    }
+
+    fn inside(&mut self, id: usize, work: fn(&mut Self, &Shape) -> Shape) -> Shape {
+        self.open.push(id);
+        let shape = work(self, &self.types[id].shape);
+        self.open.pop();
+        shape
+    }
+
+    fn leads_back(&self, shape: &Shape) -> bool {
+        let is_open = |it: &&Shape| matches!(it, Shape::Named(id) if self.open.contains(id));
+        !self.open.is_empty() && level(self.types, shape).iter().any(is_open)
+    }
+
+    /// A JSON key is a string, into which serde_json also writes numbers and booleans.
+    fn key(&self, key: &Shape) -> Shape {
+        let leaves = key.leaves(self.types);
+        let all = |test: fn(&Shape) -> bool| leaves.iter().all(|it| test(it));
+        if all(|it| matches!(it, Shape::Literal(_))) {
+            key.clone()
+        } else if all(|it| *it == Shape::Number) {
+            Shape::Number
+        } else if all(|it| *it == Shape::Boolean) {
+            Shape::literals(["true", "false"])
+        } else if leaves.iter().any(|it| matches!(it, Shape::Literal(_))) && all(|it| matches!(it, Shape::Literal(_) | Shape::Object(_))) {
+            // Of an enum, only the unit variants can be keys.
+            Shape::any_of(leaves.into_iter().filter(|it| matches!(it, Shape::Literal(_))).cloned())
+        } else {
+            Shape::String
+        }
+    }
+
+    fn merge(&mut self, parts: &[Shape]) -> Shape {
+        let mut parts: Vec<_> = parts.iter().map(|it| self.members(it)).collect();
+        if parts.contains(&Shape::NEVER) {
+            return Shape::NEVER;
+        }
+        for index in 0..parts.len() {
+            let others = parts.iter().enumerate().filter(|(other, _)| *other != index);
+            let others: Vec<_> = others.flat_map(|(_, it)| level(self.types, it)).collect();
+            parts[index] = self.fit(&parts[index], &others);
+        }
+        let mut properties: Vec<Property> = Vec::new();
+        let mut rest = Vec::new();
+        for part in parts {
+            match part {
+                Shape::Object(more) if !more.iter().any(|new| properties.iter().any(|it| it.name == new.name)) => properties.extend(more),
+                Shape::Merged(inner) => rest.extend(inner),
+                part => rest.push(part),
+            }
+        }
+        if !properties.is_empty() || rest.is_empty() {
+            rest.insert(0, Shape::Object(properties));
+        }
+        match rest.len() {
+            1 => rest.remove(0),
+            _ => Shape::Merged(rest),
+        }
+    }
+
+    /// The members that a value adds to the object that it is flattened into.
+    fn members(&mut self, shape: &Shape) -> Shape {
+        match shape {
+            Shape::Null => Shape::EMPTY,
+            Shape::Literal(variant) => Shape::object([(&**variant, Shape::Null)]),
+            Shape::Unknown => Shape::map(Shape::String, Shape::Unknown),
+            Shape::Object(_) | Shape::Map(..) | Shape::Merged(_) | Shape::Custom(_) => self.direct(shape),
+            Shape::Named(id) if self.open.contains(id) => Shape::map(Shape::String, Shape::Unknown),
+            Shape::Named(_) if self.keeps_name(shape) => shape.clone(),
+            Shape::Named(id) => self.inside(*id, Self::members),
+            Shape::Union(_) => {
+                let union = shape.with_children(|it| self.members(it));
+                // Reading a flattened `Option` never fails: it is `None` unless every field fits.
+                if self.direction == Direction::Input
+                    && let [Shape::Object(properties), Shape::Object(none)] = union.leaves(self.types)[..]
+                    && none.is_empty()
+                {
+                    let optional = |it: &Property| Property { optional: true, ..it.clone() };
+                    let properties = properties.iter().map(optional).collect();
+                    return finish(self.types, &Shape::Object(properties), self.direction);
+                }
+                union
+            }
+            // serde refuses to flatten anything else.
+            _ => Shape::NEVER,
+        }
+    }
+
+    /// Whether the type is the same flattened as it is alone, whatever is beside it.
+    fn keeps_name(&self, shape: &Shape) -> bool {
+        let is_plain = |it: &&Shape| match it {
+            Shape::Object(properties) => !properties.is_empty(),
+            Shape::Named(id) => !self.open.contains(id),
+            Shape::Union(_) | Shape::Merged(_) | Shape::Custom(_) => true,
+            _ => false,
+        };
+        level(self.types, shape).iter().all(is_plain)
+    }
+
+    /// Makes one part of an object agree with the `others`.
+    fn fit(&self, part: &Shape, others: &[&Shape]) -> Shape {
+        let properties = || others.iter().flat_map(|it| properties_of(it));
+        match part {
+            // An index signature also covers the keys that have names.
+            Shape::Map(key, value) if **key == Shape::String => {
+                let maps = others.iter().filter_map(|it| match it {
+                    Shape::Map(_, value) => Some(&**value),
+                    _ => None,
+                });
+                let values = std::iter::once(&**value).chain(maps).chain(properties().map(|it| &it.shape));
+                Shape::map(Shape::String, Shape::any_of(values.map(|it| finish(self.types, it, self.direction))))
+            }
+            Shape::Union(_) => part.with_children(|alternative| {
+                if *alternative != Shape::EMPTY {
+                    return self.fit(alternative, others);
+                }
+                // `{}` would take any value, so the empty alternative refuses the keys of the rest.
+                let mut taken: HashSet<_> = properties().map(|it| &it.name).collect();
+                let own = level(self.types, part).into_iter().flat_map(properties_of);
+                let absent: Vec<_> = own.filter(|it| taken.insert(&it.name)).map(|it| Property::absent(&it.name)).collect();
+                let has_map = others.iter().any(|it| matches!(it, Shape::Map(..)));
+                match absent.is_empty() || has_map {
+                    true => Shape::map(Shape::String, Shape::Unknown),
+                    false => Shape::Object(absent),
+                }
+            }),
+            Shape::Merged(_) => part.with_children(|it| self.fit(it, others)),
+            _ => part.clone(),
+        }
+    }
+}
+
+fn properties_of(shape: &Shape) -> &[Property] {
+    match shape {
+        Shape::Object(properties) => properties,
+        _ => &[],
+    }
+}
+
+/// The shape, and all that describe the same JSON value: through names, unions and merges.
+fn level<'a>(types: &'a [NamedType], shape: &'a Shape) -> Vec<&'a Shape> {
+    let (mut all, mut seen) = (Vec::new(), HashSet::new());
+    let mut stack = vec![shape];
+    while let Some(shape) = stack.pop() {
+        all.push(shape);
+        match shape {
+            Shape::Named(id) => stack.extend(seen.insert(*id).then(|| &types[*id].shape)),
+            Shape::Union(_) | Shape::Merged(_) => stack.extend(shape.children().into_iter().rev()),
+            _ => {}
+        }
+    }
+    all
+}

@@ -1,0 +1,276 @@
+//! What the attributes of a struct or an enum tell serde, in one direction.
+//!
+//! This is the only module that knows `serde_derive_internals`, serde's own reader of them.
+
+use std::collections::BTreeSet;
+
+use serde_derive_internals::name::{MultiName, Name};
+use serde_derive_internals::{Ctxt, Derive, ast, attr};
+use syn::Attribute;
+use syn::punctuated::Punctuated;
+
+use crate::codegen::rust::cfg::{self, Presence};
+use crate::codegen::rust::string_literal;
+use crate::codegen::shape::Direction;
+
+pub enum Container {
+    /// `from`, `try_from` or `into`.
+    Converted(Box<syn::Type>),
+    Transparent(Box<Field>),
+    Struct {
+        fields: Fields,
+        /// The key and the value that `tag` adds.
+        tag: Option<(String, String)>,
+    },
+    /// Without the variants that are skipped.
+    Enum(Vec<Variant>),
+}
+
+pub struct Variant {
+    /// Its name, then its aliases.
+    pub names: Vec<String>,
+    pub docs: String,
+    pub tagging: Tagging,
+    /// Whether it stands for every tag that is not known.
+    pub is_other: bool,
+    pub custom: Custom,
+    pub fields: Fields,
+}
+
+pub enum Tagging {
+    External,
+    Internal { tag: String },
+    Adjacent { tag: String, content: String },
+    None,
+}
+
+/// Without the fields that are skipped.
+pub enum Fields {
+    Unit,
+    Newtype(Box<Field>),
+    Tuple(Vec<Field>),
+    Named(Vec<Field>),
+}
+
+pub struct Field {
+    /// Its name, then its aliases.
+    pub names: Vec<String>,
+    pub docs: String,
+    pub ty: syn::Type,
+    pub custom: Custom,
+    pub is_flattened: bool,
+    /// Whether it may be missing whatever its type.
+    pub is_optional: bool,
+    /// Whether `None` is left out rather than written as `null`.
+    pub skips_none: bool,
+}
+
+pub struct Custom {
+    /// The function that takes serde's place.
+    pub function: Option<syn::Path>,
+    /// The type that `#[schemars(with)]` declares.
+    pub declared: Option<syn::Type>,
+}
+
+pub fn read(item: &syn::DeriveInput, direction: Direction, features: &BTreeSet<String>) -> syn::Result<Container> {
+    let item = configure(item.clone(), features);
+    let context = Ctxt::new();
+    let derive = match direction {
+        Direction::Input => Derive::Deserialize,
+        Direction::Output => Derive::Serialize,
+    };
+    let private = syn::Ident::new("__private", proc_macro2::Span::call_site());
+    let container = ast::Container::from_ast(&context, &item, derive, &private);
+    context.check()?;
+    let container = container.ok_or_else(|| syn::Error::new(item.ident.span(), "not a struct or an enum"))?;
+    let attributes = &container.attrs;
+    let reader = Reader {
+        reads: direction == Direction::Input,
+        has_default: !attributes.default().is_none(),
+        skips_none: item.attrs.iter().any(|it| is_named(it, "skip_serializing_none")),
+    };
+
+    let converted = reader.pick(attributes.type_from().or(attributes.type_try_from()), attributes.type_into());
+    if let Some(ty) = converted {
+        return Ok(Container::Converted(Box::new(ty.clone())));
+    }
+    Ok(match &container.data {
+        ast::Data::Enum(variants) => {
+            let variants = variants.iter().filter_map(|it| reader.variant(it, attributes.tag()));
+            Container::Enum(variants.collect())
+        }
+        ast::Data::Struct(style, fields) => match fields.iter().find(|it| it.attrs.transparent()) {
+            Some(field) => Container::Transparent(Box::new(reader.field(field))),
+            None => {
+                // Reading passes over the tag like any other key that it does not know.
+                let is_refused = reader.reads && attributes.deny_unknown_fields();
+                let tag = match attributes.tag() {
+                    attr::TagType::Internal { tag } if !is_refused => {
+                        Some((tag.clone(), attributes.name().serialize_name().value.clone()))
+                    }
+                    _ => None,
+                };
+                Container::Struct { fields: reader.fields(*style, fields), tag }
+            }
+        },
+    })
+}
+
+/// The type that `#[schemars(with = "…")]` gives.
+pub fn declared_type(attributes: &[Attribute]) -> Option<syn::Type> {
+    match &option(attributes, "schemars", "with")?.require_name_value().ok()?.value {
+        syn::Expr::Lit(syn::ExprLit { lit: syn::Lit::Str(text), .. }) => text.parse().ok(),
+        _ => None,
+    }
+}
+
+/// Whether the item stands in for a type of another crate.
+pub fn is_remote(attributes: &[Attribute]) -> bool {
+    option(attributes, "serde", "remote").is_some()
+}
+
+/// The `name…` in `#[attribute(name…)]`.
+fn option(attributes: &[Attribute], attribute: &str, name: &str) -> Option<syn::Meta> {
+    let parse = Punctuated::<syn::Meta, syn::Token![,]>::parse_terminated;
+    let lists = attributes.iter().filter(|it| it.path().is_ident(attribute));
+    let mut options = lists.filter_map(|it| it.parse_args_with(parse).ok()).flatten();
+    options.find(|it| it.path().is_ident(name))
+}
+
+/// The doc comments, without their common indentation.
+pub fn docs(attributes: &[Attribute]) -> String {
+    let texts = attributes.iter().filter(|it| it.path().is_ident("doc"));
+    let texts: Vec<_> = texts.filter_map(|it| string_literal(&it.meta.require_name_value().ok()?.value)).collect();
+    let lines = texts.iter().flat_map(|text| {
+        // The lines of a `/** */` comment often start with a star.
+        let is_starred = text.contains('\n') && text.lines().skip(1).all(|it| it.trim().is_empty() || it.trim_start().starts_with('*'));
+        text.split('\n').map(move |line| line.trim_start().strip_prefix('*').filter(|_| is_starred).unwrap_or(line).trim_end())
+    });
+    let lines: Vec<_> = lines.collect();
+    let indents = lines.iter().filter(|it| !it.is_empty()).map(|it| it.len() - it.trim_start_matches(' ').len());
+    let indent = indents.min().unwrap_or(0);
+    let lines: Vec<_> = lines.iter().map(|line| line.get(indent..).unwrap_or_default()).collect();
+    lines.join("\n").trim_matches('\n').to_owned()
+}
+
+pub fn is_named(attribute: &Attribute, name: &str) -> bool {
+    attribute.path().segments.last().is_some_and(|it| it.ident == name)
+}
+
+/// Does what rustc does before a derive runs: expands `cfg_attr`, and drops what `cfg` turns off.
+fn configure(mut item: syn::DeriveInput, features: &BTreeSet<String>) -> syn::DeriveInput {
+    let configure_fields = |fields: &mut syn::Fields| {
+        let fields = match fields {
+            syn::Fields::Named(fields) => &mut fields.named,
+            syn::Fields::Unnamed(fields) => &mut fields.unnamed,
+            syn::Fields::Unit => return,
+        };
+        let kept = std::mem::take(fields).into_iter().filter_map(|mut field| {
+            match cfg::apply(&mut field.attrs, features) {
+                Presence::On => field.attrs.retain(|it| !it.path().is_ident("cfg")),
+                // Its `cfg` stays, as the mark of a field that may be missing.
+                Presence::OneProfile => {}
+                Presence::Off | Presence::Never => return None,
+            }
+            Some(field)
+        });
+        *fields = kept.collect();
+    };
+    match &mut item.data {
+        syn::Data::Struct(data) => configure_fields(&mut data.fields),
+        syn::Data::Enum(data) => {
+            let kept = std::mem::take(&mut data.variants).into_iter().filter_map(|mut variant| {
+                configure_fields(&mut variant.fields);
+                (cfg::apply(&mut variant.attrs, features) < Presence::Off).then_some(variant)
+            });
+            data.variants = kept.collect();
+        }
+        syn::Data::Union(_) => {}
+    }
+    item
+}
+
+struct Reader {
+    reads: bool,
+    has_default: bool,
+    /// serde_with's `#[skip_serializing_none]`.
+    skips_none: bool,
+}
+
+impl Reader {
+    fn pick<T>(&self, reading: T, writing: T) -> T {
+        if self.reads { reading } else { writing }
+    }
+
+    fn variant(&self, variant: &ast::Variant, tagging: &attr::TagType) -> Option<Variant> {
+        let attributes = &variant.attrs;
+        if self.pick(attributes.skip_deserializing(), attributes.skip_serializing()) {
+            return None;
+        }
+        let tagging = match tagging {
+            _ if attributes.untagged() => Tagging::None,
+            attr::TagType::External => Tagging::External,
+            attr::TagType::Internal { tag } => Tagging::Internal { tag: tag.clone() },
+            attr::TagType::Adjacent { tag, content } => Tagging::Adjacent { tag: tag.clone(), content: content.clone() },
+            attr::TagType::None => Tagging::None,
+        };
+        let function = self.pick(attributes.deserialize_with(), attributes.serialize_with());
+        Some(Variant {
+            names: self.names(attributes.name(), attributes.aliases()),
+            docs: docs(&variant.original.attrs),
+            tagging,
+            is_other: self.reads && attributes.other(),
+            custom: Custom { function: function.map(|it| it.path.clone()), declared: declared_type(&variant.original.attrs) },
+            fields: match (variant.style, &variant.fields[..]) {
+                (ast::Style::Newtype, [only]) if self.is_skipped(only) => Fields::Unit,
+                (style, fields) => self.fields(style, fields),
+            },
+        })
+    }
+
+    fn fields(&self, style: ast::Style, fields: &[ast::Field]) -> Fields {
+        let kept = || fields.iter().filter(|it| !self.is_skipped(it)).map(|it| self.field(it)).collect();
+        match style {
+            ast::Style::Unit => Fields::Unit,
+            ast::Style::Newtype => Fields::Newtype(Box::new(self.field(&fields[0]))),
+            ast::Style::Tuple => Fields::Tuple(kept()),
+            ast::Style::Struct => Fields::Named(kept()),
+        }
+    }
+
+    fn is_skipped(&self, field: &ast::Field) -> bool {
+        self.pick(field.attrs.skip_deserializing(), field.attrs.skip_serializing())
+    }
+
+    fn field(&self, field: &ast::Field) -> Field {
+        let (attributes, original) = (&field.attrs, &field.original.attrs);
+        let find = |name| original.iter().find(|it| it.path().is_ident(name));
+        let function = self.pick(attributes.deserialize_with(), attributes.serialize_with());
+        let function = function.map(|it| &it.path).or(find("serde_as").map(Attribute::path));
+        let ends_with = |path: &syn::Path, name| path.segments.last().is_some_and(|it| it.ident == name);
+        let skips_none = match attributes.skip_serializing_if() {
+            Some(test) => ends_with(&test.path, "is_none"),
+            None => {
+                let is_option = matches!(field.ty, syn::Type::Path(it) if ends_with(&it.path, "Option"));
+                self.skips_none && is_option && find("serialize_always").is_none()
+            }
+        };
+        let has_default = self.has_default || !attributes.default().is_none();
+        let may_skip = skips_none || attributes.skip_serializing_if().is_some();
+        Field {
+            names: self.names(attributes.name(), attributes.aliases()),
+            docs: docs(original),
+            ty: field.ty.clone(),
+            custom: Custom { function: function.cloned(), declared: declared_type(original) },
+            is_flattened: attributes.flatten(),
+            is_optional: find("cfg").is_some() || self.pick(has_default && !attributes.flatten(), may_skip),
+            skips_none: !self.reads && skips_none,
+        }
+    }
+
+    fn names(&self, name: &MultiName, aliases: &BTreeSet<Name>) -> Vec<String> {
+        let name = self.pick(name.deserialize_name(), name.serialize_name());
+        let aliases = aliases.iter().filter(|alias| self.reads && *alias != name);
+        std::iter::once(name).chain(aliases).map(|it| it.value.clone()).collect()
+    }
+}

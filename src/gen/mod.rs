@@ -6,8 +6,8 @@ mod render;
 mod rust;
 mod scan;
 mod shape;
-mod types;
 mod support;
+mod types;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;

@@ -76,12 +76,20 @@ pub struct Signature {
 
 impl Property {
     pub fn required(name: &str, shape: Shape) -> Self {
-        Self { name: name.to_owned(), docs: String::new(), optional: false, shape }
+        Self {
+            name: name.to_owned(),
+            docs: String::new(),
+            optional: false,
+            shape,
+        }
     }
 
     /// A key that must not be there.
     pub fn absent(name: &str) -> Self {
-        Self { optional: true, ..Self::required(name, Shape::NEVER) }
+        Self {
+            optional: true,
+            ..Self::required(name, Shape::NEVER)
+        }
     }
 }
 
@@ -90,7 +98,12 @@ impl Shape {
     pub const EMPTY: Self = Self::Object(Vec::new());
 
     pub fn object<'a>(properties: impl IntoIterator<Item = (&'a str, Self)>) -> Self {
-        Self::Object(properties.into_iter().map(|(name, shape)| Property::required(name, shape)).collect())
+        Self::Object(
+            properties
+                .into_iter()
+                .map(|(name, shape)| Property::required(name, shape))
+                .collect(),
+        )
     }
 
     pub fn tuple(elements: Vec<Self>) -> Self {
@@ -111,7 +124,10 @@ impl Shape {
     }
 
     pub fn any_of(shapes: impl IntoIterator<Item = Self>) -> Self {
-        Self::union(shapes.into_iter().map(|shape| Alternative { docs: String::new(), shape }))
+        Self::union(shapes.into_iter().map(|shape| Alternative {
+            docs: String::new(),
+            shape,
+        }))
     }
 
     /// A union with no union inside it and no alternative twice.
@@ -155,17 +171,25 @@ impl Shape {
     pub fn with_children(&self, mut change: impl FnMut(&Self) -> Self) -> Self {
         match self {
             Self::Array(element) => Self::Array(Box::new(change(element))),
-            Self::Tuple(shapes, required) => Self::Tuple(shapes.iter().map(change).collect(), *required),
+            Self::Tuple(shapes, required) => {
+                Self::Tuple(shapes.iter().map(change).collect(), *required)
+            }
             Self::Merged(shapes) => Self::Merged(shapes.iter().map(change).collect()),
             Self::Object(properties) => Self::Object(
                 (properties.iter())
-                    .map(|it| Property { name: it.name.clone(), docs: it.docs.clone(), optional: it.optional, shape: change(&it.shape) })
+                    .map(|it| Property {
+                        name: it.name.clone(),
+                        docs: it.docs.clone(),
+                        optional: it.optional,
+                        shape: change(&it.shape),
+                    })
                     .collect(),
             ),
             Self::Map(key, value) => Self::map(change(key), change(value)),
-            Self::Union(alternatives) => Self::union(
-                alternatives.iter().map(|it| Alternative { docs: it.docs.clone(), shape: change(&it.shape) }),
-            ),
+            Self::Union(alternatives) => Self::union(alternatives.iter().map(|it| Alternative {
+                docs: it.docs.clone(),
+                shape: change(&it.shape),
+            })),
             other => other.clone(),
         }
     }

@@ -42,13 +42,23 @@ pub fn render(model: &Model, folder: &Path, files: &mut Files) -> Result<()> {
     }
     let template = Template::load("gen/index.d.ts.tera")?;
     for kind in Kind::ALL {
-        let entries = model.definitions.iter().filter(|it| it.kind == kind).map(|it| Entry {
-            docs: comment(docs(it), "    "),
-            key: key(&it.mcp_name),
-            module: quote(&format!("./{}", it.file)),
-        });
-        let index = Index { noun: kind.noun(), entries: entries.collect() };
-        files.add(folder.join(format!("{}.d.ts", kind.plural())), template.render(&index)?);
+        let entries = model
+            .definitions
+            .iter()
+            .filter(|it| it.kind == kind)
+            .map(|it| Entry {
+                docs: comment(docs(it), "    "),
+                key: key(&it.mcp_name),
+                module: quote(&format!("./{}", it.file)),
+            });
+        let index = Index {
+            noun: kind.noun(),
+            entries: entries.collect(),
+        };
+        files.add(
+            folder.join(format!("{}.d.ts", kind.plural())),
+            template.render(&index)?,
+        );
     }
     let register = assets::render("gen/register.d.ts.tera", &serde_json::json!({}))?;
     files.add(folder.join("register.d.ts"), register);
@@ -58,7 +68,11 @@ pub fn render(model: &Model, folder: &Path, files: &mut Files) -> Result<()> {
 
 fn definition_file(model: &Model, definition: &Definition) -> DefinitionFile {
     let signature = &definition.signature;
-    let roots: Vec<_> = [&signature.input].into_iter().chain(&signature.output).chain(&signature.meta).collect();
+    let roots: Vec<_> = [&signature.input]
+        .into_iter()
+        .chain(&signature.output)
+        .chain(&signature.meta)
+        .collect();
     let used = names::assign(&model.types, &roots, &definition.file);
     let names = used.iter().cloned().collect();
     let printer = Printer { names: &names };
@@ -68,7 +82,12 @@ fn definition_file(model: &Model, definition: &Definition) -> DefinitionFile {
     };
 
     let mut members = vec![format!("name: {}", quote(&definition.mcp_name))];
-    members.extend(definition.uri.iter().map(|uri| format!("uri: {}", typescript::uri(&uri.value))));
+    members.extend(
+        definition
+            .uri
+            .iter()
+            .map(|uri| format!("uri: {}", typescript::uri(&uri.value))),
+    );
     match definition.kind {
         Kind::Tool => members.extend([
             member("input", Some(&signature.input)),
@@ -80,7 +99,9 @@ fn definition_file(model: &Model, definition: &Definition) -> DefinitionFile {
         Kind::Resource => members.push(member("variables", Some(&signature.input))),
         Kind::Prompt => members.push(member("args", Some(&signature.input))),
     }
-    let declare = |(id, name): &(usize, String)| printer.declaration(name, &model.types[*id].docs, &model.types[*id].shape);
+    let declare = |(id, name): &(usize, String)| {
+        printer.declaration(name, &model.types[*id].docs, &model.types[*id].shape)
+    };
     DefinitionFile {
         types: used.iter().map(declare).collect(),
         noun: definition.kind.noun(),

@@ -167,7 +167,11 @@ impl<'a> Program<'a> {
 
     pub fn path_of(&self, id: ItemId) -> String {
         let item = &self.items[id.0];
-        format!("{}::{}", self.path_of_module(item.module), name_of(&item.ident))
+        format!(
+            "{}::{}",
+            self.path_of_module(item.module),
+            name_of(&item.ident)
+        )
     }
 
     pub fn crate_root(&self, id: ModuleId) -> ModuleId {
@@ -202,4 +206,3 @@ pub fn is_keyword(word: &str) -> bool {
         virtual where while yield";
     KEYWORDS.split(' ').any(|keyword| keyword == word)
 }
-

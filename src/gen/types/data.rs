@@ -1,10 +1,10 @@
 //! The shape of a struct or an enum that derives serde's traits.
 
+use super::Types;
 use super::derive::Reading;
 use super::known::{self, Known};
 use super::lower::{Context, Type, TypeId, path_text};
 use super::serde::{Container, Custom, Field, Fields, Tagging, Variant};
-use super::Types;
 use crate::codegen::rust::{ItemId, ItemKind, Namespace, Target};
 use crate::codegen::shape::{Alternative, Direction, Property, Shape};
 use crate::diagnostic::Diagnostic;
@@ -25,7 +25,10 @@ impl Types<'_, '_> {
         let Type::Data(item, arguments) = self.get(ty).clone() else {
             return Shape::Unknown;
         };
-        let site = &Site { context: self.context_of(ty, item, &arguments), direction };
+        let site = &Site {
+            context: self.context_of(ty, item, &arguments),
+            direction,
+        };
         match &*self.reading(item, direction) {
             Reading::Plain(shape) => shape.clone(),
             Reading::Unknown(warning) => self.unknown(*warning),
@@ -42,7 +45,10 @@ impl Types<'_, '_> {
                 self.fields(site, fields, tag)
             }
             Reading::Derived(Container::Enum(variants)) => {
-                Shape::union(variants.iter().map(|it| Alternative { docs: it.docs.clone(), shape: self.variant(site, it) }))
+                Shape::union(variants.iter().map(|it| Alternative {
+                    docs: it.docs.clone(),
+                    shape: self.variant(site, it),
+                }))
             }
         }
     }
@@ -59,9 +65,15 @@ impl Types<'_, '_> {
 
     fn variant(&mut self, site: &Site, variant: &Variant) -> Shape {
         let names = || variant.names.iter().map(String::as_str);
-        let name = if variant.is_other { Shape::String } else { Shape::literals(names()) };
+        let name = if variant.is_other {
+            Shape::String
+        } else {
+            Shape::literals(names())
+        };
         let custom = self.custom(site, &variant.custom);
-        if let (Tagging::Internal { tag }, Fields::Named(_), None) = (&variant.tagging, &variant.fields, &custom) {
+        if let (Tagging::Internal { tag }, Fields::Named(_), None) =
+            (&variant.tagging, &variant.fields, &custom)
+        {
             return self.fields(site, &variant.fields, Some(Property::required(tag, name)));
         }
         let content = match (custom, &variant.fields) {
@@ -73,12 +85,22 @@ impl Types<'_, '_> {
         match (&variant.tagging, content) {
             (Tagging::None, content) => content.map_or(Shape::Null, |(shape, _)| shape),
             (Tagging::External, None) => name,
-            (Tagging::External, Some((shape, _))) => Shape::any_of(names().map(|name| Shape::object([(name, shape.clone())]))),
-            (Tagging::Internal { tag } | Tagging::Adjacent { tag, .. }, None) => Shape::object([(&**tag, name)]),
-            (Tagging::Internal { tag }, Some((shape, _))) => Shape::Merged(vec![Shape::object([(&**tag, name)]), shape]),
-            (Tagging::Adjacent { tag, content }, Some((shape, optional))) => {
-                Shape::Object(vec![Property::required(tag, name), Property { optional, ..Property::required(content, shape) }])
+            (Tagging::External, Some((shape, _))) => {
+                Shape::any_of(names().map(|name| Shape::object([(name, shape.clone())])))
             }
+            (Tagging::Internal { tag } | Tagging::Adjacent { tag, .. }, None) => {
+                Shape::object([(&**tag, name)])
+            }
+            (Tagging::Internal { tag }, Some((shape, _))) => {
+                Shape::Merged(vec![Shape::object([(&**tag, name)]), shape])
+            }
+            (Tagging::Adjacent { tag, content }, Some((shape, optional))) => Shape::Object(vec![
+                Property::required(tag, name),
+                Property {
+                    optional,
+                    ..Property::required(content, shape)
+                },
+            ]),
         }
     }
 
@@ -92,9 +114,15 @@ impl Types<'_, '_> {
     }
 
     fn tuple(&mut self, site: &Site, fields: &[Field]) -> Shape {
-        let elements: Vec<_> = fields.iter().map(|it| self.field(site, it, it.skips_none).0).collect();
+        let elements: Vec<_> = fields
+            .iter()
+            .map(|it| self.field(site, it, it.skips_none).0)
+            .collect();
         if site.direction == Direction::Input {
-            let required = fields.iter().rposition(|it| !it.is_optional).map_or(0, |last| last + 1);
+            let required = fields
+                .iter()
+                .rposition(|it| !it.is_optional)
+                .map_or(0, |last| last + 1);
             return Shape::Tuple(elements, required);
         }
         if fields.iter().filter(|it| it.is_optional).count() > MAX_SKIPPABLE {
@@ -102,8 +130,14 @@ impl Types<'_, '_> {
         }
         let mut choices = vec![Vec::new()];
         for (field, element) in fields.iter().zip(elements) {
-            let without = if field.is_optional { choices.clone() } else { Vec::new() };
-            choices.iter_mut().for_each(|choice| choice.push(element.clone()));
+            let without = if field.is_optional {
+                choices.clone()
+            } else {
+                Vec::new()
+            };
+            choices
+                .iter_mut()
+                .for_each(|choice| choice.push(element.clone()));
             choices.extend(without);
         }
         Shape::any_of(choices.into_iter().map(Shape::tuple))
@@ -115,18 +149,31 @@ impl Types<'_, '_> {
         for field in fields {
             let (shape, may_be_missing) = self.field(site, field, field.skips_none);
             if field.is_flattened {
-                parts.push(if field.is_optional { shape.or_null() } else { shape });
+                parts.push(if field.is_optional {
+                    shape.or_null()
+                } else {
+                    shape
+                });
                 continue;
             }
             let optional = field.is_optional || may_be_missing;
-            let property = |name: &String| Property { name: name.clone(), docs: field.docs.clone(), optional, shape: shape.clone() };
+            let property = |name: &String| Property {
+                name: name.clone(),
+                docs: field.docs.clone(),
+                optional,
+                shape: shape.clone(),
+            };
             if optional || field.names.len() == 1 {
                 properties.extend(field.names.iter().map(property));
                 continue;
             }
             // Exactly one of the name and its aliases must be there.
             let under = |name| {
-                let others = field.names.iter().filter(|other| *other != name).map(|other| Property::absent(other));
+                let others = field
+                    .names
+                    .iter()
+                    .filter(|other| *other != name)
+                    .map(|other| Property::absent(other));
                 Shape::Object(std::iter::once(property(name)).chain(others).collect())
             };
             parts.push(Shape::any_of(field.names.iter().map(under)));
@@ -148,11 +195,17 @@ impl Types<'_, '_> {
         let mut ty = self.lower(&site.context, &field.ty);
         // `deserialize_with = "Option::deserialize"` is the idiom for a key that must be there.
         let function = field.custom.function.as_ref();
-        let is_serdes_own = function.is_some_and(|it| matches!(&*path_text(it), "Option::deserialize" | "Deserialize::deserialize"));
+        let is_serdes_own = function.is_some_and(|it| {
+            matches!(
+                &*path_text(it),
+                "Option::deserialize" | "Deserialize::deserialize"
+            )
+        });
         if !is_serdes_own && let Some(shape) = self.custom(site, &field.custom) {
             return (shape, false);
         }
-        let may_be_missing = site.direction == Direction::Input && function.is_none() && self.reads_as_option(ty);
+        let may_be_missing =
+            site.direction == Direction::Input && function.is_none() && self.reads_as_option(ty);
         if let Some(declared) = &field.custom.declared
             && self.is_opaque(ty, site.direction)
         {
@@ -169,11 +222,24 @@ impl Types<'_, '_> {
     /// The shape that a `with`, `serialize_with` or `deserialize_with` gives.
     fn custom(&mut self, site: &Site, custom: &Custom) -> Option<Shape> {
         let mut path = custom.function.clone()?;
-        let is_module = path.segments.len() > 1 && path.segments.last().is_some_and(|it| it.ident == "serialize" || it.ident == "deserialize");
+        let is_module = path.segments.len() > 1
+            && path
+                .segments
+                .last()
+                .is_some_and(|it| it.ident == "serialize" || it.ident == "deserialize");
         if is_module {
-            path.segments = path.segments.iter().take(path.segments.len() - 1).cloned().collect();
+            path.segments = path
+                .segments
+                .iter()
+                .take(path.segments.len() - 1)
+                .cloned()
+                .collect();
         }
-        let namespace = if is_module { Namespace::Type } else { Namespace::Value };
+        let namespace = if is_module {
+            Namespace::Type
+        } else {
+            Namespace::Value
+        };
         let target = self.program.resolve(site.context.scope, &path, namespace);
         let key = match &target {
             Some(Target::External(full)) => full.clone(),
@@ -182,7 +248,11 @@ impl Types<'_, '_> {
             None => path_text(&path),
         };
         let is_external = matches!(target, Some(Target::External(_)));
-        if let Some(custom) = self.table.exact(target.as_ref()).or_else(|| self.table.similar(&key, is_external)) {
+        if let Some(custom) = self
+            .table
+            .exact(target.as_ref())
+            .or_else(|| self.table.similar(&key, is_external))
+        {
             return Some(Shape::Custom(custom));
         }
         if let Some(shape) = known::serializer(&key).filter(|_| is_external) {
@@ -211,7 +281,9 @@ impl Types<'_, '_> {
     /// The `T` of an `Option<T>`.
     fn option_of(&self, ty: TypeId) -> Option<TypeId> {
         match self.get(self.unalias(ty)) {
-            Type::External(path, arguments, _) if path == "std::option::Option" => arguments.first().copied(),
+            Type::External(path, arguments, _) if path == "std::option::Option" => {
+                arguments.first().copied()
+            }
             _ => None,
         }
     }
@@ -220,15 +292,21 @@ impl Types<'_, '_> {
     fn reads_as_option(&mut self, mut ty: TypeId) -> bool {
         for _ in 0..MAX_WRAPPERS {
             ty = match self.get(self.unalias(ty)).clone() {
-                Type::External(path, arguments, _) => match (self.known(&path, Direction::Input), arguments.first()) {
-                    (Some(Known::Wrapper), Some(&inner)) => inner,
-                    (known, _) => return matches!(known, Some(Known::Option)),
-                },
+                Type::External(path, arguments, _) => {
+                    match (self.known(&path, Direction::Input), arguments.first()) {
+                        (Some(Known::Wrapper), Some(&inner)) => inner,
+                        (known, _) => return matches!(known, Some(Known::Option)),
+                    }
+                }
                 Type::Data(item, arguments) => {
                     let reading = self.reading(item, Direction::Input);
                     let inner = match &*reading {
                         Reading::Derived(Container::Converted(inner)) => inner,
-                        Reading::Derived(Container::Transparent(it)) if it.custom.function.is_none() => &it.ty,
+                        Reading::Derived(Container::Transparent(it))
+                            if it.custom.function.is_none() =>
+                        {
+                            &it.ty
+                        }
                         _ => return false,
                     };
                     let context = self.context_of(ty, item, &arguments);
@@ -244,9 +322,17 @@ impl Types<'_, '_> {
     fn is_opaque(&mut self, ty: TypeId, direction: Direction) -> bool {
         let inner = match self.get(self.unalias(ty)).clone() {
             Type::Unknown(_) | Type::External(_, _, Some(_)) => return true,
-            Type::Data(item, _) if matches!(*self.reading(item, direction), Reading::Unknown(_)) => return true,
+            Type::Data(item, _)
+                if matches!(*self.reading(item, direction), Reading::Unknown(_)) =>
+            {
+                return true;
+            }
             // What a known type does with arguments that it does not serialize is its own business.
-            Type::External(path, ..) if matches!(self.known(&path, direction), Some(Known::Plain(_))) => Vec::new(),
+            Type::External(path, ..)
+                if matches!(self.known(&path, direction), Some(Known::Plain(_))) =>
+            {
+                Vec::new()
+            }
             Type::Data(_, inner) | Type::External(_, inner, _) | Type::Tuple(inner) => inner,
             Type::List(element, _) => vec![element],
             _ => Vec::new(),

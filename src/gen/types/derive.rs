@@ -4,9 +4,9 @@ use std::rc::Rc;
 
 use syn::punctuated::Punctuated;
 
+use super::Types;
 use super::lower::{path_text, unknown_type};
 use super::serde::{self, Container};
-use super::Types;
 use crate::codegen::rust::{ItemId, ItemKind, ModuleId, Namespace, Target};
 use crate::codegen::shape::{Direction, Shape};
 use crate::diagnostic::Diagnostic;
@@ -31,23 +31,31 @@ impl Types<'_, '_> {
         let ItemKind::Data(data) = &item.kind else {
             return Rc::new(Reading::Unknown(None));
         };
-        let reading = self.read(item.module, data, direction).unwrap_or_else(|(span, reason)| {
-            let path = self.program.path_of(id);
-            if let Some(declared) = serde::declared_type(&data.attrs) {
-                Reading::Derived(Container::Converted(Box::new(declared)))
-            } else if let Some(custom) = self.table.similar(&path, false) {
-                Reading::Plain(Shape::Custom(custom))
-            } else {
-                let warning: Diagnostic = unknown_type(&path, self.program.place(item.module, span), &reason);
-                Reading::Unknown(self.defer(warning))
-            }
-        });
+        let reading = self
+            .read(item.module, data, direction)
+            .unwrap_or_else(|(span, reason)| {
+                let path = self.program.path_of(id);
+                if let Some(declared) = serde::declared_type(&data.attrs) {
+                    Reading::Derived(Container::Converted(Box::new(declared)))
+                } else if let Some(custom) = self.table.similar(&path, false) {
+                    Reading::Plain(Shape::Custom(custom))
+                } else {
+                    let warning: Diagnostic =
+                        unknown_type(&path, self.program.place(item.module, span), &reason);
+                    Reading::Unknown(self.defer(warning))
+                }
+            });
         let reading = Rc::new(reading);
         self.readings.insert((id, direction), Rc::clone(&reading));
         reading
     }
 
-    fn read(&mut self, module: ModuleId, data: &syn::DeriveInput, direction: Direction) -> Result<Reading, (proc_macro2::Span, String)> {
+    fn read(
+        &mut self,
+        module: ModuleId,
+        data: &syn::DeriveInput,
+        direction: Direction,
+    ) -> Result<Reading, (proc_macro2::Span, String)> {
         let (wanted, as_text) = match direction {
             Direction::Input => ("Deserialize", "DeserializeFromStr"),
             Direction::Output => ("Serialize", "SerializeDisplay"),
@@ -55,13 +63,23 @@ impl Types<'_, '_> {
         let mut rewriter = None;
         for attribute in &data.attrs {
             if !attribute.path().is_ident("derive") {
-                let is_harmless = attribute.path().segments.iter().any(|it| HARMLESS.split(' ').any(|name| it.ident == name));
+                let is_harmless = attribute
+                    .path()
+                    .segments
+                    .iter()
+                    .any(|it| HARMLESS.split(' ').any(|name| it.ident == name));
                 // After a derive, an attribute that we do not know is that derive's own.
-                let follows_derive = data.attrs.iter().take_while(|it| !std::ptr::eq(*it, attribute)).any(|it| it.path().is_ident("derive"));
-                rewriter = rewriter.or((!is_harmless && !follows_derive).then_some(attribute.path()));
+                let follows_derive = data
+                    .attrs
+                    .iter()
+                    .take_while(|it| !std::ptr::eq(*it, attribute))
+                    .any(|it| it.path().is_ident("derive"));
+                rewriter =
+                    rewriter.or((!is_harmless && !follows_derive).then_some(attribute.path()));
                 continue;
             }
-            let paths = attribute.parse_args_with(Punctuated::<syn::Path, syn::Token![,]>::parse_terminated);
+            let paths = attribute
+                .parse_args_with(Punctuated::<syn::Path, syn::Token![,]>::parse_terminated);
             for path in paths.iter().flatten() {
                 let name = self.derive_name(module, path);
                 if name == as_text {
@@ -71,10 +89,15 @@ impl Types<'_, '_> {
                 } else if name != wanted {
                     continue;
                 } else if let Some(path) = rewriter {
-                    return Err((syn::spanned::Spanned::span(path), "this macro may change it".into()));
+                    return Err((
+                        syn::spanned::Spanned::span(path),
+                        "this macro may change it".into(),
+                    ));
                 }
                 let container = serde::read(data, direction, self.program.features(module));
-                return container.map(Reading::Derived).map_err(|error| (error.span(), error.to_string()));
+                return container
+                    .map(Reading::Derived)
+                    .map_err(|error| (error.span(), error.to_string()));
             }
         }
         Err((data.ident.span(), format!("does not derive `{wanted}`")))

@@ -14,13 +14,18 @@ pub fn finish(model: &mut Model, mut types: Vec<NamedType>) {
             *shape = flatten::finish(&types, shape, Direction::Output);
         }
     }
-    let shapes: Vec<_> = (0..types.len()).map(|id| flatten::finish_named(&types, id)).collect();
+    let shapes: Vec<_> = (0..types.len())
+        .map(|id| flatten::finish_named(&types, id))
+        .collect();
     for (named, shape) in types.iter_mut().zip(shapes) {
         named.shape = shape;
     }
 
     let twins = twins(&types);
-    for named in types.iter_mut().filter(|it| it.direction == Direction::Output) {
+    for named in types
+        .iter_mut()
+        .filter(|it| it.direction == Direction::Output)
+    {
         named.shape = redirect(&named.shape, &twins);
     }
     for definition in &mut model.definitions {
@@ -32,7 +37,11 @@ pub fn finish(model: &mut Model, mut types: Vec<NamedType>) {
             let strings = as_strings(&types, &signature.input);
             signature.input = match signature.input {
                 Shape::Named(id) => {
-                    types.push(NamedType { shape: strings, identity: usize::MAX, ..types[id].clone() });
+                    types.push(NamedType {
+                        shape: strings,
+                        identity: usize::MAX,
+                        ..types[id].clone()
+                    });
                     Shape::Named(types.len() - 1)
                 }
                 _ => strings,
@@ -44,9 +53,18 @@ pub fn finish(model: &mut Model, mut types: Vec<NamedType>) {
 
 /// For each type that is written just as it is read, the id of its input from that of its output.
 fn twins(types: &[NamedType]) -> HashMap<usize, usize> {
-    let of = |direction| types.iter().enumerate().filter(move |(_, it)| it.direction == direction);
-    let inputs: HashMap<_, _> = of(Direction::Input).map(|(id, it)| (it.identity, id)).collect();
-    let mut twins: HashMap<_, _> = of(Direction::Output).filter_map(|(id, it)| Some((id, *inputs.get(&it.identity)?))).collect();
+    let of = |direction| {
+        types
+            .iter()
+            .enumerate()
+            .filter(move |(_, it)| it.direction == direction)
+    };
+    let inputs: HashMap<_, _> = of(Direction::Input)
+        .map(|(id, it)| (it.identity, id))
+        .collect();
+    let mut twins: HashMap<_, _> = of(Direction::Output)
+        .filter_map(|(id, it)| Some((id, *inputs.get(&it.identity)?)))
+        .collect();
 
     let mut users = HashMap::<usize, Vec<usize>>::new();
     for &id in twins.keys() {
@@ -61,7 +79,10 @@ fn twins(types: &[NamedType]) -> HashMap<usize, usize> {
     // All are taken for twins until shown otherwise, so that recursive types can be.
     let mut unsure: Vec<_> = twins.keys().copied().collect();
     while let Some(id) = unsure.pop() {
-        if twins.get(&id).is_some_and(|&input| redirect(&types[id].shape, &twins) != types[input].shape) {
+        if twins
+            .get(&id)
+            .is_some_and(|&input| redirect(&types[id].shape, &twins) != types[input].shape)
+        {
             twins.remove(&id);
             unsure.extend(users.remove(&id).unwrap_or_default());
         }
@@ -81,7 +102,10 @@ fn as_strings(types: &[NamedType], shape: &Shape) -> Shape {
     match shape {
         Shape::Named(id) => as_strings(types, &types[*id].shape),
         Shape::Object(properties) => {
-            let convert = |it: &Property| Property { shape: as_string(types, &it.shape), ..it.clone() };
+            let convert = |it: &Property| Property {
+                shape: as_string(types, &it.shape),
+                ..it.clone()
+            };
             Shape::Object(properties.iter().map(convert).collect())
         }
         Shape::Map(key, value) => Shape::map((**key).clone(), as_string(types, value)),
@@ -93,7 +117,13 @@ fn as_strings(types: &[NamedType], shape: &Shape) -> Shape {
 
 fn as_string(types: &[NamedType], shape: &Shape) -> Shape {
     match shape {
-        _ if shape.leaves(types).iter().all(|it| matches!(it, Shape::String | Shape::Literal(_))) => shape.clone(),
+        _ if shape
+            .leaves(types)
+            .iter()
+            .all(|it| matches!(it, Shape::String | Shape::Literal(_))) =>
+        {
+            shape.clone()
+        }
         Shape::Named(id) => as_string(types, &types[*id].shape),
         Shape::Union(_) => shape.with_children(|it| as_string(types, it)),
         Shape::Null => Shape::NEVER,

@@ -6,12 +6,21 @@ use crate::codegen::shape::{Direction, NamedType, Property, Shape};
 
 /// The shape of the named type `id`, finished.
 pub fn finish_named(types: &[NamedType], id: usize) -> Shape {
-    let mut finisher = Finisher { types, direction: types[id].direction, open: vec![id] };
+    let mut finisher = Finisher {
+        types,
+        direction: types[id].direction,
+        open: vec![id],
+    };
     finisher.direct(&types[id].shape)
 }
 
 pub fn finish(types: &[NamedType], shape: &Shape, direction: Direction) -> Shape {
-    Finisher { types, direction, open: Vec::new() }.direct(shape)
+    Finisher {
+        types,
+        direction,
+        open: Vec::new(),
+    }
+    .direct(shape)
 }
 
 struct Finisher<'a> {
@@ -29,7 +38,9 @@ impl Finisher<'_> {
             Shape::Named(id) if self.leads_back(shape) => self.inside(*id, Self::direct),
             Shape::Union(_) => shape.with_children(|it| self.direct(it)),
             Shape::Merged(parts) => self.merge(parts),
-            Shape::Map(key, value) => Shape::map(self.key(key), finish(self.types, value, self.direction)),
+            Shape::Map(key, value) => {
+                Shape::map(self.key(key), finish(self.types, value, self.direction))
+            }
             _ => shape.with_children(|it| finish(self.types, it, self.direction)),
         }
     }
@@ -56,9 +67,16 @@ impl Finisher<'_> {
             Shape::Number
         } else if all(|it| *it == Shape::Boolean) {
             Shape::literals(["true", "false"])
-        } else if leaves.iter().any(|it| matches!(it, Shape::Literal(_))) && all(|it| matches!(it, Shape::Literal(_) | Shape::Object(_))) {
+        } else if leaves.iter().any(|it| matches!(it, Shape::Literal(_)))
+            && all(|it| matches!(it, Shape::Literal(_) | Shape::Object(_)))
+        {
             // Of an enum, only the unit variants can be keys.
-            Shape::any_of(leaves.into_iter().filter(|it| matches!(it, Shape::Literal(_))).cloned())
+            Shape::any_of(
+                leaves
+                    .into_iter()
+                    .filter(|it| matches!(it, Shape::Literal(_)))
+                    .cloned(),
+            )
         } else {
             Shape::String
         }
@@ -70,7 +88,10 @@ impl Finisher<'_> {
             return Shape::NEVER;
         }
         for index in 0..parts.len() {
-            let others = parts.iter().enumerate().filter(|(other, _)| *other != index);
+            let others = parts
+                .iter()
+                .enumerate()
+                .filter(|(other, _)| *other != index);
             let others: Vec<_> = others.flat_map(|(_, it)| level(self.types, it)).collect();
             parts[index] = self.fit(&parts[index], &others);
         }
@@ -78,7 +99,13 @@ impl Finisher<'_> {
         let mut rest = Vec::new();
         for part in parts {
             match part {
-                Shape::Object(more) if !more.iter().any(|new| properties.iter().any(|it| it.name == new.name)) => properties.extend(more),
+                Shape::Object(more)
+                    if !more
+                        .iter()
+                        .any(|new| properties.iter().any(|it| it.name == new.name)) =>
+                {
+                    properties.extend(more)
+                }
                 Shape::Merged(inner) => rest.extend(inner),
                 part => rest.push(part),
             }
@@ -98,7 +125,9 @@ impl Finisher<'_> {
             Shape::Null => Shape::EMPTY,
             Shape::Literal(variant) => Shape::object([(&**variant, Shape::Null)]),
             Shape::Unknown => Shape::map(Shape::String, Shape::Unknown),
-            Shape::Object(_) | Shape::Map(..) | Shape::Merged(_) | Shape::Custom(_) => self.direct(shape),
+            Shape::Object(_) | Shape::Map(..) | Shape::Merged(_) | Shape::Custom(_) => {
+                self.direct(shape)
+            }
             Shape::Named(id) if self.open.contains(id) => Shape::map(Shape::String, Shape::Unknown),
             Shape::Named(_) if self.keeps_name(shape) => shape.clone(),
             Shape::Named(id) => self.inside(*id, Self::members),
@@ -106,10 +135,14 @@ impl Finisher<'_> {
                 let union = shape.with_children(|it| self.members(it));
                 // Reading a flattened `Option` never fails: it is `None` unless every field fits.
                 if self.direction == Direction::Input
-                    && let [Shape::Object(properties), Shape::Object(none)] = union.leaves(self.types)[..]
+                    && let [Shape::Object(properties), Shape::Object(none)] =
+                        union.leaves(self.types)[..]
                     && none.is_empty()
                 {
-                    let optional = |it: &Property| Property { optional: true, ..it.clone() };
+                    let optional = |it: &Property| Property {
+                        optional: true,
+                        ..it.clone()
+                    };
                     let properties = properties.iter().map(optional).collect();
                     return finish(self.types, &Shape::Object(properties), self.direction);
                 }
@@ -141,8 +174,13 @@ impl Finisher<'_> {
                     Shape::Map(_, value) => Some(&**value),
                     _ => None,
                 });
-                let values = std::iter::once(&**value).chain(maps).chain(properties().map(|it| &it.shape));
-                Shape::map(Shape::String, Shape::any_of(values.map(|it| finish(self.types, it, self.direction))))
+                let values = std::iter::once(&**value)
+                    .chain(maps)
+                    .chain(properties().map(|it| &it.shape));
+                Shape::map(
+                    Shape::String,
+                    Shape::any_of(values.map(|it| finish(self.types, it, self.direction))),
+                )
             }
             Shape::Union(_) => part.with_children(|alternative| {
                 if *alternative != Shape::EMPTY {
@@ -151,7 +189,10 @@ impl Finisher<'_> {
                 // `{}` would take any value, so the empty alternative refuses the keys of the rest.
                 let mut taken: HashSet<_> = properties().map(|it| &it.name).collect();
                 let own = level(self.types, part).into_iter().flat_map(properties_of);
-                let absent: Vec<_> = own.filter(|it| taken.insert(&it.name)).map(|it| Property::absent(&it.name)).collect();
+                let absent: Vec<_> = own
+                    .filter(|it| taken.insert(&it.name))
+                    .map(|it| Property::absent(&it.name))
+                    .collect();
                 let has_map = others.iter().any(|it| matches!(it, Shape::Map(..)));
                 match absent.is_empty() || has_map {
                     true => Shape::map(Shape::String, Shape::Unknown),

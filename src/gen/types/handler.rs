@@ -1,9 +1,9 @@
 //! From a handler's signature to what its definition takes and gives.
 
+use super::Types;
 use super::derive::Reading;
 use super::lower::{Context, Type, TypeId};
 use super::serde::Container;
-use super::Types;
 use crate::codegen::model::{Definition, Kind};
 use crate::codegen::rust::{ItemKind, Namespace, Target};
 use crate::codegen::scan::Handler;
@@ -13,19 +13,33 @@ use crate::diagnostic::Diagnostic;
 impl Types<'_, '_> {
     pub fn signature(&mut self, definition: &Definition, handler: &Handler) -> Signature {
         let is_tool = definition.kind == Kind::Tool;
-        let unknown = Signature { input: Shape::Unknown, output: Some(Shape::Unknown), meta: Some(Shape::Unknown) };
+        let unknown = Signature {
+            input: Shape::Unknown,
+            output: Some(Shape::Unknown),
+            meta: Some(Shape::Unknown),
+        };
         let syn::Expr::Path(name) = &handler.expression else {
             return unknown;
         };
         let scope = Context::new(handler.scope);
         let Some((context, function)) = self.function(&scope, &name.path) else {
-            let warning = Diagnostic::warning(format!("the types of `{}` become `unknown`, as its handler cannot be found", definition.mcp_name))
-                .at(self.place(&scope, name), "no function of this name is in scope")
-                .help("define it in this package or in a path dependency, outside any macro");
+            let warning = Diagnostic::warning(format!(
+                "the types of `{}` become `unknown`, as its handler cannot be found",
+                definition.mcp_name
+            ))
+            .at(
+                self.place(&scope, name),
+                "no function of this name is in scope",
+            )
+            .help("define it in this package or in a path dependency, outside any macro");
             self.program.diagnostics.push(warning);
             return unknown;
         };
-        let (Some(syn::FnArg::Typed(parameter)), 2, syn::ReturnType::Type(_, returned)) = (function.inputs.first(), function.inputs.len(), &function.output) else {
+        let (Some(syn::FnArg::Typed(parameter)), 2, syn::ReturnType::Type(_, returned)) = (
+            function.inputs.first(),
+            function.inputs.len(),
+            &function.output,
+        ) else {
             let error = Diagnostic::error("a handler takes its input and a `Ctx`, and returns a `Result`")
                 .at(self.place(&context, &function), "")
                 .help(format!("write `async fn {}(input: Input, cx: Ctx) -> Result<…>`, with `_: ()` where there is no input", function.ident));
@@ -36,7 +50,16 @@ impl Types<'_, '_> {
         let input = self.lower(&context, &parameter.ty);
         let mut input = self.complete_shape(input, Direction::Input);
         let leaves = input.leaves(&self.named);
-        let may_be_object = |it: &&Shape| matches!(it, Shape::Object(_) | Shape::Map(..) | Shape::Merged(_) | Shape::Unknown | Shape::Custom(_));
+        let may_be_object = |it: &&Shape| {
+            matches!(
+                it,
+                Shape::Object(_)
+                    | Shape::Map(..)
+                    | Shape::Merged(_)
+                    | Shape::Unknown
+                    | Shape::Custom(_)
+            )
+        };
         if leaves == [&Shape::Null] {
             input = Shape::EMPTY;
         } else if !leaves.iter().any(may_be_object) {
@@ -45,21 +68,32 @@ impl Types<'_, '_> {
                 Kind::Resource => "URI variables",
                 Kind::Prompt => "arguments",
             };
-            let error = Diagnostic::error(format!("the {what} of the {} `{}` must be a JSON object", definition.kind.noun(), definition.mcp_name))
-                .at(self.place(&context, &parameter.ty), "never an object")
-                .help("make it a field of a struct: a client passes every value by name");
+            let error = Diagnostic::error(format!(
+                "the {what} of the {} `{}` must be a JSON object",
+                definition.kind.noun(),
+                definition.mcp_name
+            ))
+            .at(self.place(&context, &parameter.ty), "never an object")
+            .help("make it a field of a struct: a client passes every value by name");
             self.program.diagnostics.push(error);
         }
         if !is_tool {
-            return Signature { input, output: None, meta: None };
+            return Signature {
+                input,
+                output: None,
+                meta: None,
+            };
         }
 
         let returned = future_output(returned).unwrap_or(returned);
         let result = self.lower(&context, returned);
         let Some(&value) = self.arguments_of(result, "Result").and_then(<[_]>::first) else {
-            let warning = Diagnostic::warning(format!("the output of `{}` becomes `unknown`, as this is not a `Result`", definition.mcp_name))
-                .at(self.place(&context, returned), "")
-                .help("make the handler an `async fn` that returns `Result<Output>`");
+            let warning = Diagnostic::warning(format!(
+                "the output of `{}` becomes `unknown`, as this is not a `Result`",
+                definition.mcp_name
+            ))
+            .at(self.place(&context, returned), "")
+            .help("make the handler an `async fn` that returns `Result<Output>`");
             self.program.diagnostics.push(warning);
             return Signature { input, ..unknown };
         };
@@ -69,8 +103,14 @@ impl Types<'_, '_> {
             None => (Some(value), None),
         };
         let output = output.and_then(|it| self.structured_content(it));
-        let meta = meta.filter(|&it| !self.is_unit(it)).map(|it| self.complete_shape(it, Direction::Output));
-        Signature { input, output, meta }
+        let meta = meta
+            .filter(|&it| !self.is_unit(it))
+            .map(|it| self.complete_shape(it, Direction::Output));
+        Signature {
+            input,
+            output,
+            meta,
+        }
     }
 
     fn function(&mut self, scope: &Context, path: &syn::Path) -> Option<(Context, syn::Signature)> {
@@ -80,16 +120,31 @@ impl Types<'_, '_> {
             let ItemKind::Function(function) = &item.kind else {
                 return None;
             };
-            return Some((self.bind(item.module, &function.sig.generics, &arguments), function.sig.clone()));
+            return Some((
+                self.bind(item.module, &function.sig.generics, &arguments),
+                function.sig.clone(),
+            ));
         }
-        let (module, block, syn::ImplItem::Fn(function)) = self.program.associated(scope.scope, path)? else {
+        let (module, block, syn::ImplItem::Fn(function)) =
+            self.program.associated(scope.scope, path)?
+        else {
             return None;
         };
-        let owner = syn::Path { leading_colon: None, segments: path.segments.iter().take(path.segments.len() - 1).cloned().collect() };
+        let owner = syn::Path {
+            leading_colon: None,
+            segments: path
+                .segments
+                .iter()
+                .take(path.segments.len() - 1)
+                .cloned()
+                .collect(),
+        };
         let owner = self.lower(scope, &syn::parse_quote!(#owner));
         let mut context = self.bind(module, &function.sig.generics, &arguments);
         // Which of the type's arguments the block's own parameters stand for is left to the compiler.
-        context.parameters.extend(self.bind(module, &block.generics, &[]).parameters);
+        context
+            .parameters
+            .extend(self.bind(module, &block.generics, &[]).parameters);
         context.parameters.push(("Self".into(), owner));
         Some((context, function.sig))
     }
@@ -97,7 +152,9 @@ impl Types<'_, '_> {
     /// The arguments of a type of another crate with this name.
     fn arguments_of(&self, ty: TypeId, name: &str) -> Option<&[TypeId]> {
         match self.get(self.unalias(ty)) {
-            Type::External(path, arguments, _) if path.rsplit("::").next() == Some(name) => Some(arguments),
+            Type::External(path, arguments, _) if path.rsplit("::").next() == Some(name) => {
+                Some(arguments)
+            }
             _ => None,
         }
     }
@@ -124,12 +181,18 @@ impl Types<'_, '_> {
         }
         let travels_bare = match inner {
             Shape::Object(_) | Shape::Map(..) | Shape::Merged(_) => true,
-            Shape::Custom(text) => text.starts_with('{') && text.ends_with('}') || text.starts_with("Record<"),
+            Shape::Custom(text) => {
+                text.starts_with('{') && text.ends_with('}') || text.starts_with("Record<")
+            }
             // Whether it is wrapped is not known either.
             Shape::Unknown => !is_value,
             _ => false,
         };
-        Some(if travels_bare { shape } else { Shape::object([("result", shape)]) })
+        Some(if travels_bare {
+            shape
+        } else {
+            Shape::object([("result", shape)])
+        })
     }
 
     fn is_enum(&self, named: usize) -> bool {
@@ -150,7 +213,8 @@ fn future_output(ty: &syn::Type) -> Option<&syn::Type> {
         let syn::TypeParamBound::Trait(bound) = bound else {
             return None;
         };
-        let syn::PathArguments::AngleBracketed(list) = &bound.path.segments.last()?.arguments else {
+        let syn::PathArguments::AngleBracketed(list) = &bound.path.segments.last()?.arguments
+        else {
             return None;
         };
         list.args.iter().find_map(|argument| match argument {

@@ -45,12 +45,18 @@ pub struct Context {
 
 impl Context {
     pub fn new(scope: ModuleId) -> Self {
-        Self { scope, parameters: Vec::new() }
+        Self {
+            scope,
+            parameters: Vec::new(),
+        }
     }
 
     fn parameter(&self, path: &syn::Path) -> Option<TypeId> {
         let name = name_of(path.get_ident()?);
-        self.parameters.iter().find(|(it, _)| *it == name).map(|&(_, id)| id)
+        self.parameters
+            .iter()
+            .find(|(it, _)| *it == name)
+            .map(|&(_, id)| id)
     }
 }
 
@@ -60,12 +66,18 @@ impl Types<'_, '_> {
             syn::Type::Paren(it) => return self.lower(context, &it.elem),
             syn::Type::Group(it) => return self.lower(context, &it.elem),
             syn::Type::Reference(it) => return self.lower(context, &it.elem),
-            syn::Type::Tuple(it) => Type::Tuple(it.elems.iter().map(|it| self.lower(context, it)).collect()),
+            syn::Type::Tuple(it) => {
+                Type::Tuple(it.elems.iter().map(|it| self.lower(context, it)).collect())
+            }
             syn::Type::Slice(it) => Type::List(self.lower(context, &it.elem), None),
             syn::Type::Array(it) => {
                 let element = self.lower(context, &it.elem);
                 let most = MAX_TUPLE_PARTS / self.parts(element);
-                Type::List(element, self.constant(context, &it.len).filter(|&length| length <= most))
+                Type::List(
+                    element,
+                    self.constant(context, &it.len)
+                        .filter(|&length| length <= most),
+                )
             }
             syn::Type::Path(it) if it.qself.is_none() => match context.parameter(&it.path) {
                 Some(id) => return id,
@@ -79,7 +91,9 @@ impl Types<'_, '_> {
             }
         };
         let parts = match &ty {
-            Type::Data(_, inner) | Type::External(_, inner, _) | Type::Tuple(inner) => inner.iter().map(|&it| self.parts(it)).sum(),
+            Type::Data(_, inner) | Type::External(_, inner, _) | Type::Tuple(inner) => {
+                inner.iter().map(|&it| self.parts(it)).sum()
+            }
             Type::List(element, length) => self.parts(*element) * length.unwrap_or(1),
             _ => 0,
         };
@@ -104,23 +118,38 @@ impl Types<'_, '_> {
             Some(Target::Item(id)) => match &self.program.item(id).kind {
                 ItemKind::Data(data) => {
                     let inner = self.bind(self.program.item(id).module, &data.generics, &arguments);
-                    return Type::Data(id, inner.parameters.into_iter().map(|(_, it)| it).collect());
+                    return Type::Data(
+                        id,
+                        inner.parameters.into_iter().map(|(_, it)| it).collect(),
+                    );
                 }
                 ItemKind::Alias(alias) => return self.expand(id, alias, arguments),
                 _ => {}
             },
             Some(Target::External(full)) => {
-                if known::lookup(&full, Direction::Output, &self.program.packages.external_features).is_some() {
+                if known::lookup(
+                    &full,
+                    Direction::Output,
+                    &self.program.packages.external_features,
+                )
+                .is_some()
+                {
                     return Type::External(full, arguments, None);
                 }
                 // Only a handler's signature has these, and it is their arguments that count.
-                if full.starts_with("chapplin::") && (full.ends_with("::Result") || full.ends_with("::Reply")) {
+                if full.starts_with("chapplin::")
+                    && (full.ends_with("::Result") || full.ends_with("::Reply"))
+                {
                     return Type::External(full, arguments, None);
                 }
                 if let Some(custom) = self.table.similar(&full, true) {
                     return Type::Custom(custom);
                 }
-                let warning = unknown_type(&full, self.place(context, path), "from a crate whose source is not read");
+                let warning = unknown_type(
+                    &full,
+                    self.place(context, path),
+                    "from a crate whose source is not read",
+                );
                 return Type::External(full, arguments, self.defer(warning));
             }
             _ => {}
@@ -159,7 +188,9 @@ impl Types<'_, '_> {
 
     /// The type and const arguments of a path's last segment.
     pub fn arguments(&mut self, context: &Context, path: &syn::Path) -> Vec<TypeId> {
-        let Some(syn::PathArguments::AngleBracketed(list)) = path.segments.last().map(|it| &it.arguments) else {
+        let Some(syn::PathArguments::AngleBracketed(list)) =
+            path.segments.last().map(|it| &it.arguments)
+        else {
             return Vec::new();
         };
         let lower = |argument: &syn::GenericArgument| {
@@ -170,7 +201,11 @@ impl Types<'_, '_> {
                     let (Type::Unknown(_), syn::Type::Path(it)) = (self.get(id), ty) else {
                         return Some(id);
                     };
-                    let name = syn::ExprPath { attrs: Vec::new(), qself: None, path: it.path.clone() };
+                    let name = syn::ExprPath {
+                        attrs: Vec::new(),
+                        qself: None,
+                        path: it.path.clone(),
+                    };
                     let Some(value) = self.constant(context, &syn::Expr::Path(name)) else {
                         return Some(id);
                     };
@@ -185,17 +220,31 @@ impl Types<'_, '_> {
     }
 
     /// Gives each parameter its argument, or else its default.
-    pub fn bind(&mut self, scope: ModuleId, generics: &syn::Generics, arguments: &[TypeId]) -> Context {
+    pub fn bind(
+        &mut self,
+        scope: ModuleId,
+        generics: &syn::Generics,
+        arguments: &[TypeId],
+    ) -> Context {
         let mut context = Context::new(scope);
         for parameter in &generics.params {
             let given = arguments.get(context.parameters.len()).copied();
             let (name, id) = match parameter {
                 syn::GenericParam::Lifetime(_) => continue,
-                syn::GenericParam::Const(it) => (&it.ident, given.unwrap_or_else(|| {
-                    let value = it.default.as_ref().and_then(|(_, value)| self.constant(&context, value));
-                    self.intern(Type::Constant(value), 1)
-                })),
-                syn::GenericParam::Type(it) => (&it.ident, given.unwrap_or_else(|| self.default_argument(&context, it))),
+                syn::GenericParam::Const(it) => (
+                    &it.ident,
+                    given.unwrap_or_else(|| {
+                        let value = it
+                            .default
+                            .as_ref()
+                            .and_then(|(_, value)| self.constant(&context, value));
+                        self.intern(Type::Constant(value), 1)
+                    }),
+                ),
+                syn::GenericParam::Type(it) => (
+                    &it.ident,
+                    given.unwrap_or_else(|| self.default_argument(&context, it)),
+                ),
             };
             context.parameters.push((name_of(name), id));
         }
@@ -213,9 +262,12 @@ impl Types<'_, '_> {
             self.defaulting.remove(&key);
             return id;
         }
-        let warning = Diagnostic::warning(format!("`{}` becomes `unknown`, as no argument is written for it", parameter.ident))
-            .at(place, "")
-            .help("write the type arguments out, as in `run::<Row>`");
+        let warning = Diagnostic::warning(format!(
+            "`{}` becomes `unknown`, as no argument is written for it",
+            parameter.ident
+        ))
+        .at(place, "")
+        .help("write the type arguments out, as in `run::<Row>`");
         let warning = self.defer(warning);
         self.intern(Type::Unknown(warning), 1)
     }
@@ -245,7 +297,11 @@ pub fn path_text(path: &syn::Path) -> String {
 /// `path` is the key that the `[types]` table would need.
 pub fn unknown_type(path: &str, place: Place, reason: &str) -> Diagnostic {
     let name = path.rsplit("::").next().unwrap_or(path);
-    Diagnostic::warning(format!("`{name}` becomes `unknown`, as the source does not tell its JSON"))
-        .at(place, reason)
-        .help(format!("give its TypeScript under `[types]` in chapplin.toml, such as `\"{path}\" = \"string\"`"))
+    Diagnostic::warning(format!(
+        "`{name}` becomes `unknown`, as the source does not tell its JSON"
+    ))
+    .at(place, reason)
+    .help(format!(
+        "give its TypeScript under `[types]` in chapplin.toml, such as `\"{path}\" = \"string\"`"
+    ))
 }

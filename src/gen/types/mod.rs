@@ -75,7 +75,11 @@ impl Types<'_, '_> {
         let shape = self.shape(ty, direction);
         let start = self.named.len();
         while let Some(id) = self.pending.pop().filter(|_| !self.gave_up) {
-            let NamedType { identity, direction, .. } = self.named[id];
+            let NamedType {
+                identity,
+                direction,
+                ..
+            } = self.named[id];
             self.named[id].shape = match *self.get(TypeId(identity)) {
                 Type::Alias(_, meaning) => self.shape(meaning, direction),
                 _ => self.data_shape(TypeId(identity), direction),
@@ -97,10 +101,19 @@ impl Types<'_, '_> {
 
     fn shape(&mut self, ty: TypeId, direction: Direction) -> Shape {
         match self.get(ty).clone() {
-            Type::Data(item, _) | Type::Alias(item, _) => Shape::Named(self.name(ty, item, direction)),
+            Type::Data(item, _) | Type::Alias(item, _) => {
+                Shape::Named(self.name(ty, item, direction))
+            }
             Type::Tuple(elements) if elements.is_empty() => Shape::Null,
-            Type::Tuple(elements) => Shape::tuple(elements.iter().map(|&it| self.shape(it, direction)).collect()),
-            Type::List(element, Some(length)) => Shape::tuple(vec![self.shape(element, direction); length]),
+            Type::Tuple(elements) => Shape::tuple(
+                elements
+                    .iter()
+                    .map(|&it| self.shape(it, direction))
+                    .collect(),
+            ),
+            Type::List(element, Some(length)) => {
+                Shape::tuple(vec![self.shape(element, direction); length])
+            }
             Type::List(element, None) => Shape::Array(Box::new(self.shape(element, direction))),
             Type::Custom(typescript) => Shape::Custom(typescript),
             Type::Constant(_) => Shape::Unknown,
@@ -109,14 +122,20 @@ impl Types<'_, '_> {
                 let Some(known) = self.known(&path, direction) else {
                     return self.unknown(warning);
                 };
-                let mut argument = |it: Option<&TypeId>| it.map_or(Shape::Unknown, |&it| self.shape(it, direction));
+                let mut argument = |it: Option<&TypeId>| {
+                    it.map_or(Shape::Unknown, |&it| self.shape(it, direction))
+                };
                 match known {
                     Known::Plain(shape) => shape,
                     Known::Wrapper => argument(arguments.first()),
                     Known::Option => argument(arguments.first()).or_null(),
                     Known::List => Shape::Array(Box::new(argument(arguments.first()))),
-                    Known::Map => Shape::map(argument(arguments.first()), argument(arguments.get(1))),
-                    Known::Generic(build) => build(argument(arguments.first()), argument(arguments.last())),
+                    Known::Map => {
+                        Shape::map(argument(arguments.first()), argument(arguments.get(1)))
+                    }
+                    Known::Generic(build) => {
+                        build(argument(arguments.first()), argument(arguments.last()))
+                    }
                 }
             }
         }
@@ -137,7 +156,11 @@ impl Types<'_, '_> {
         self.named.push(NamedType {
             name: self.title(ty),
             modules: self.program.module_names(item.module),
-            file: module.source.as_ref().filter(|_| module.location.file.is_some()).map(|it| it.path.clone()),
+            file: module
+                .source
+                .as_ref()
+                .filter(|_| module.location.file.is_some())
+                .map(|it| it.path.clone()),
             identity: ty.0,
             direction,
             docs: serde::docs(attributes),
@@ -154,13 +177,24 @@ impl Types<'_, '_> {
         let (name, arguments) = match self.get(ty) {
             Type::Data(item, arguments) => (of_item(*item), &arguments[..]),
             Type::Alias(item, _) => (of_item(*item), &[][..]),
-            Type::External(path, arguments, _) => (path.rsplit("::").next().unwrap_or_default().to_owned(), &arguments[..]),
-            Type::Tuple(elements) => ((if elements.is_empty() { "Unit" } else { "Tuple" }).to_owned(), &elements[..]),
+            Type::External(path, arguments, _) => (
+                path.rsplit("::").next().unwrap_or_default().to_owned(),
+                &arguments[..],
+            ),
+            Type::Tuple(elements) => (
+                (if elements.is_empty() { "Unit" } else { "Tuple" }).to_owned(),
+                &elements[..],
+            ),
             Type::List(element, _) => ("Array".to_owned(), std::slice::from_ref(element)),
             Type::Constant(Some(value)) => (value.to_string(), &[][..]),
-            Type::Constant(None) | Type::Custom(_) | Type::Unknown(_) => ("Other".to_owned(), &[][..]),
+            Type::Constant(None) | Type::Custom(_) | Type::Unknown(_) => {
+                ("Other".to_owned(), &[][..])
+            }
         };
-        let arguments: Vec<_> = arguments.iter().map(|&it| super::shape::capitalized(&self.title(it))).collect();
+        let arguments: Vec<_> = arguments
+            .iter()
+            .map(|&it| super::shape::capitalized(&self.title(it)))
+            .collect();
         match arguments.is_empty() {
             true => name,
             false => format!("{name}Of{}", arguments.join("And")),
@@ -200,7 +234,9 @@ impl Types<'_, '_> {
     }
 
     fn unknown(&mut self, warning: Option<usize>) -> Shape {
-        self.program.diagnostics.extend(warning.and_then(|it| self.warnings[it].take()));
+        self.program
+            .diagnostics
+            .extend(warning.and_then(|it| self.warnings[it].take()));
         Shape::Unknown
     }
 

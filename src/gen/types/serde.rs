@@ -72,7 +72,11 @@ pub struct Custom {
     pub declared: Option<syn::Type>,
 }
 
-pub fn read(item: &syn::DeriveInput, direction: Direction, features: &BTreeSet<String>) -> syn::Result<Container> {
+pub fn read(
+    item: &syn::DeriveInput,
+    direction: Direction,
+    features: &BTreeSet<String>,
+) -> syn::Result<Container> {
     let item = configure(item.clone(), features);
     let context = Ctxt::new();
     let derive = match direction {
@@ -82,21 +86,30 @@ pub fn read(item: &syn::DeriveInput, direction: Direction, features: &BTreeSet<S
     let private = syn::Ident::new("__private", proc_macro2::Span::call_site());
     let container = ast::Container::from_ast(&context, &item, derive, &private);
     context.check()?;
-    let container = container.ok_or_else(|| syn::Error::new(item.ident.span(), "not a struct or an enum"))?;
+    let container =
+        container.ok_or_else(|| syn::Error::new(item.ident.span(), "not a struct or an enum"))?;
     let attributes = &container.attrs;
     let reader = Reader {
         reads: direction == Direction::Input,
         has_default: !attributes.default().is_none(),
-        skips_none: item.attrs.iter().any(|it| is_named(it, "skip_serializing_none")),
+        skips_none: item
+            .attrs
+            .iter()
+            .any(|it| is_named(it, "skip_serializing_none")),
     };
 
-    let converted = reader.pick(attributes.type_from().or(attributes.type_try_from()), attributes.type_into());
+    let converted = reader.pick(
+        attributes.type_from().or(attributes.type_try_from()),
+        attributes.type_into(),
+    );
     if let Some(ty) = converted {
         return Ok(Container::Converted(Box::new(ty.clone())));
     }
     Ok(match &container.data {
         ast::Data::Enum(variants) => {
-            let variants = variants.iter().filter_map(|it| reader.variant(it, attributes.tag()));
+            let variants = variants
+                .iter()
+                .filter_map(|it| reader.variant(it, attributes.tag()));
             Container::Enum(variants.collect())
         }
         ast::Data::Struct(style, fields) => match fields.iter().find(|it| it.attrs.transparent()) {
@@ -105,12 +118,16 @@ pub fn read(item: &syn::DeriveInput, direction: Direction, features: &BTreeSet<S
                 // Reading passes over the tag like any other key that it does not know.
                 let is_refused = reader.reads && attributes.deny_unknown_fields();
                 let tag = match attributes.tag() {
-                    attr::TagType::Internal { tag } if !is_refused => {
-                        Some((tag.clone(), attributes.name().serialize_name().value.clone()))
-                    }
+                    attr::TagType::Internal { tag } if !is_refused => Some((
+                        tag.clone(),
+                        attributes.name().serialize_name().value.clone(),
+                    )),
                     _ => None,
                 };
-                Container::Struct { fields: reader.fields(*style, fields), tag }
+                Container::Struct {
+                    fields: reader.fields(*style, fields),
+                    tag,
+                }
             }
         },
     })
@@ -118,8 +135,15 @@ pub fn read(item: &syn::DeriveInput, direction: Direction, features: &BTreeSet<S
 
 /// The type that `#[schemars(with = "…")]` gives.
 pub fn declared_type(attributes: &[Attribute]) -> Option<syn::Type> {
-    match &option(attributes, "schemars", "with")?.require_name_value().ok()?.value {
-        syn::Expr::Lit(syn::ExprLit { lit: syn::Lit::Str(text), .. }) => text.parse().ok(),
+    match &option(attributes, "schemars", "with")?
+        .require_name_value()
+        .ok()?
+        .value
+    {
+        syn::Expr::Lit(syn::ExprLit {
+            lit: syn::Lit::Str(text),
+            ..
+        }) => text.parse().ok(),
         _ => None,
     }
 }
@@ -133,28 +157,52 @@ pub fn is_remote(attributes: &[Attribute]) -> bool {
 fn option(attributes: &[Attribute], attribute: &str, name: &str) -> Option<syn::Meta> {
     let parse = Punctuated::<syn::Meta, syn::Token![,]>::parse_terminated;
     let lists = attributes.iter().filter(|it| it.path().is_ident(attribute));
-    let mut options = lists.filter_map(|it| it.parse_args_with(parse).ok()).flatten();
+    let mut options = lists
+        .filter_map(|it| it.parse_args_with(parse).ok())
+        .flatten();
     options.find(|it| it.path().is_ident(name))
 }
 
 /// The doc comments, without their common indentation.
 pub fn docs(attributes: &[Attribute]) -> String {
     let texts = attributes.iter().filter(|it| it.path().is_ident("doc"));
-    let texts: Vec<_> = texts.filter_map(|it| string_literal(&it.meta.require_name_value().ok()?.value)).collect();
+    let texts: Vec<_> = texts
+        .filter_map(|it| string_literal(&it.meta.require_name_value().ok()?.value))
+        .collect();
     let lines = texts.iter().flat_map(|text| {
         // The lines of a `/** */` comment often start with a star.
-        let is_starred = text.contains('\n') && text.lines().skip(1).all(|it| it.trim().is_empty() || it.trim_start().starts_with('*'));
-        text.split('\n').map(move |line| line.trim_start().strip_prefix('*').filter(|_| is_starred).unwrap_or(line).trim_end())
+        let is_starred = text.contains('\n')
+            && text
+                .lines()
+                .skip(1)
+                .all(|it| it.trim().is_empty() || it.trim_start().starts_with('*'));
+        text.split('\n').map(move |line| {
+            line.trim_start()
+                .strip_prefix('*')
+                .filter(|_| is_starred)
+                .unwrap_or(line)
+                .trim_end()
+        })
     });
     let lines: Vec<_> = lines.collect();
-    let indents = lines.iter().filter(|it| !it.is_empty()).map(|it| it.len() - it.trim_start_matches(' ').len());
+    let indents = lines
+        .iter()
+        .filter(|it| !it.is_empty())
+        .map(|it| it.len() - it.trim_start_matches(' ').len());
     let indent = indents.min().unwrap_or(0);
-    let lines: Vec<_> = lines.iter().map(|line| line.get(indent..).unwrap_or_default()).collect();
+    let lines: Vec<_> = lines
+        .iter()
+        .map(|line| line.get(indent..).unwrap_or_default())
+        .collect();
     lines.join("\n").trim_matches('\n').to_owned()
 }
 
 pub fn is_named(attribute: &Attribute, name: &str) -> bool {
-    attribute.path().segments.last().is_some_and(|it| it.ident == name)
+    attribute
+        .path()
+        .segments
+        .last()
+        .is_some_and(|it| it.ident == name)
 }
 
 /// Does what rustc does before a derive runs: expands `cfg_attr`, and drops what `cfg` turns off.
@@ -179,10 +227,12 @@ fn configure(mut item: syn::DeriveInput, features: &BTreeSet<String>) -> syn::De
     match &mut item.data {
         syn::Data::Struct(data) => configure_fields(&mut data.fields),
         syn::Data::Enum(data) => {
-            let kept = std::mem::take(&mut data.variants).into_iter().filter_map(|mut variant| {
-                configure_fields(&mut variant.fields);
-                (cfg::apply(&mut variant.attrs, features) < Presence::Off).then_some(variant)
-            });
+            let kept = std::mem::take(&mut data.variants)
+                .into_iter()
+                .filter_map(|mut variant| {
+                    configure_fields(&mut variant.fields);
+                    (cfg::apply(&mut variant.attrs, features) < Presence::Off).then_some(variant)
+                });
             data.variants = kept.collect();
         }
         syn::Data::Union(_) => {}
@@ -204,14 +254,20 @@ impl Reader {
 
     fn variant(&self, variant: &ast::Variant, tagging: &attr::TagType) -> Option<Variant> {
         let attributes = &variant.attrs;
-        if self.pick(attributes.skip_deserializing(), attributes.skip_serializing()) {
+        if self.pick(
+            attributes.skip_deserializing(),
+            attributes.skip_serializing(),
+        ) {
             return None;
         }
         let tagging = match tagging {
             _ if attributes.untagged() => Tagging::None,
             attr::TagType::External => Tagging::External,
             attr::TagType::Internal { tag } => Tagging::Internal { tag: tag.clone() },
-            attr::TagType::Adjacent { tag, content } => Tagging::Adjacent { tag: tag.clone(), content: content.clone() },
+            attr::TagType::Adjacent { tag, content } => Tagging::Adjacent {
+                tag: tag.clone(),
+                content: content.clone(),
+            },
             attr::TagType::None => Tagging::None,
         };
         let function = self.pick(attributes.deserialize_with(), attributes.serialize_with());
@@ -220,7 +276,10 @@ impl Reader {
             docs: docs(&variant.original.attrs),
             tagging,
             is_other: self.reads && attributes.other(),
-            custom: Custom { function: function.map(|it| it.path.clone()), declared: declared_type(&variant.original.attrs) },
+            custom: Custom {
+                function: function.map(|it| it.path.clone()),
+                declared: declared_type(&variant.original.attrs),
+            },
             fields: match (variant.style, &variant.fields[..]) {
                 (ast::Style::Newtype, [only]) if self.is_skipped(only) => Fields::Unit,
                 (style, fields) => self.fields(style, fields),
@@ -229,7 +288,13 @@ impl Reader {
     }
 
     fn fields(&self, style: ast::Style, fields: &[ast::Field]) -> Fields {
-        let kept = || fields.iter().filter(|it| !self.is_skipped(it)).map(|it| self.field(it)).collect();
+        let kept = || {
+            fields
+                .iter()
+                .filter(|it| !self.is_skipped(it))
+                .map(|it| self.field(it))
+                .collect()
+        };
         match style {
             ast::Style::Unit => Fields::Unit,
             ast::Style::Newtype => Fields::Newtype(Box::new(self.field(&fields[0]))),
@@ -239,19 +304,26 @@ impl Reader {
     }
 
     fn is_skipped(&self, field: &ast::Field) -> bool {
-        self.pick(field.attrs.skip_deserializing(), field.attrs.skip_serializing())
+        self.pick(
+            field.attrs.skip_deserializing(),
+            field.attrs.skip_serializing(),
+        )
     }
 
     fn field(&self, field: &ast::Field) -> Field {
         let (attributes, original) = (&field.attrs, &field.original.attrs);
         let find = |name| original.iter().find(|it| it.path().is_ident(name));
         let function = self.pick(attributes.deserialize_with(), attributes.serialize_with());
-        let function = function.map(|it| &it.path).or(find("serde_as").map(Attribute::path));
-        let ends_with = |path: &syn::Path, name| path.segments.last().is_some_and(|it| it.ident == name);
+        let function = function
+            .map(|it| &it.path)
+            .or(find("serde_as").map(Attribute::path));
+        let ends_with =
+            |path: &syn::Path, name| path.segments.last().is_some_and(|it| it.ident == name);
         let skips_none = match attributes.skip_serializing_if() {
             Some(test) => ends_with(&test.path, "is_none"),
             None => {
-                let is_option = matches!(field.ty, syn::Type::Path(it) if ends_with(&it.path, "Option"));
+                let is_option =
+                    matches!(field.ty, syn::Type::Path(it) if ends_with(&it.path, "Option"));
                 self.skips_none && is_option && find("serialize_always").is_none()
             }
         };
@@ -261,9 +333,13 @@ impl Reader {
             names: self.names(attributes.name(), attributes.aliases()),
             docs: docs(original),
             ty: field.ty.clone(),
-            custom: Custom { function: function.cloned(), declared: declared_type(original) },
+            custom: Custom {
+                function: function.cloned(),
+                declared: declared_type(original),
+            },
             is_flattened: attributes.flatten(),
-            is_optional: find("cfg").is_some() || self.pick(has_default && !attributes.flatten(), may_skip),
+            is_optional: find("cfg").is_some()
+                || self.pick(has_default && !attributes.flatten(), may_skip),
             skips_none: !self.reads && skips_none,
         }
     }
@@ -271,6 +347,9 @@ impl Reader {
     fn names(&self, name: &MultiName, aliases: &BTreeSet<Name>) -> Vec<String> {
         let name = self.pick(name.deserialize_name(), name.serialize_name());
         let aliases = aliases.iter().filter(|alias| self.reads && *alias != name);
-        std::iter::once(name).chain(aliases).map(|it| it.value.clone()).collect()
+        std::iter::once(name)
+            .chain(aliases)
+            .map(|it| it.value.clone())
+            .collect()
     }
 }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use futures::StreamExt;
-use futures::future::{BoxFuture, maybe_done};
+use futures::future::maybe_done;
 
 use super::compile::{self, Compiled};
 use super::process::{Group, lines};
@@ -17,9 +17,6 @@ use crate::codegen::{self, Plan};
 use crate::diagnostic::{Diagnostic, has_errors};
 use crate::project::cargo::Package;
 use crate::project::{Project, npm};
-
-/// A place for one step under way. Emptying it stops the step.
-pub struct Slot<T>(Option<BoxFuture<'static, T>>);
 
 #[derive(Default)]
 pub struct Built {
@@ -34,30 +31,6 @@ pub struct Bundled {
     /// The path names of the views whose HTML changed.
     pub changed: Vec<String>,
     pub inputs: BTreeSet<PathBuf>,
-}
-
-impl<T> Slot<T> {
-    pub fn empty() -> Self {
-        Self(None)
-    }
-
-    pub fn of(step: impl Future<Output = T> + Send + 'static) -> Self {
-        Self(Some(Box::pin(step)))
-    }
-
-    pub fn is_busy(&self) -> bool {
-        self.0.is_some()
-    }
-
-    /// Never resolves while the slot is empty. The step goes on where it was if this is dropped.
-    pub async fn done(&mut self) -> T {
-        let Some(step) = &mut self.0 else {
-            return std::future::pending().await;
-        };
-        let result = step.await;
-        self.0 = None;
-        result
-    }
 }
 
 /// Generates and compiles. `scanned` gets the plan as soon as it is stored, and `package` saves
@@ -81,6 +54,10 @@ pub async fn build(
     };
     let problems: Vec<_> = plan.diagnostics.iter().map(Problem::from).collect();
     let inputs = plan.inputs.clone();
+    // A link may lead from the three folders to one elsewhere.
+    let folders: BTreeSet<_> = (plan.model.definitions.iter())
+        .filter_map(|it| Some(project.root.join(&it.file).parent()?.to_owned()))
+        .collect();
     let mut built = Built::default();
     if !has_errors(&plan.diagnostics) {
         scanned(Arc::new(plan));
@@ -92,6 +69,7 @@ pub async fn build(
     }
     built.compiled.problems.splice(..0, problems);
     built.compiled.inputs.extend(inputs);
+    built.compiled.source_folders.extend(folders);
     Ok(built)
 }
 

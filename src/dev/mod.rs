@@ -10,6 +10,7 @@ mod problems;
 mod process;
 mod server;
 mod servers;
+mod slot;
 mod state;
 mod supervisor;
 mod upstream;

@@ -8,8 +8,8 @@ use tokio::sync::watch;
 use tokio::task::JoinSet;
 
 use super::Problem;
-use super::jobs::Slot;
 use super::server::{Crash, Launch, Running};
+use super::slot::Slot;
 use super::state::Shared;
 use crate::project::config::Dev;
 

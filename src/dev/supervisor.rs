@@ -11,10 +11,11 @@ use anyhow::Result;
 use tokio::sync::oneshot;
 
 use super::environment::Environment;
-use super::jobs::{self, Built, Bundled, Slot};
+use super::jobs::{self, Built, Bundled};
 use super::problems::{Part, Problems, error_text};
 use super::server::Launch;
 use super::servers::{Happening, Servers};
+use super::slot::Slot;
 use super::state::{self, Announcement, Busy, Shared};
 use super::watch::{Change, Scope, Watcher, Work};
 use super::{Event, Options, Problem, Progress};

@@ -16,7 +16,7 @@ use tokio::time::{Instant, interval_at, sleep};
 
 use super::Front;
 use super::message::{Call, Events, event_of, is_stream, message_in};
-use crate::dev::jobs::Slot;
+use crate::dev::slot::Slot;
 use crate::dev::state::Announcement;
 
 const KEEP_ALIVE: Duration = Duration::from_secs(15);

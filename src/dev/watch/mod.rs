@@ -4,30 +4,28 @@
 //! look: what counts is a hash that differs.
 
 mod barrier;
+mod disk;
 mod scope;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 use std::{fs, mem};
 
 use anyhow::{Context, Result};
-use notify::{EventKindMask, PathOp, RecommendedWatcher, RecursiveMode, Watcher as _};
+use notify::event::ModifyKind;
+use notify::{EventKind, EventKindMask, PathOp, RecommendedWatcher, RecursiveMode, Watcher as _};
 use tokio::sync::mpsc;
 use tokio::time::{Instant, timeout_at};
 
 pub use barrier::Barrier;
+use disk::{freshen, hash, is_cache, modified, walk};
 pub use scope::{Scope, Work};
 
 /// The pause that ends a save.
 const QUIET: Duration = Duration::from_millis(2);
 /// How long a file may be missing or empty and still be in the middle of a save.
 const SAVING: Duration = Duration::from_millis(60);
-/// A file larger than this is judged by its size and time.
-const HASHED_BYTES: u64 = 8 << 20;
-/// inotify pays for each folder of a tree, `target` included, so there we pick the folders ourselves.
-const BY_FOLDER: bool = cfg!(target_os = "linux");
 
 #[derive(Debug)]
 pub struct Change {
@@ -145,11 +143,17 @@ impl Watcher {
         if lost {
             self.pend().rescan = true;
         }
-        for path in event.map(|event| event.paths).unwrap_or_default() {
+        let Ok(event) = event else { return };
+        // Windows reports a folder as modified whenever a file in it is.
+        let moved = match event.kind {
+            EventKind::Modify(kind) => matches!(kind, ModifyKind::Name(_)),
+            _ => true,
+        };
+        for path in event.paths {
             if self.marks.notice(&path) {
                 continue;
             }
-            if self.is_folder(&path) {
+            if moved && self.is_folder(&path) {
                 // A folder of the same name may have taken its place, and needs a watch of its own.
                 let below = self.folders.extract_if(.., |it, _| it.starts_with(&path));
                 for (folder, _) in below {
@@ -261,67 +265,5 @@ impl Pending {
         } else {
             latest.min(self.last + QUIET)
         }
-    }
-}
-
-impl Work {
-    pub fn any(self) -> bool {
-        self.server || self.views
-    }
-}
-
-/// The folders to watch, each with whether the watch is deep, and the files in them that matter.
-fn walk(scope: &Scope) -> (BTreeMap<PathBuf, bool>, BTreeSet<PathBuf>) {
-    let mut folders = BTreeMap::new();
-    let mut files: BTreeSet<_> = scope.files().collect();
-    for path in files.iter().chain(scope.trees().filter(|it| !it.is_dir())) {
-        let nearest = path.ancestors().skip(1).find(|folder| folder.is_dir());
-        folders.extend(nearest.map(|folder| (folder.to_owned(), false)));
-    }
-    let outermost = |tree: &&PathBuf| !tree.parent().is_some_and(|parent| scope.covers(parent));
-    for tree in scope.trees().filter(outermost).filter(|it| it.is_dir()) {
-        folders.insert(tree.clone(), !BY_FOLDER);
-        let entries = walkdir::WalkDir::new(tree).into_iter().filter_entry(|it| {
-            scope.covers(it.path()) && !(it.file_type().is_dir() && is_cache(it.path()))
-        });
-        for entry in entries.flatten() {
-            if entry.file_type().is_dir() {
-                if BY_FOLDER {
-                    folders.insert(entry.into_path(), false);
-                }
-            } else if scope.work(entry.path()).any() {
-                files.insert(entry.into_path());
-            }
-        }
-    }
-    (folders, files)
-}
-
-/// Cargo marks each target folder so, wherever it is.
-fn is_cache(folder: &Path) -> bool {
-    folder.join("CACHEDIR.TAG").exists()
-}
-
-fn hash(file: &Path) -> Option<u64> {
-    let metadata = fs::metadata(file).ok().filter(fs::Metadata::is_file)?;
-    let mut hasher = DefaultHasher::new();
-    if metadata.len() > HASHED_BYTES {
-        (metadata.len(), metadata.modified().ok()).hash(&mut hasher);
-    } else {
-        fs::read(file).ok()?.hash(&mut hasher);
-    }
-    Some(hasher.finish())
-}
-
-fn modified(file: &Path) -> Option<SystemTime> {
-    fs::metadata(file).and_then(|it| it.modified()).ok()
-}
-
-/// Cargo goes by time, so it would overlook new contents in a file that was moved in or restored.
-fn freshen(file: &Path) {
-    let age = modified(file).and_then(|time| time.elapsed().ok());
-    if age.is_some_and(|age| age > Duration::from_millis(250)) {
-        let file = fs::File::options().write(true).open(file);
-        let _ = file.and_then(|file| file.set_modified(SystemTime::now()));
     }
 }

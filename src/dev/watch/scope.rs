@@ -51,6 +51,12 @@ pub struct Work {
     pub views: bool,
 }
 
+impl Work {
+    pub fn any(self) -> bool {
+        self.server || self.views
+    }
+}
+
 impl Scope {
     pub fn set_project(&mut self, project: &Project) {
         let config = &project.config;
@@ -96,7 +102,8 @@ impl Scope {
             }
         }
         let sources = sources.into_iter().map(|it| resolve(&it));
-        (inputs.sources).extend(sources.filter(|it| !self.is_output(it)));
+        (inputs.sources)
+            .extend(sources.filter(|it| !self.is_output(it) && !self.is_definition(it)));
         inputs.errors = errors;
         inputs
     }

@@ -1,0 +1,247 @@
+//! Keyed questions to the client, through one API in every revision of the protocol.
+
+use rmcp::ErrorData;
+use rmcp::model::InputRequest;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use super::rounds::ANSWER_TIME;
+use super::{Abilities, Ctx, Sampled, Sampling};
+use crate::schema::{Decoder, Input};
+use crate::{Error, Object, Result};
+
+/// What the user did with a form.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Answer<T> {
+    /// They filled it in.
+    Accepted(T),
+    /// They said no.
+    Declined,
+    /// They closed it without choosing.
+    Cancelled,
+}
+
+impl<T> Answer<T> {
+    /// The form's data, if the user gave any.
+    pub fn accepted(self) -> Option<T> {
+        match self {
+            Self::Accepted(data) => Some(data),
+            Self::Declined | Self::Cancelled => None,
+        }
+    }
+
+    fn try_map<U, E>(self, convert: impl FnOnce(T) -> Result<U, E>) -> Result<Answer<U>, E> {
+        Ok(match self {
+            Self::Accepted(data) => Answer::Accepted(convert(data)?),
+            Self::Declined => Answer::Declined,
+            Self::Cancelled => Answer::Cancelled,
+        })
+    }
+}
+
+/// A folder or file that the client lets the server work in.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[non_exhaustive]
+pub struct Root {
+    /// Its `file://` URI.
+    pub uri: String,
+    /// The name that people see.
+    pub name: Option<String>,
+}
+
+/// # Questions
+///
+/// **The handler may run again from the top** with the answer, so ask before you change anything.
+/// `key` tells a call's questions apart, and must be the same in each run. Questions that are awaited
+/// together, as by `tokio::try_join!`, reach the client together.
+///
+/// Asking a client that cannot answer is an error at once.
+impl Ctx {
+    /// Asks the user to fill in a form: a struct of strings, numbers, booleans, unit enums and lists
+    /// of unit enums.
+    pub async fn elicit<T: DeserializeOwned + JsonSchema>(
+        &self,
+        key: &str,
+        message: &str,
+    ) -> Result<Answer<T>> {
+        let answer = self
+            .form(key, message, Input::of(T::json_schema).map(Input::for_form))
+            .await?;
+        let decode = |data| T::deserialize(Decoder(data));
+        answer
+            .try_map(decode)
+            .map_err(|fault| Error::invalid(fault.about("answer field")))
+    }
+
+    /// Asks the user to fill in a form with a written schema, such as one whose choices are found at
+    /// run time.
+    pub async fn elicit_with_schema(
+        &self,
+        key: &str,
+        message: &str,
+        schema: Value,
+    ) -> Result<Answer<Value>> {
+        self.form(key, message, Input::written(schema)).await
+    }
+
+    /// Asks the user for a yes or a no. Closing the question is a no.
+    pub async fn confirm(&self, key: &str, message: &str) -> Result<bool> {
+        Ok(self.elicit::<()>(key, message).await?.accepted().is_some())
+    }
+
+    /// Asks the user to open a page, for what must not pass through the client, such as a password.
+    /// Accepting means only that they agreed to open it.
+    pub async fn elicit_url(&self, key: &str, message: &str, url: &str) -> Result<Answer<()>> {
+        let id = crate::random_token();
+        let params = json!({ "mode": "url", "message": message, "url": url, "elicitationId": id });
+        self.ask(key, Abilities::URL, params, |result| {
+            read_action(result)?.try_map(|_| Ok(()))
+        })
+        .await
+    }
+
+    /// Asks the client's model for a message. A string will do as the request.
+    pub async fn sample(&self, key: &str, request: impl Into<Sampling>) -> Result<Sampled> {
+        self.ask(
+            key,
+            Abilities::SAMPLING,
+            request.into().into_params(),
+            Sampled::read,
+        )
+        .await
+    }
+
+    /// Asks the client for its roots.
+    pub async fn roots(&self, key: &str) -> Result<Vec<Root>> {
+        let read =
+            |result: &Value| Vec::deserialize(&result["roots"]).map_err(|error| error.to_string());
+        self.ask(key, Abilities::ROOTS, json!({}), read).await
+    }
+
+    /// Whether the client can show forms and confirmations.
+    pub fn can_elicit(&self) -> bool {
+        self.0.caller.abilities().has(Abilities::FORM)
+    }
+
+    /// Whether the client can send the user to a page.
+    pub fn can_elicit_url(&self) -> bool {
+        self.0.caller.abilities().has(Abilities::URL)
+    }
+
+    /// Whether the client can ask its model.
+    pub fn can_sample(&self) -> bool {
+        self.0.caller.abilities().has(Abilities::SAMPLING)
+    }
+
+    /// Whether the client can list its roots.
+    pub fn can_list_roots(&self) -> bool {
+        self.0.caller.abilities().has(Abilities::ROOTS)
+    }
+
+    async fn form(
+        &self,
+        key: &str,
+        message: &str,
+        form: Result<Input, String>,
+    ) -> Result<Answer<Value>> {
+        let form =
+            form.map_err(|problem| Error::internal(format!("the form `{key}` {problem}")))?;
+        let params =
+            json!({ "mode": "form", "message": message, "requestedSchema": *form.published });
+        let read = |result: &Value| {
+            read_action(result)?
+                .try_map(|data| form.accept(data).map_err(|fault| fault.about("field")))
+        };
+        self.ask(key, Abilities::FORM, params, read).await
+    }
+
+    async fn ask<T>(
+        &self,
+        key: &str,
+        kind: Abilities,
+        params: Value,
+        read: impl Fn(&Value) -> Result<T, String>,
+    ) -> Result<T> {
+        let method = self.method_for(kind)?;
+        let question = InputRequest::deserialize(json!({ "method": method, "params": params }));
+        let question = question.map_err(|_| {
+            Error::internal(format!(
+                "the protocol cannot carry the question `{key}`: a form holds only strings, numbers, \
+                 booleans, unit enums and lists of unit enums, and a sampling message only text, an \
+                 image or a sound"
+            ))
+        })?;
+
+        if !self.0.caller.modern {
+            let result =
+                tokio::time::timeout(ANSWER_TIME, self.0.caller.link.request(method, params)).await;
+            let result = result.unwrap_or_else(|_| Err("no answer came in time".into()));
+            return result.and_then(|result| read(&result)).map_err(|why| {
+                Error::msg(format_args!(
+                    "the client gave no usable answer to `{key}`: {why}"
+                ))
+            });
+        }
+        let Some(rounds) = &self.0.rounds else {
+            return Err(Error::internal(
+                "only the handler of a tool, a resource or a prompt can ask".into(),
+            ));
+        };
+        if let Some(offered) = rounds.offered(key)
+            && let Ok(answer) = read(offered)
+        {
+            rounds.take(key, offered);
+            return Ok(answer);
+        }
+        // The engine ends the call here, and drops the handler. Only a task that it spawned goes on.
+        rounds.ask(key, question);
+        self.cancelled().await;
+        Err(Error::msg(format_args!("the call ended to ask `{key}`")))
+    }
+
+    /// The protocol's method for a kind of question, if the client declared that kind.
+    fn method_for(&self, kind: Abilities) -> Result<&'static str> {
+        let (method, what, needed) = match kind {
+            Abilities::FORM => (
+                "elicitation/create",
+                "elicitation",
+                json!({ "elicitation": {} }),
+            ),
+            Abilities::URL => (
+                "elicitation/create",
+                "URL elicitation",
+                json!({ "elicitation": { "url": {} } }),
+            ),
+            Abilities::SAMPLING => (
+                "sampling/createMessage",
+                "sampling",
+                json!({ "sampling": {} }),
+            ),
+            _ => ("roots/list", "roots", json!({ "roots": {} })),
+        };
+        if self.0.caller.abilities().has(kind) {
+            return Ok(method);
+        }
+        let message =
+            format!("this request needs a client that supports {what}, and this one does not");
+        if !self.0.caller.modern {
+            return Err(Error::msg(message));
+        }
+        let mut error =
+            ErrorData::missing_required_client_capability(serde_json::from_value(needed)?);
+        error.message = message.into();
+        Err(Error::protocol(error))
+    }
+}
+
+fn read_action(result: &Value) -> Result<Answer<Object>, String> {
+    match (result["action"].as_str(), &result["content"]) {
+        (Some("accept"), Value::Object(data)) => Ok(Answer::Accepted(data.clone())),
+        (Some("accept"), Value::Null) => Ok(Answer::Accepted(Object::new())),
+        (Some("decline"), _) => Ok(Answer::Declined),
+        (Some("cancel"), _) => Ok(Answer::Cancelled),
+        _ => Err("it is not the result of an elicitation".into()),
+    }
+}

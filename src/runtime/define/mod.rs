@@ -1,0 +1,120 @@
+//! Definitions: the builders that users write, and the entries that a server makes of them.
+//!
+//! A handler's types are erased here, at `define_*`. All that is compiled once per handler is the
+//! closure in [`erase`], so keep that small: it decides how long an edit takes to rebuild.
+
+/// The builder methods that every kind of definition has. Each keeps its list entry in `listing`.
+macro_rules! described {
+    ($builder:ident) => {
+        impl $builder {
+            /// Sets the name that people see.
+            pub fn title(mut self, title: impl Into<String>) -> Self {
+                self.listing.title = Some(title.into());
+                self
+            }
+
+            /// Says what it is for. Models choose by this text.
+            pub fn description(mut self, description: impl Into<String>) -> Self {
+                let description: String = description.into();
+                self.listing.description = Some(description.into());
+                self
+            }
+
+            /// Adds an icon.
+            pub fn icon(mut self, icon: impl Into<crate::Icon>) -> Self {
+                self.listing
+                    .icons
+                    .get_or_insert_default()
+                    .push(icon.into().0);
+                self
+            }
+
+            /// Adds an entry to the `_meta` of its list entry.
+            pub fn meta(
+                mut self,
+                key: impl Into<String>,
+                value: impl Into<serde_json::Value>,
+            ) -> Self {
+                self.listing
+                    .meta
+                    .get_or_insert_default()
+                    .insert(key.into(), value.into());
+                self
+            }
+        }
+
+        impl std::fmt::Debug for $builder {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.debug_tuple(stringify!($builder))
+                    .field(&self.listing.name)
+                    .finish()
+            }
+        }
+    };
+}
+
+mod completion;
+mod prompt;
+mod reply;
+mod resource;
+mod tool;
+mod uri_template;
+mod view;
+
+use futures::future::BoxFuture;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+pub(crate) use completion::Completions;
+pub use completion::Partial;
+pub(crate) use prompt::PromptEntry;
+pub use prompt::{Prompt, define_prompt};
+pub(crate) use reply::Travels;
+pub use reply::{Reply, ToolOutput};
+pub(crate) use resource::ResourceEntry;
+pub use resource::{Resource, ResourceOutput, define_resource};
+pub(crate) use tool::ToolEntry;
+pub use tool::{Tool, Visibility, define_tool};
+pub(crate) use view::ViewEntry;
+pub use view::{App, DisplayMode, Permission, View, define_app};
+
+use crate::schema::{Decoder, Fault};
+use crate::{Ctx, Error, Result};
+
+/// A handler at work.
+pub(crate) type Work<T> = BoxFuture<'static, Result<T>>;
+
+/// A handler without its types. It starts the work, unless the input does not decode.
+type Handler<T> = Box<dyn Fn(Value, Ctx) -> Result<Work<T>, Fault> + Send + Sync>;
+
+/// A callback that takes no input.
+pub(crate) type Callback<T> = Box<dyn Fn(Ctx) -> Work<T> + Send + Sync>;
+
+fn erase<I, O, E, T, Fut>(
+    handler: impl Fn(I, Ctx) -> Fut + Send + Sync + 'static,
+    finish: fn(O) -> Result<T>,
+) -> Handler<T>
+where
+    I: DeserializeOwned,
+    O: 'static,
+    E: Into<Error>,
+    T: 'static,
+    Fut: Future<Output = Result<O, E>> + Send + 'static,
+{
+    Box::new(move |input, cx| match I::deserialize(Decoder(input)) {
+        Ok(input) => {
+            let work = handler(input, cx);
+            Ok(Box::pin(async move {
+                match work.await {
+                    Ok(output) => finish(output),
+                    Err(error) => Err(error.into()),
+                }
+            }))
+        }
+        Err(fault) => Err(fault),
+    })
+}
+
+fn invalid_arguments(fault: Fault) -> Error {
+    Error::invalid(fault.about("argument"))
+}

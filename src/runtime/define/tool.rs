@@ -1,0 +1,279 @@
+//! Tools.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use rmcp::model::{self, CallToolResult, ToolAnnotations};
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::reply::{OutputType, RawReply, Travels};
+use super::{App, Handler, ToolOutput, View, ViewEntry, erase, invalid_arguments};
+use crate::schema::{Checker, Input, SchemaFn};
+use crate::{Ctx, Error, Object, Result};
+
+/// A function that a model or a view can call. Made by [`define_tool`].
+#[must_use]
+pub struct Tool {
+    listing: model::Tool,
+    handler: Handler<RawReply>,
+    input_type: SchemaFn,
+    output_type: OutputType,
+    input_schema: Option<Value>,
+    output_schema: Option<Value>,
+    view: Option<(View, App)>,
+    visibility: Option<Vec<&'static str>>,
+    timeout: Option<Duration>,
+}
+
+/// Who may call a tool. The host enforces this, so it is not access control.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Visibility {
+    /// The model.
+    Model,
+    /// This server's views.
+    App,
+}
+
+/// Defines the tool `name`, run by an `async fn(Input, Ctx) -> Result<Output>`.
+///
+/// `Input` is a struct of the arguments, or `()` for none. See [`ToolOutput`] for `Output`.
+pub fn define_tool<I, O, E, Fut>(
+    name: impl Into<String>,
+    handler: impl Fn(I, Ctx) -> Fut + Send + Sync + 'static,
+) -> Tool
+where
+    I: DeserializeOwned + JsonSchema,
+    O: ToolOutput,
+    E: Into<Error>,
+    Fut: Future<Output = Result<O, E>> + Send + 'static,
+{
+    Tool::new(
+        name.into(),
+        erase(handler, O::erase),
+        I::json_schema,
+        O::output_type(),
+    )
+}
+
+described!(Tool);
+
+impl Tool {
+    fn new(
+        name: String,
+        handler: Handler<RawReply>,
+        input_type: SchemaFn,
+        output_type: OutputType,
+    ) -> Self {
+        Self {
+            listing: model::Tool::new_with_raw(name, None, Object::new()),
+            handler,
+            input_type,
+            output_type,
+            input_schema: None,
+            output_schema: None,
+            view: None,
+            visibility: None,
+            timeout: None,
+        }
+    }
+
+    fn annotations(&mut self) -> &mut ToolAnnotations {
+        self.listing.annotations.get_or_insert_default()
+    }
+
+    /// Tells hosts that the tool changes nothing, and so destroys nothing.
+    pub fn read_only(mut self) -> Self {
+        self.annotations().read_only_hint = Some(true);
+        self.annotations().destructive_hint = Some(false);
+        self
+    }
+
+    /// Tells hosts that the tool makes changes, and whether they may delete or overwrite.
+    pub fn destructive(mut self, destructive: bool) -> Self {
+        self.annotations().read_only_hint = Some(false);
+        self.annotations().destructive_hint = Some(destructive);
+        self
+    }
+
+    /// Tells hosts that repeating a call has no further effect.
+    pub fn idempotent(mut self) -> Self {
+        self.annotations().idempotent_hint = Some(true);
+        self
+    }
+
+    /// Tells hosts whether the tool reaches the outside world, as a web search does.
+    pub fn open_world(mut self, open_world: bool) -> Self {
+        self.annotations().open_world_hint = Some(open_world);
+        self
+    }
+
+    /// Says who may call the tool. Without this, both the model and views may.
+    pub fn visibility(mut self, callers: impl IntoIterator<Item = Visibility>) -> Self {
+        let names = callers.into_iter().map(|caller| match caller {
+            Visibility::Model => "model",
+            Visibility::App => "app",
+        });
+        self.visibility = Some(names.collect());
+        self
+    }
+
+    /// Stops a call that takes longer than this, in place of the server's call timeout.
+    pub fn timeout(mut self, timeout: Duration) -> Self {
+        self.timeout = Some(timeout);
+        self
+    }
+
+    /// Publishes this JSON Schema, untouched, in place of the input type's. Arguments are checked
+    /// against it. The handler may take them as a [`Value`].
+    pub fn input_schema(mut self, schema: Value) -> Self {
+        self.input_schema = Some(schema);
+        self
+    }
+
+    /// Publishes this JSON Schema, untouched, in place of the output type's. It describes an object,
+    /// and the output is sent as that object.
+    pub fn output_schema(mut self, schema: Value) -> Self {
+        self.output_schema = Some(schema);
+        self
+    }
+
+    /// Gives the tool a view. `chapplin gen` writes this call for a tool with a `.tsx` twin.
+    pub fn view(mut self, view: View, app: App) -> Self {
+        self.view = Some((view, app));
+        self
+    }
+
+    pub(crate) fn build(self, warnings: &mut Vec<String>) -> Result<ToolEntry, String> {
+        let mut listing = self.listing;
+        let name = listing.name.to_string();
+        let about = |problem: String| format!("the tool `{name}` {problem}");
+        if name.is_empty() {
+            return Err("a tool has an empty name".into());
+        }
+        if name.len() > 128
+            || !name
+                .bytes()
+                .all(|c| c.is_ascii_alphanumeric() || b"_-.".contains(&c))
+        {
+            let rule = "has a name that hosts may refuse: use up to 128 of `A-Z a-z 0-9 _ - .`";
+            warnings.push(about(rule.into()));
+        }
+
+        let input = match self.input_schema {
+            Some(schema) => Input::written(schema),
+            None => Input::of(self.input_type),
+        };
+        let input = input.map_err(about)?;
+        warnings.extend(input.warnings.iter().cloned().map(about));
+        listing.input_schema = input.published.clone();
+
+        let (travels, output_schema) = match self.output_schema {
+            None => self.output_type.resolve(),
+            Some(Value::Object(schema)) if schema.get("type").is_some_and(|t| t == "object") => {
+                (Travels::Object, Some(schema))
+            }
+            Some(_) => {
+                return Err(about(
+                    r#"needs `"type": "object"` at the root of its output schema"#.into(),
+                ));
+            }
+        };
+        let output = output_schema
+            .as_ref()
+            .filter(|_| cfg!(debug_assertions))
+            .map(Checker::for_output);
+        listing.output_schema = output_schema.map(Arc::new);
+
+        if let Some(visibility) = self.visibility {
+            set_ui(&mut listing, "visibility", visibility.into());
+        }
+        let view = self
+            .view
+            .map(|(view, app)| Arc::new(ViewEntry::new(&listing, view, app)));
+        Ok(ToolEntry {
+            mirrors_headers: mentions_header(&input.published),
+            listing,
+            handler: self.handler,
+            input,
+            output,
+            travels,
+            view,
+            timeout: self.timeout,
+            group: None,
+        })
+    }
+}
+
+/// A tool that is ready to be listed and called.
+pub(crate) struct ToolEntry {
+    listing: model::Tool,
+    handler: Handler<RawReply>,
+    input: Input,
+    /// Present in a debug build.
+    output: Option<Checker>,
+    pub travels: Travels,
+    pub view: Option<Arc<ViewEntry>>,
+    pub timeout: Option<Duration>,
+    /// Whether some argument is repeated in an `Mcp-Param-*` header.
+    pub mirrors_headers: bool,
+    /// The set that it was added with, at run time.
+    pub group: Option<String>,
+}
+
+impl ToolEntry {
+    pub fn name(&self) -> &str {
+        &self.listing.name
+    }
+
+    pub fn listing(&self) -> model::Tool {
+        let mut listing = self.listing.clone();
+        if let Some(view) = &self.view {
+            let uri = Value::from(view.uri());
+            set_ui(&mut listing, "resourceUri", uri.clone());
+            // Hosts that predate the `ui` object read this key.
+            listing
+                .meta
+                .get_or_insert_default()
+                .insert("ui/resourceUri".into(), uri);
+        }
+        listing
+    }
+
+    pub async fn call(&self, arguments: Object, cx: Ctx) -> Result<CallToolResult> {
+        let input = self.input.accept(arguments).map_err(invalid_arguments)?;
+        let work = (self.handler)(input, cx).map_err(invalid_arguments)?;
+        let result = work.await?.into_result(self.travels)?;
+        if let (Some(checker), Some(output)) = (&self.output, &result.structured_content)
+            && let Err(fault) = checker.check(output)
+        {
+            let (name, fault) = (self.name(), fault.about("output field"));
+            return Err(Error::internal(format!(
+                "`{name}` broke its own output schema: {fault}"
+            )));
+        }
+        Ok(result)
+    }
+}
+
+fn set_ui(listing: &mut model::Tool, key: &str, value: Value) {
+    let ui = listing
+        .meta
+        .get_or_insert_default()
+        .entry("ui")
+        .or_insert(Value::Null);
+    if !ui.is_object() {
+        *ui = Object::new().into();
+    }
+    ui[key] = value;
+}
+
+fn mentions_header(schema: &Object) -> bool {
+    schema.contains_key("x-mcp-header")
+        || schema
+            .values()
+            .filter_map(Value::as_object)
+            .any(mentions_header)
+}

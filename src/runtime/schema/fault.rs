@@ -1,0 +1,90 @@
+//! What is wrong with a JSON value, and where.
+
+use std::fmt::{self, Write as _};
+
+use serde_json::Value;
+
+/// Its path is filled in on the way out, so a value that fits costs nothing.
+#[derive(Debug)]
+pub struct Fault(Box<Details>);
+
+#[derive(Debug)]
+struct Details {
+    problem: String,
+    /// Innermost first.
+    path: Vec<Step>,
+}
+
+#[derive(Debug)]
+enum Step {
+    Key(String),
+    Index(usize),
+}
+
+impl Fault {
+    pub(super) fn new(problem: impl Into<String>) -> Self {
+        Self(Box::new(Details {
+            problem: problem.into(),
+            path: Vec::new(),
+        }))
+    }
+
+    pub(super) fn expected(what: impl fmt::Display, found: &Value) -> Self {
+        let found = match found {
+            Value::Array(_) => "an array".to_owned(),
+            Value::Object(_) => "an object".to_owned(),
+            Value::String(text) => Value::from(shorten(text, 60)).to_string(),
+            other => other.to_string(),
+        };
+        Self::new(format!("expected {what}, got {found}"))
+    }
+
+    pub(super) fn at_key(mut self, key: &str) -> Self {
+        self.0.path.push(Step::Key(shorten(key, 60)));
+        self
+    }
+
+    pub(super) fn at_index(mut self, index: usize) -> Self {
+        self.0.path.push(Step::Index(index));
+        self
+    }
+
+    /// A sentence such as ``invalid argument `rows[2].id`: expected an integer, got "x"``.
+    pub(crate) fn about(&self, noun: &str) -> String {
+        let mut path = String::new();
+        for step in self.0.path.iter().rev() {
+            let _ = match step {
+                Step::Key(key) if path.is_empty() => write!(path, "{key}"),
+                Step::Key(key) => write!(path, ".{key}"),
+                Step::Index(index) => write!(path, "[{index}]"),
+            };
+        }
+        if self.0.path.is_empty() {
+            format!("invalid {noun}s: {self}")
+        } else {
+            format!("invalid {noun} `{path}`: {self}")
+        }
+    }
+}
+
+/// An error repeats the input, which may be megabytes long.
+fn shorten(text: &str, length: usize) -> String {
+    match text.char_indices().nth(length) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0.problem)
+    }
+}
+
+impl std::error::Error for Fault {}
+
+impl serde::de::Error for Fault {
+    fn custom<T: fmt::Display>(problem: T) -> Self {
+        Self::new(shorten(&problem.to_string(), 500))
+    }
+}

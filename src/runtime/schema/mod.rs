@@ -1,0 +1,187 @@
+//! From a type to the schema that hosts see, and from a model's arguments back to the type.
+//!
+//! An input has two schemas. The exact one, with its nulls and unions, checks arguments. The
+//! published one is that, made plain enough for every host.
+
+mod check;
+mod decode;
+mod fault;
+mod merge;
+mod node;
+mod repair;
+mod tidy;
+
+use std::sync::Arc;
+
+use schemars::generate::SchemaSettings;
+use schemars::{Schema, SchemaGenerator};
+use serde_json::{Value, json};
+
+pub(crate) use check::Checker;
+pub(crate) use decode::Decoder;
+pub(crate) use fault::Fault;
+
+use crate::Object;
+
+/// A type's `JsonSchema::json_schema`.
+pub(crate) type SchemaFn = fn(&mut SchemaGenerator) -> Schema;
+
+/// The arguments of a tool or a prompt, the variables of a URI, or the fields of a form.
+pub(crate) struct Input {
+    pub published: Arc<Object>,
+    pub warnings: Vec<String>,
+    /// Absent for `()` and unit structs, which ignore what they are given.
+    checker: Option<Checker>,
+}
+
+impl Input {
+    /// The error, like each warning, goes on a sentence that starts with the definition's name.
+    pub fn of(input_type: SchemaFn) -> Result<Self, String> {
+        let mut schema = generate(input_type, SchemaSettings::draft2020_12().for_deserialize());
+        if schema.get("type").is_some_and(|kind| kind == "null") {
+            let published = into_object(json!({ "type": "object", "properties": {} }));
+            return Ok(Self {
+                published: Arc::new(published),
+                warnings: Vec::new(),
+                checker: None,
+            });
+        }
+        tidy::walk(&mut schema, &mut tidy::bound_integers);
+        tidy::walk(&mut schema, &mut tidy::for_any_host);
+        let (checker, mut warnings) = Checker::for_input(&schema);
+
+        tidy::walk(&mut schema, &mut tidy::without_null);
+        let published = merge::into_one_object(schema).ok_or(
+            "has an input that cannot be a JSON object: take a struct with named fields, or `()`",
+        )?;
+        if published.contains_key("$defs") {
+            warnings.push("has a recursive input, whose `$ref` some hosts cannot follow".into());
+        }
+        Ok(Self {
+            published: Arc::new(published),
+            warnings,
+            checker: Some(checker),
+        })
+    }
+
+    pub fn written(schema: Value) -> Result<Self, String> {
+        match schema {
+            Value::Object(schema) if schema.get("type").is_some_and(|kind| kind == "object") => {
+                let (checker, warnings) = Checker::for_input(&schema);
+                Ok(Self {
+                    published: Arc::new(schema),
+                    warnings,
+                    checker: Some(checker),
+                })
+            }
+            _ => Err(r#"needs `"type": "object"` at the root of its input schema"#.into()),
+        }
+    }
+
+    /// Leaves out the string formats that a form cannot carry.
+    pub fn for_form(mut self) -> Self {
+        tidy::walk(Arc::make_mut(&mut self.published), &mut |schema| {
+            let known = |format: &Value| {
+                ["email", "uri", "date", "date-time"]
+                    .iter()
+                    .any(|name| format == name)
+            };
+            schema.retain(|keyword, value| keyword != "format" || known(value));
+        });
+        self
+    }
+
+    /// Checks arguments, and mends the slips that models make.
+    pub fn accept(&self, arguments: Object) -> Result<Value, Fault> {
+        let Some(checker) = &self.checker else {
+            return Ok(Value::Null);
+        };
+        let mut arguments = Value::Object(arguments);
+        if checker.check(&arguments).is_err() {
+            checker.repair(&mut arguments);
+            checker.check(&arguments)?;
+        }
+        Ok(arguments)
+    }
+
+    pub fn fields(&self) -> impl Iterator<Item = (&String, &Value)> {
+        self.published
+            .get("properties")
+            .and_then(Value::as_object)
+            .into_iter()
+            .flatten()
+    }
+
+    pub fn field(&self, name: &str) -> Option<&Value> {
+        self.published.get("properties")?.get(name)
+    }
+
+    pub fn requires(&self, name: &str) -> bool {
+        list(&self.published, "required")
+            .iter()
+            .any(|required| required == name)
+    }
+
+    /// All values of a field that has only a few, as a user would type them.
+    pub fn choices(&self, name: &str) -> Vec<String> {
+        let Some(Value::Object(field)) = self.field(name) else {
+            return Vec::new();
+        };
+        if field.get("type").is_some_and(|kind| kind == "boolean") {
+            return vec!["true".into(), "false".into()];
+        }
+        let text = |value: &Value| {
+            value
+                .as_str()
+                .map_or_else(|| value.to_string(), str::to_owned)
+        };
+        list(field, "enum").iter().map(text).collect()
+    }
+}
+
+/// The schema of `structuredContent`, and whether the output is wrapped in `{"result": …}` for it.
+pub(crate) fn output(output_type: SchemaFn) -> (Object, bool) {
+    let mut schema = generate(output_type, SchemaSettings::draft2020_12().for_serialize());
+    let wrapped = schema.get("type").is_none_or(|kind| kind != "object");
+    if wrapped {
+        let definitions = schema.shift_remove("$defs");
+        let wrapper =
+            json!({ "type": "object", "properties": { "result": schema }, "required": ["result"] });
+        schema = into_object(wrapper);
+        schema.extend(definitions.map(|definitions| ("$defs".to_owned(), definitions)));
+    }
+    tidy::walk(&mut schema, &mut tidy::for_any_host);
+    let any_object = || into_object(json!({ "type": "object", "properties": {} }));
+    (
+        merge::into_one_object(schema).unwrap_or_else(any_object),
+        wrapped,
+    )
+}
+
+fn generate(schema_fn: SchemaFn, mut settings: SchemaSettings) -> Object {
+    settings.inline_subschemas = true;
+    let mut generator = settings.into_generator();
+    let mut schema = into_object(schema_fn(&mut generator).to_value());
+    let definitions = generator.take_definitions(false);
+    if !definitions.is_empty() {
+        schema.insert("$defs".into(), definitions.into());
+    }
+    schema
+}
+
+/// The object form of a schema.
+fn into_object(schema: Value) -> Object {
+    match schema {
+        Value::Object(schema) => schema,
+        Value::Bool(false) => Object::from_iter([("not".to_owned(), json!({}))]),
+        _ => Object::new(),
+    }
+}
+
+/// The array under `key`, or an empty one.
+fn list<'a>(schema: &'a Object, key: &str) -> &'a [Value] {
+    schema
+        .get(key)
+        .and_then(Value::as_array)
+        .map_or(&[], Vec::as_slice)
+}

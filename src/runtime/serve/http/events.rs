@@ -1,0 +1,68 @@
+//! Event streams.
+
+use std::convert::Infallible;
+use std::time::Duration;
+
+use axum::body::{Body, Bytes};
+use axum::http::{HeaderName, StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use futures::{Stream, StreamExt, stream};
+use rmcp::model::ServerJsonRpcMessage;
+use serde_json::json;
+
+use super::sessions::SessionKey;
+use super::{Endpoint, refuse};
+use crate::serve::session::too_many_sessions;
+
+/// Proxies close a connection that is silent for long.
+pub(super) const KEEP_ALIVE: Duration = Duration::from_secs(15);
+const COMMENT: Bytes = Bytes::from_static(b":\n\n");
+
+/// One event. JSON from serde has no line breaks.
+pub(super) fn event(json: &[u8]) -> Bytes {
+    [b"event: message\ndata: ", json, b"\n\n"].concat().into()
+}
+
+/// A response that sends `events`, and a comment at the start and whenever they pause.
+pub(super) fn respond(events: impl Stream<Item = Bytes> + Send + 'static) -> Response {
+    let events = stream::unfold(Box::pin(events), async |mut events| {
+        let next = tokio::time::timeout(KEEP_ALIVE, events.next())
+            .await
+            .unwrap_or(Some(COMMENT))?;
+        Some((next, events))
+    });
+    let headers = [
+        (header::CONTENT_TYPE, "text/event-stream"),
+        (header::CACHE_CONTROL, "no-cache"),
+        (HeaderName::from_static("x-accel-buffering"), "no"),
+    ];
+    let body = Body::from_stream(
+        stream::iter([COMMENT])
+            .chain(events)
+            .map(Ok::<_, Infallible>),
+    );
+    (headers, body).into_response()
+}
+
+/// The stream on which a 2025 client hears of changes.
+pub(super) fn notices(endpoint: &Endpoint, session: &SessionKey) -> Response {
+    let streams = &endpoint.engine.streams;
+    let place = streams
+        .admit()
+        .ok_or_else(|| too_many_sessions(streams.limit));
+    let (place, (settings, ended)) =
+        match place.and_then(|place| Ok((place, endpoint.sessions.open_stream(session)?))) {
+            Ok(opened) => opened,
+            Err(error) => return refuse(StatusCode::SERVICE_UNAVAILABLE, error.message),
+        };
+    let state = (endpoint.engine.listen(), settings, place);
+    let events = stream::unfold(state, async |(mut listener, settings, place)| {
+        let notice = listener.next(|| settings.subscriptions()).await?;
+        let message = json!(ServerJsonRpcMessage::notification(notice));
+        Some((
+            event(message.to_string().as_bytes()),
+            (listener, settings, place),
+        ))
+    });
+    respond(events.take_until(ended.cancelled_owned()))
+}

@@ -1,0 +1,170 @@
+//! Streamable HTTP.
+//!
+//! rmcp serves every request without a session, so that a restart or another replica strands nobody.
+//! What a 2025 client needs beyond that is added around it: see [`sessions`] and [`exchange`].
+
+mod events;
+mod exchange;
+mod guard;
+mod sessions;
+
+use std::sync::Arc;
+
+use axum::body::Body;
+use axum::extract::{Request, State};
+use axum::http::{HeaderMap, Method, StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use axum::routing::{any, get};
+use axum::{Json, Router, middleware};
+use futures::StreamExt;
+use rmcp::ErrorData;
+use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
+use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
+use serde_json::json;
+
+pub(super) use self::exchange::Exchange;
+use self::guard::Guard;
+use self::sessions::{SessionKey, Sessions};
+use super::protocol::Protocol;
+use crate::auth::AnyVerifier;
+use crate::engine::Engine;
+use crate::{Refusal, ServerError};
+
+pub(crate) const MCP_PATH: &str = "/mcp";
+pub(crate) const HEALTH_PATH: &str = "/healthz";
+
+type Wrapper = Box<dyn FnOnce(Router) -> Router + Send>;
+
+/// What a server adds around `/mcp`.
+#[derive(Default)]
+pub(crate) struct Web {
+    pub verifier: Option<Arc<dyn AnyVerifier>>,
+    pub verifier_routes: Router,
+    pub routes: Router,
+    pub layers: Vec<Wrapper>,
+    pub mount: Option<Wrapper>,
+}
+
+struct Endpoint {
+    engine: Arc<Engine>,
+    verifier: Option<Arc<dyn AnyVerifier>>,
+    rmcp: StreamableHttpService<Protocol, NeverSessionManager>,
+    sessions: Sessions,
+}
+
+pub(crate) fn router(engine: Arc<Engine>, web: Web) -> Result<Router, ServerError> {
+    let guard = Arc::new(Guard::new(&engine.options)?);
+    // The guard checks Host and Origin, for users' routes too.
+    let config = StreamableHttpServerConfig::default()
+        .with_legacy_session_mode(false)
+        .with_json_response(true)
+        .with_max_request_body_bytes(engine.options.max_body)
+        .disable_allowed_hosts();
+    let shared = engine.clone();
+    let handler = move || Ok(Protocol::new(shared.clone(), None));
+    let endpoint = Endpoint {
+        rmcp: StreamableHttpService::new(handler, Arc::default(), config),
+        sessions: Sessions::new(engine.options.max_sessions),
+        verifier: web.verifier,
+        engine,
+    };
+
+    let router = web
+        .routes
+        .merge(web.verifier_routes)
+        .route(MCP_PATH, any(answer).with_state(Arc::new(endpoint)));
+    let router = web
+        .layers
+        .into_iter()
+        .fold(router, |router, layer| layer(router));
+    // Load balancers ask for the health route by IP address, so it stands outside the guard.
+    let router = router
+        .route_layer(middleware::from_fn_with_state(guard, guard::check))
+        .route(HEALTH_PATH, get(async || Json(json!({ "status": "ok" }))));
+    Ok(web
+        .mount
+        .into_iter()
+        .fold(router, |router, mount| mount(router)))
+}
+
+async fn answer(State(endpoint): State<Arc<Endpoint>>, request: Request) -> Response {
+    let (parts, body) = request.into_parts();
+    let identity = match &endpoint.verifier {
+        Some(verifier) => match verifier.check(&parts.headers, &parts.uri).await {
+            Ok(identity) => Some(Arc::new(identity)),
+            Err(refusal) => return refused(refusal),
+        },
+        None => None,
+    };
+    let modern = is_modern(&parts.headers);
+    let session = if modern {
+        None
+    } else {
+        SessionKey::of(&parts.headers, identity.as_deref())
+    };
+
+    match (&parts.method, session) {
+        (&Method::POST, session) => match read_body(body, endpoint.engine.options.max_body).await {
+            Ok(body) => {
+                exchange::post(endpoint, parts, body.into(), modern, session, identity).await
+            }
+            Err((status, message)) => refuse(status, message),
+        },
+        (&Method::GET, Some(session)) => events::notices(&endpoint, &session),
+        (&Method::DELETE, Some(session)) => {
+            endpoint.sessions.end(&session);
+            StatusCode::NO_CONTENT.into_response()
+        }
+        _ => {
+            let message =
+                "this is an MCP endpoint: connect to it with an MCP client, which sends POST";
+            (
+                [(header::ALLOW, "POST")],
+                refuse(StatusCode::METHOD_NOT_ALLOWED, message),
+            )
+                .into_response()
+        }
+    }
+}
+
+fn is_modern(headers: &HeaderMap) -> bool {
+    headers
+        .get("mcp-protocol-version")
+        .is_some_and(|version| version.as_bytes() >= b"2026-07-28".as_slice())
+}
+
+async fn read_body(body: Body, limit: usize) -> Result<Vec<u8>, (StatusCode, String)> {
+    let (mut chunks, mut all) = (body.into_data_stream(), Vec::new());
+    while let Some(chunk) = chunks.next().await {
+        let chunk = chunk.map_err(|error| {
+            (
+                StatusCode::BAD_REQUEST,
+                format!("cannot read the request: {error}"),
+            )
+        })?;
+        if all.len() + chunk.len() > limit {
+            let message =
+                format!("the request is larger than the limit of {limit} bytes (--max-body)");
+            return Err((StatusCode::PAYLOAD_TOO_LARGE, message));
+        }
+        all.extend_from_slice(&chunk);
+    }
+    Ok(all)
+}
+
+fn refused(refusal: Refusal) -> Response {
+    let challenge = refusal
+        .challenge
+        .map(|challenge| [(header::WWW_AUTHENTICATE, challenge)]);
+    (challenge, refuse(refusal.status, refusal.message)).into_response()
+}
+
+/// An HTTP error whose body a JSON-RPC client can read.
+fn refuse(status: StatusCode, message: impl Into<String>) -> Response {
+    let error = ErrorData::invalid_request(message.into(), None);
+    (
+        status,
+        Json(json!({ "jsonrpc": "2.0", "id": null, "error": error })),
+    )
+        .into_response()
+}

@@ -1,0 +1,304 @@
+//! The server, as a builder.
+
+use std::any::TypeId;
+use std::convert::Infallible;
+use std::fmt;
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+
+use axum::Router;
+use axum::extract::Request;
+use axum::response::IntoResponse;
+use axum::routing::{MethodRouter, Route};
+use rmcp::model::{Implementation, RequestStateCodec, ServerConfig};
+use serde_json::json;
+use tokio_util::sync::CancellationToken;
+use tower_layer::Layer;
+use tower_service::Service;
+
+use crate::define::Callback;
+use crate::engine::{Engine, Load, State};
+use crate::serve::{self, Web};
+use crate::testing::TestClient;
+use crate::{Ctx, Error, Handle, Icon, Options, Prompt, Resource, ServerError, Tool, Verifier};
+
+/// An MCP server: its definitions, its state, and what surrounds it over HTTP.
+///
+/// The builder methods cannot fail. What is wrong with the definitions is reported, all at once, when
+/// the server starts.
+#[must_use]
+pub struct Server {
+    identity: Implementation,
+    instructions: Option<String>,
+    handle: Handle,
+    state: State,
+    before_tools_list: Option<Callback<()>>,
+    page_size: usize,
+    web: Web,
+    errors: Vec<String>,
+    warnings: Vec<String>,
+}
+
+impl Server {
+    /// A server with no definitions. Clients see its name and version.
+    pub fn new(name: impl Into<String>, version: impl Into<String>) -> Self {
+        Self {
+            identity: Implementation::new(name, version),
+            instructions: None,
+            handle: Handle::new(),
+            state: State::new(),
+            before_tools_list: None,
+            page_size: 1000,
+            web: Web::default(),
+            errors: Vec::new(),
+            warnings: Vec::new(),
+        }
+    }
+
+    /// Sets the name that people see.
+    pub fn title(mut self, title: impl Into<String>) -> Self {
+        self.identity.title = Some(title.into());
+        self
+    }
+
+    /// Tells people what the server is for.
+    pub fn description(mut self, description: impl Into<String>) -> Self {
+        self.identity.description = Some(description.into());
+        self
+    }
+
+    /// Adds an icon.
+    pub fn icon(mut self, icon: impl Into<Icon>) -> Self {
+        self.identity
+            .icons
+            .get_or_insert_default()
+            .push(icon.into().0);
+        self
+    }
+
+    /// Tells the model how to use the server.
+    pub fn instructions(mut self, instructions: impl Into<String>) -> Self {
+        self.instructions = Some(instructions.into());
+        self
+    }
+
+    /// Shares a value with all handlers, which get it by its type from [`Ctx::state`]. A second value
+    /// of the same type replaces the first.
+    pub fn state<T: Send + Sync + 'static>(mut self, state: T) -> Self {
+        self.state.insert(TypeId::of::<T>(), Box::new(state));
+        self
+    }
+
+    /// Adds a tool.
+    pub fn tool(mut self, tool: Tool) -> Self {
+        let added = tool.build(&mut self.warnings).and_then(|entry| {
+            let twin = self
+                .handle
+                .write()
+                .tools
+                .insert(entry.name().to_owned(), Arc::new(entry));
+            twin.map_or(Ok(()), |twin| Err(named_twice("tools", twin.name())))
+        });
+        self.errors.extend(added.err());
+        self
+    }
+
+    /// Adds a resource or a template.
+    pub fn resource(mut self, resource: Resource) -> Self {
+        let added = resource.build().and_then(|entry| {
+            let mut definitions = self.handle.write();
+            if definitions.resources.contains_key(&entry.listing.name) {
+                return Err(named_twice("resources", &entry.listing.name));
+            }
+            definitions.insert_resource(entry)
+        });
+        self.errors.extend(added.err());
+        self
+    }
+
+    /// Adds a prompt.
+    pub fn prompt(mut self, prompt: Prompt) -> Self {
+        let added = prompt.build().and_then(|entry| {
+            let twin = self
+                .handle
+                .write()
+                .prompts
+                .insert(entry.listing.name.clone(), Arc::new(entry));
+            twin.map_or(Ok(()), |twin| {
+                Err(named_twice("prompts", &twin.listing.name))
+            })
+        });
+        self.errors.extend(added.err());
+        self
+    }
+
+    /// The handle that adds and removes definitions while the server runs.
+    pub fn handle(&self) -> Handle {
+        self.handle.clone()
+    }
+
+    /// Runs `prepare` before each `tools/list`, and before a call to an unknown tool is refused.
+    ///
+    /// Many hosts list only once. A server that discovers its tools can wait here, briefly, until it
+    /// has them.
+    pub fn before_tools_list<Fut>(
+        mut self,
+        prepare: impl Fn(Ctx) -> Fut + Send + Sync + 'static,
+    ) -> Self
+    where
+        Fut: Future<Output = ()> + Send + 'static,
+    {
+        self.before_tools_list = Some(Box::new(move |cx| {
+            let work = prepare(cx);
+            Box::pin(async move {
+                work.await;
+                Ok::<_, Error>(())
+            })
+        }));
+        self
+    }
+
+    /// Sets how many entries a page of a list holds. The default is 1,000, because some hosts read
+    /// only the first page.
+    pub fn page_size(mut self, entries: usize) -> Self {
+        self.page_size = entries.max(1);
+        self
+    }
+
+    /// Has every HTTP request to `/mcp` verified. Handlers get the caller from [`Ctx::identity`].
+    ///
+    /// It does not cover your own routes, nor stdio, where the caller is whoever started the process.
+    pub fn authenticate(mut self, verifier: impl Verifier) -> Self {
+        self.web.verifier_routes = verifier.routes();
+        self.web.verifier = Some(Arc::new(verifier));
+        self
+    }
+
+    /// Serves an axum route beside `/mcp`, behind the same Host and Origin checks.
+    ///
+    /// # Panics
+    ///
+    /// As axum's `Router::route` does, if the path is malformed or routed twice.
+    pub fn route(mut self, path: &str, route: MethodRouter) -> Self {
+        if path == serve::MCP_PATH || path == serve::HEALTH_PATH {
+            self.errors.push(format!(
+                "the route `{path}` is the server's own: choose another path"
+            ));
+        } else {
+            self.web.routes = self.web.routes.route(path, route);
+        }
+        self
+    }
+
+    /// Wraps `/mcp` and every [route](Server::route) in a tower layer. It runs after the Host and
+    /// Origin checks and before authentication. The layer added last runs first.
+    pub fn layer<L>(mut self, layer: L) -> Self
+    where
+        L: Layer<Route> + Clone + Send + Sync + 'static,
+        L::Service: Service<Request> + Clone + Send + Sync + 'static,
+        <L::Service as Service<Request>>::Response: IntoResponse + 'static,
+        <L::Service as Service<Request>>::Error: Into<Infallible> + 'static,
+        <L::Service as Service<Request>>::Future: Send + 'static,
+    {
+        self.web.layers.push(Box::new(|router| router.layer(layer)));
+        self
+    }
+
+    /// Serves your own axum app, made from this server's router: `.mount(|mcp| app.merge(mcp))`.
+    ///
+    /// Unlike serving [`Server::router`] yourself, this keeps the flags, the variables and the clean
+    /// shutdown, so `chapplin dev` works. The app's own routes get no Host or Origin check.
+    pub fn mount(mut self, app: impl FnOnce(Router) -> Router + Send + 'static) -> Self {
+        self.web.mount = Some(Box::new(app));
+        self
+    }
+
+    /// Serves as the command line and the environment say, until a signal ends it.
+    ///
+    /// For `--help`, or a flag that it does not know, it prints and exits.
+    pub async fn run(self) -> Result<(), ServerError> {
+        self.serve(Options::default().read_env()?.read_args()).await
+    }
+
+    /// Serves as `options` say, until a signal ends it. It does not look at the command line.
+    pub async fn serve(self, options: Options) -> Result<(), ServerError> {
+        serve::start_logging(&options)?;
+        let (engine, web) = self.finish(options)?;
+        serve::serve(engine, web).await
+    }
+
+    /// The routes, for an axum app that you serve yourself. Limits, allowed hosts and the secret come
+    /// from the environment.
+    pub fn router(self) -> Result<Router, ServerError> {
+        self.router_with(Options::default().read_env()?)
+    }
+
+    /// [`Server::router`], with these options.
+    pub fn router_with(self, options: Options) -> Result<Router, ServerError> {
+        let (engine, web) = self.finish(options)?;
+        serve::router(engine, web)
+    }
+
+    /// A client that calls this server in process, through the same checks as a real one.
+    pub fn test_client(self) -> TestClient {
+        TestClient::new(
+            self.finish(Options::default())
+                .map(|(engine, web)| (engine, web.verifier)),
+        )
+    }
+
+    fn finish(self, options: Options) -> Result<(Arc<Engine>, Web), ServerError> {
+        if !self.errors.is_empty() {
+            return Err(ServerError::new(self.errors.join("\n")));
+        }
+        for warning in self.warnings {
+            tracing::warn!("{warning}");
+        }
+        // A 2025 session cannot gain capabilities later, so all are declared from the start.
+        let capabilities = serde_json::from_value(json!({
+            "tools": { "listChanged": true },
+            "resources": { "listChanged": true, "subscribe": true },
+            "prompts": { "listChanged": true },
+            "completions": {},
+            "logging": {},
+            "extensions": { "io.modelcontextprotocol/ui": {} },
+        }));
+        let capabilities = capabilities.map_err(|error| ServerError::new(error.to_string()))?;
+        let mut info = ServerConfig::new(capabilities).with_server_info(self.identity);
+        info.instructions = self.instructions;
+
+        let secret = options
+            .secret
+            .clone()
+            .unwrap_or_else(|| crate::random_token() + &crate::random_token());
+        let codec = RequestStateCodec::try_new(secret).map_err(|_| {
+            ServerError::new(
+                "CHAPPLIN_SECRET needs at least 32 bytes: make one with `openssl rand -hex 32`",
+            )
+        })?;
+        let engine = Engine {
+            info,
+            handle: self.handle,
+            state: self.state,
+            before_tools_list: self.before_tools_list,
+            page_size: self.page_size,
+            codec,
+            calls: Load::new(options.max_calls),
+            streams: Load::new(options.max_sessions),
+            next_call: AtomicU64::new(1),
+            closing: CancellationToken::new(),
+            options,
+        };
+        Ok((Arc::new(engine), self.web))
+    }
+}
+
+impl fmt::Debug for Server {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Server").field(&self.identity.name).finish()
+    }
+}
+
+fn named_twice(kind: &str, name: &str) -> String {
+    format!("two {kind} are named `{name}`: rename one")
+}

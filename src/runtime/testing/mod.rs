@@ -1,0 +1,287 @@
+//! Testing a server in process. See [`Server::test_client`](crate::Server::test_client).
+
+mod result;
+mod script;
+
+use std::fmt;
+use std::sync::{Arc, Mutex};
+
+use axum::http::{HeaderMap, HeaderName, HeaderValue, Request};
+use rmcp::model::{ArgumentInfo, CompleteRequestParams, Reference};
+use serde::Serialize;
+use serde_json::{Value, json};
+use tokio::sync::broadcast;
+use tokio_util::sync::CancellationToken;
+
+pub use result::{TestError, ToolResult};
+
+use self::script::{Recorder, Script};
+use crate::auth::AnyVerifier;
+use crate::call::{Caller, Retry};
+use crate::engine::{Answered, Engine, Notice, Outcome};
+use crate::{Contents, Identity, Object, PromptMessage, ServerError, lock};
+
+type Result<T> = std::result::Result<T, TestError>;
+type Started = (Arc<Engine>, Option<Arc<dyn AnyVerifier>>);
+
+/// Calls a server in process, with the verifier, the checks and the error handling of a real request.
+/// Layers and routes are not involved.
+///
+/// It asks as a 2026 client does, so a handler with questions runs again from the top for each round.
+/// The methods that set up a client return a new one for the same server.
+#[derive(Clone)]
+pub struct TestClient {
+    server: std::result::Result<Started, ServerError>,
+    notices: Option<Arc<Mutex<broadcast::Receiver<Notice>>>>,
+    identity: Option<Arc<Identity>>,
+    headers: Vec<(String, String)>,
+    script: Script,
+}
+
+impl TestClient {
+    pub(crate) fn new(server: std::result::Result<Started, ServerError>) -> Self {
+        let notices = server
+            .as_ref()
+            .ok()
+            .map(|(engine, _)| Arc::new(Mutex::new(engine.handle.notices())));
+        Self {
+            server,
+            notices,
+            identity: None,
+            headers: Vec::new(),
+            script: Script::default(),
+        }
+    }
+
+    fn with(&self, change: impl FnOnce(&mut Self)) -> Self {
+        let mut client = self.clone();
+        change(&mut client);
+        client
+    }
+
+    /// A client that calls as `identity`, without asking the server's verifier.
+    #[must_use]
+    pub fn identity(&self, identity: Identity) -> Self {
+        self.with(|client| client.identity = Some(Arc::new(identity)))
+    }
+
+    /// A client that sends this HTTP header, which the verifier and handlers see.
+    #[must_use]
+    pub fn header(&self, name: &str, value: &str) -> Self {
+        self.with(|client| client.headers.push((name.to_owned(), value.to_owned())))
+    }
+
+    /// A client that accepts the question `key`. The answer is a form's data, the text of a sampling,
+    /// or a list of root URIs. For a confirmation it is `true` or `false`.
+    #[must_use]
+    pub fn answer(&self, key: &str, answer: impl Into<Value>) -> Self {
+        self.with(|client| client.script.answer(key, answer.into()))
+    }
+
+    /// A client that declines the form or the confirmation `key`.
+    #[must_use]
+    pub fn decline(&self, key: &str) -> Self {
+        self.answer(key, false)
+    }
+
+    /// A client that supports no questions at all, as many hosts do not.
+    #[must_use]
+    pub fn without_questions(&self) -> Self {
+        self.with(|client| client.script.mute = true)
+    }
+
+    /// Calls a tool. A result with `isError` is not an `Err`: see [`ToolResult`].
+    pub async fn call_tool(&self, name: &str, arguments: impl Serialize) -> Result<ToolResult> {
+        let (engine, arguments) = (self.engine()?, to_object(arguments)?);
+        let recorder = Arc::new(Recorder::default());
+        let call = |caller, retry| engine.call_tool(caller, name, arguments.clone(), retry);
+        let (result, questions) = self.converse(&recorder, call).await?;
+        let travels = engine
+            .handle
+            .read()
+            .tools
+            .get(name)
+            .map(|tool| tool.travels);
+        Ok(ToolResult::new(result, travels, recorder.take(), questions))
+    }
+
+    /// Reads a resource or a view.
+    pub async fn read_resource(&self, uri: &str) -> Result<Vec<Contents>> {
+        let engine = self.engine()?;
+        Ok(self
+            .converse(&Arc::default(), |caller, retry| {
+                engine.read_resource(caller, uri, retry)
+            })
+            .await?
+            .0)
+    }
+
+    /// Gets a prompt. Arguments that are not strings are sent as their JSON, as a host would.
+    pub async fn get_prompt(
+        &self,
+        name: &str,
+        arguments: impl Serialize,
+    ) -> Result<Vec<PromptMessage>> {
+        let (engine, mut arguments) = (self.engine()?, to_object(arguments)?);
+        arguments.retain(|_, value| !value.is_null());
+        for value in arguments.values_mut().filter(|value| !value.is_string()) {
+            *value = value.to_string().into();
+        }
+        let get = |caller, retry| engine.get_prompt(caller, name, arguments.clone(), retry);
+        let (result, _) = self.converse(&Arc::default(), get).await?;
+        Ok(result.messages.into_iter().map(PromptMessage).collect())
+    }
+
+    /// The suggestions for a prompt's argument, once `typed` is typed.
+    pub async fn complete_prompt(
+        &self,
+        name: &str,
+        argument: &str,
+        typed: &str,
+    ) -> Result<Vec<String>> {
+        self.complete(Reference::for_prompt(name), argument, typed)
+            .await
+    }
+
+    /// The suggestions for a variable of a URI template, once `typed` is typed.
+    pub async fn complete_resource(
+        &self,
+        template: &str,
+        variable: &str,
+        typed: &str,
+    ) -> Result<Vec<String>> {
+        self.complete(Reference::for_resource(template), variable, typed)
+            .await
+    }
+
+    async fn complete(&self, reference: Reference, name: &str, typed: &str) -> Result<Vec<String>> {
+        let params = CompleteRequestParams::new(reference, ArgumentInfo::new(name, typed));
+        let caller = self.caller(&Arc::default()).await?;
+        Ok(self
+            .engine()?
+            .complete(caller, params)
+            .await?
+            .completion
+            .values)
+    }
+
+    /// All that the server advertises, in a stable order, for a snapshot test: `server` (without its
+    /// version), `instructions`, `tools`, `resources`, `resourceTemplates` and `prompts`.
+    pub async fn listing(&self) -> Result<Value> {
+        let engine = self.engine()?;
+        let mut listing =
+            json!({ "server": engine.info.server_info, "instructions": engine.info.instructions });
+        if let Value::Object(server) = &mut listing["server"] {
+            server.shift_remove("version");
+        }
+        for kind in ["tools", "resources", "resourceTemplates", "prompts"] {
+            let (mut all, mut cursor) = (Vec::new(), None);
+            loop {
+                let caller = self.caller(&Arc::default()).await?;
+                let page = match kind {
+                    "tools" => json!(engine.list_tools(caller, cursor).await?),
+                    "resources" => json!(engine.list_resources(caller, cursor).await?),
+                    "prompts" => json!(engine.list_prompts(cursor)?),
+                    _ => json!(engine.list_templates(cursor)?),
+                };
+                all.extend(page[kind].as_array().into_iter().flatten().cloned());
+                cursor = page["nextCursor"].as_str().map(str::to_owned);
+                if cursor.is_none() {
+                    break;
+                }
+            }
+            listing[kind] = all.into();
+        }
+        Ok(listing)
+    }
+
+    /// Takes the change notices sent since the last time, up to the latest 256: `tools`, `resources`
+    /// or `prompts` for a list, and the URI for an updated resource.
+    pub fn notices(&self) -> Vec<String> {
+        let Some(notices) = &self.notices else {
+            return Vec::new();
+        };
+        let (mut notices, mut names) = (lock(notices), Vec::new());
+        while !notices.is_empty() {
+            names.extend(notices.try_recv().ok().map(|notice| match notice {
+                Notice::Tools => "tools".to_owned(),
+                Notice::Resources => "resources".to_owned(),
+                Notice::Prompts => "prompts".to_owned(),
+                Notice::Updated(uri) => uri,
+            }));
+        }
+        names
+    }
+
+    fn engine(&self) -> Result<&Arc<Engine>> {
+        self.server
+            .as_ref()
+            .map(|(engine, _)| engine)
+            .map_err(TestError::new)
+    }
+
+    /// Repeats a request until it needs no more answers. Also gives the questions that were asked.
+    async fn converse<T, Fut: Future<Output = Answered<Outcome<T>>>>(
+        &self,
+        recorder: &Arc<Recorder>,
+        request: impl Fn(Caller, Retry) -> Fut,
+    ) -> Result<(T, Object)> {
+        let (mut retry, mut asked) = (Retry::default(), Object::new());
+        loop {
+            match request(self.caller(recorder).await?, retry).await? {
+                Outcome::Done(result) => return Ok((result, asked)),
+                Outcome::Asking(questions) => retry = self.script.reply(questions, &mut asked)?,
+            }
+        }
+    }
+
+    async fn caller(&self, recorder: &Arc<Recorder>) -> Result<Caller> {
+        let mut headers = HeaderMap::new();
+        for (name, value) in &self.headers {
+            let name = HeaderName::try_from(name).map_err(TestError::new)?;
+            headers.append(name, HeaderValue::try_from(value).map_err(TestError::new)?);
+        }
+        let (mut http, ()) = Request::post(crate::serve::MCP_PATH)
+            .body(())
+            .map_err(TestError::new)?
+            .into_parts();
+        http.headers = headers;
+        let identity = match (&self.identity, &self.server) {
+            (None, Ok((_, Some(verifier)))) => {
+                Some(Arc::new(verifier.check(&http.headers, &http.uri).await?))
+            }
+            (identity, _) => identity.clone(),
+        };
+        let meta = to_object(json!({
+            "io.modelcontextprotocol/clientInfo": { "name": "test-client", "version": "0" },
+            "io.modelcontextprotocol/clientCapabilities": self.script.capabilities(),
+            "io.modelcontextprotocol/logLevel": "debug",
+            "progressToken": 0,
+        }))?;
+        let cancel = CancellationToken::new();
+        Ok(Caller {
+            modern: true,
+            meta,
+            link: recorder.clone(),
+            http: Some(http),
+            identity,
+            cancel,
+        })
+    }
+}
+
+impl fmt::Debug for TestClient {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("TestClient").finish_non_exhaustive()
+    }
+}
+
+fn to_object(arguments: impl Serialize) -> Result<Object> {
+    match serde_json::to_value(arguments).map_err(TestError::new)? {
+        Value::Object(arguments) => Ok(arguments),
+        Value::Null => Ok(Object::new()),
+        other => Err(TestError::new(format_args!(
+            "arguments must be an object or `()`, not {other}"
+        ))),
+    }
+}

@@ -9,6 +9,7 @@ use axum::http::{HeaderMap, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 
+use super::allowed::{self, Allowed};
 use crate::dev::Options;
 
 /// A tunnel that rewrites `Host` to a loopback name still gives itself away with one of these.
@@ -20,8 +21,7 @@ const OAUTH_METADATA: [&str; 3] = [
 ];
 
 pub struct Guard {
-    hosts: Vec<String>,
-    origins: Vec<String>,
+    allowed: Allowed,
     /// The address that the front is known by on this machine.
     own: IpAddr,
 }
@@ -29,15 +29,11 @@ pub struct Guard {
 pub async fn main(
     State(guard): State<Arc<Guard>>,
     ConnectInfo(peer): ConnectInfo<SocketAddr>,
-    mut request: Request,
+    request: Request,
     next: Next,
 ) -> Response {
     if let Err(reason) = guard.check(peer.ip(), request.uri().path(), request.headers()) {
         return (StatusCode::FORBIDDEN, reason + "\n").into_response();
-    }
-    // The server does not know the front's port, and so would not know the dev page's origin.
-    if is_same_origin(request.headers()) {
-        request.headers_mut().remove(header::ORIGIN);
     }
     next.run(request).await
 }
@@ -58,24 +54,27 @@ pub async fn sandbox(State(guard): State<Arc<Guard>>, request: Request, next: Ne
 }
 
 impl Guard {
-    pub fn new(options: &Options, own: IpAddr) -> Self {
-        Self {
-            hosts: options.allow_hosts.clone(),
-            origins: options.allow_origins.clone(),
+    pub fn new(options: &Options, own: IpAddr) -> anyhow::Result<Self> {
+        let allowed = Allowed::new(
+            &own.to_string(),
+            &options.allow_hosts,
+            &options.allow_origins,
+        );
+        Ok(Self {
+            allowed: allowed.map_err(anyhow::Error::msg)?,
             own,
-        }
+        })
     }
 
     fn check(&self, peer: IpAddr, path: &str, headers: &HeaderMap) -> Result<(), String> {
         let host = host(headers).ok_or("the request has no valid `Host` header")?;
         let name = host.host();
-        let own_name = self.is_own(name);
-        if !own_name && !self.hosts.iter().any(|it| matches_host(it, &host)) {
+        if !self.allowed.allows_host(&host) {
             return Err(format!(
                 "the host `{name}` is not allowed; start `chapplin dev` with `--allow-host {name}`"
             ));
         }
-        let local = own_name
+        let local = self.is_own(name)
             && (peer.to_canonical().is_loopback() || peer == self.own)
             && !FORWARDED.iter().any(|it| headers.contains_key(*it));
         let public =
@@ -87,9 +86,7 @@ impl Guard {
         let ours = is_dev_route(path);
         match text(headers, "origin") {
             Some(_) if is_same_origin(headers) => Ok(()),
-            Some(origin) if !ours && self.origins.iter().any(|it| matches_origin(it, origin)) => {
-                Ok(())
-            }
+            Some(origin) if !ours && self.allowed.allows_origin(origin) => Ok(()),
             Some(_) if ours => Err("only the dev page may use this route from a browser".into()),
             Some(origin) => Err(format!(
                 "the origin `{origin}` is not allowed; start `chapplin dev` with `--allow-origin {origin}`"
@@ -127,9 +124,8 @@ fn host(headers: &HeaderMap) -> Option<Authority> {
 }
 
 fn is_same_origin(headers: &HeaderMap) -> bool {
-    let origin = text(headers, "origin").and_then(|it| it.split_once("://"));
-    (origin.zip(text(headers, "host")))
-        .is_some_and(|((_, origin), host)| origin.eq_ignore_ascii_case(host))
+    (text(headers, "origin").zip(host(headers)))
+        .is_some_and(|(origin, host)| allowed::is_same_origin(origin, &host))
 }
 
 fn is_embedded_elsewhere(headers: &HeaderMap) -> bool {
@@ -137,34 +133,18 @@ fn is_embedded_elsewhere(headers: &HeaderMap) -> bool {
         && text(headers, "sec-fetch-dest") != Some("document")
 }
 
-/// `name` allows any port, `name:port` that one, and `*.name` any name below it.
-fn matches_host(allowed: &str, host: &Authority) -> bool {
-    let allowed = allowed.to_ascii_lowercase();
-    [host.host(), host.as_str()].iter().any(|host| {
-        let host = host.to_ascii_lowercase();
-        match allowed.strip_prefix('*') {
-            Some(suffix) => {
-                (suffix.is_empty() || suffix.starts_with('.')) && host.ends_with(suffix)
-            }
-            None => host == allowed,
-        }
-    })
-}
-
-fn matches_origin(allowed: &str, origin: &str) -> bool {
-    allowed.trim_end_matches('/').eq_ignore_ascii_case(origin)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     fn allows(peer: &str, path: &str, headers: &[(&'static str, &str)]) -> bool {
-        let guard = Guard {
-            hosts: vec!["demo.example.test".into(), "*.tunnel.test".into()],
-            origins: vec!["https://app.example.test".into()],
-            own: [127, 0, 0, 1].into(),
+        let options = Options {
+            host: "0.0.0.0".into(),
+            port: None,
+            allow_hosts: vec!["demo.example.test".into(), "*.tunnel.test".into()],
+            allow_origins: vec!["https://app.example.test".into()],
         };
+        let guard = Guard::new(&options, [127, 0, 0, 1].into()).unwrap();
         let headers = headers.iter().map(|(name, value)| {
             (
                 header::HeaderName::from_static(name),

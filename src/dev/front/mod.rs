@@ -1,5 +1,7 @@
 //! The front server. It owns the port that clients know, and outlives every server behind it.
 
+#[path = "../../runtime/serve/http/allowed.rs"]
+mod allowed;
 mod api;
 mod assets;
 mod execute;
@@ -89,7 +91,7 @@ impl Listeners {
         if !ip.is_loopback() {
             (options.allow_hosts).extend(address.rsplit_once(':').map(|(host, _)| host.to_owned()));
         }
-        let guard = Arc::new(Guard::new(&options, ip));
+        let guard = Arc::new(Guard::new(&options, ip)?);
         let front = Arc::new(Front {
             shared: Arc::clone(shared),
             sessions: sessions::Sessions::default(),

@@ -3,6 +3,7 @@
 //! rmcp serves every request without a session, so that a restart or another replica strands nobody.
 //! What a 2025 client needs beyond that is added around it: see [`sessions`] and [`exchange`].
 
+mod allowed;
 mod events;
 mod exchange;
 mod guard;

@@ -190,6 +190,11 @@ impl Tool {
         if let Some(visibility) = self.visibility {
             set_ui(&mut listing, "visibility", visibility.into());
         }
+        if cfg!(debug_assertions) && self.view.as_ref().is_some_and(|(_, app)| app.has_frames()) {
+            warnings.push(about(
+                "declares frame domains for its view, but some hosts refuse all frames".into(),
+            ));
+        }
         let view = self
             .view
             .map(|(view, app)| Arc::new(ViewEntry::new(&listing, view, app)));

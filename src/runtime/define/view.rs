@@ -130,6 +130,12 @@ impl App {
         )
     }
 
+    pub(super) fn has_frames(&self) -> bool {
+        self.ui
+            .get("csp")
+            .is_some_and(|csp| csp["frameDomains"][0].is_string())
+    }
+
     fn allow(mut self, list: &str, origins: Vec<String>) -> Self {
         let list = &mut self.ui.entry("csp").or_insert(Value::Null)[list];
         match list {

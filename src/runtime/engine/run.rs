@@ -129,7 +129,7 @@ impl Engine {
         };
         let name = &name[..name.floor_char_boundary(200)];
         guarded
-            .instrument(tracing::info_span!("call", %id, method, name))
+            .instrument(tracing::info_span!("call", %id, method, definition = name))
             .await
     }
 

@@ -171,131 +171,9 @@ impl Pass<'_> {
         }
         Ok(())
     }
-
-    fn check_union(&self, branches: &[Id], value: &Value) -> Result<(), Fault> {
-        let mut nearest = None;
-        for branch in self.candidates(branches, value) {
-            match self.check(branch, value) {
-                Ok(()) => return Ok(()),
-                Err(fault) => drop(nearest.get_or_insert(fault)),
-            }
-        }
-        Err(nearest.unwrap_or_else(|| self.no_branch(branches, value)))
-    }
-
-    /// The branches that `value` may be meant for, those whose required fields it has first.
-    pub fn candidates(&self, branches: &[Id], value: &Value) -> Vec<Id> {
-        let plausible = |id: &Id| {
-            let node = &self.nodes[*id];
-            let tagged = |object: &Object| {
-                self.tags(node)
-                    .all(|(name, tag)| object.get(name) == Some(tag))
-            };
-            self.admits_type(*id, value)
-                && has_value(node, value)
-                && value.as_object().is_none_or(tagged)
-        };
-        let mut candidates: Vec<_> = branches.iter().copied().filter(plausible).collect();
-        candidates.sort_by_key(|id| {
-            self.nodes[*id]
-                .required
-                .iter()
-                .any(|name| value.get(name).is_none())
-        });
-        candidates
-    }
-
-    /// Whether the schema takes any value of this one's type.
-    pub fn admits_type(&self, id: Id, value: &Value) -> bool {
-        let node = &self.nodes[id];
-        let same_type =
-            |other: &Value| std::mem::discriminant(other) == std::mem::discriminant(value);
-        let admits = |id: &Id| self.admits_type(*id, value);
-        let inner = || {
-            node.all.iter().all(admits) && node.unions.iter().all(|union| union.iter().any(admits))
-        };
-        self.has_type(node, value)
-            && node
-                .values
-                .as_ref()
-                .is_none_or(|values| values.iter().any(same_type))
-            && self.descend(inner).unwrap_or(false)
-    }
-
-    /// The required fields that have one possible string, as the tag of an enum has.
-    fn tags<'a>(&'a self, node: &'a Node) -> impl Iterator<Item = (&'a str, &'a Value)> {
-        node.properties
-            .iter()
-            .filter_map(|(name, id)| match self.nodes[*id].values.as_deref() {
-                Some([tag @ Value::String(_)]) if node.requires(name) => Some((name.as_str(), tag)),
-                _ => None,
-            })
-    }
-
-    fn no_branch(&self, branches: &[Id], value: &Value) -> Fault {
-        let tags: Vec<_> = branches
-            .iter()
-            .flat_map(|id| self.tags(&self.nodes[*id]))
-            .collect();
-        let (Some((name, _)), true) = (tags.first(), value.is_object()) else {
-            return Fault::expected(self.alternatives(branches), value);
-        };
-        let expected = one_of(
-            tags.iter()
-                .filter(|(other, _)| other == name)
-                .map(|(_, tag)| *tag),
-        );
-        match value.get(name) {
-            Some(found) => Fault::expected(expected, found).at_key(name),
-            None => Fault::new(format!("missing; expected {expected}")).at_key(name),
-        }
-    }
-
-    /// What fits a schema, in a few words.
-    fn expectation(&self, id: Id) -> String {
-        let node = &self.nodes[id];
-        let inner = || match (node.all.first(), node.unions.first()) {
-            (Some(part), _) => self.expectation(*part),
-            (None, Some(branches)) => self.alternatives(branches),
-            (None, None) => "a value".to_owned(),
-        };
-        let names = node
-            .types
-            .iter()
-            .filter(|kind| **kind != Type::Null || node.types.len() == 1);
-        let names = names.map(|kind| match kind {
-            Type::Null => "null",
-            Type::Boolean => "true or false",
-            Type::Integer => "an integer",
-            Type::Number => "a number",
-            Type::String => "a string",
-            Type::Array => "an array",
-            Type::Object => "an object",
-        });
-        match &node.values {
-            _ if node.never => "nothing".to_owned(),
-            Some(values) => one_of(
-                values
-                    .iter()
-                    .filter(|value| !value.is_null() || values.len() == 1),
-            ),
-            None if node.types.is_empty() => self.descend(inner).unwrap_or_default(),
-            None => names.collect::<Vec<_>>().join(" or "),
-        }
-    }
-
-    fn alternatives(&self, branches: &[Id]) -> String {
-        let mut all = Vec::new();
-        for text in branches.iter().map(|id| self.expectation(*id)) {
-            if text != "null" && !all.contains(&text) {
-                all.push(text);
-            }
-        }
-        all.join(" or ")
-    }
 }
 
-fn has_value(node: &Node, value: &Value) -> bool {
+pub(super) fn has_value(node: &Node, value: &Value) -> bool {
     let equal = |known: &Value| match (known, value) {
         (Value::Number(a), Value::Number(b)) => compare(a, b).is_eq(),
         _ => known == value,
@@ -303,15 +181,6 @@ fn has_value(node: &Node, value: &Value) -> bool {
     node.values
         .as_ref()
         .is_none_or(|values| values.iter().any(equal))
-}
-
-fn one_of<'a>(values: impl Iterator<Item = &'a Value>) -> String {
-    let values: Vec<_> = values.map(Value::to_string).collect();
-    format!(
-        "{}{}",
-        if values.len() > 1 { "one of " } else { "" },
-        values.join(", ")
-    )
 }
 
 fn unknown_field(node: &Node) -> Fault {

@@ -10,6 +10,7 @@ mod merge;
 mod node;
 mod repair;
 mod tidy;
+mod union;
 
 use std::sync::Arc;
 

@@ -1,5 +1,6 @@
 //! Putting the engine on a transport, and the life of the process around it.
 
+mod flags;
 mod http;
 mod options;
 mod process;

@@ -1,11 +1,8 @@
-//! How a server is run: its flags, and the variables that stand for them.
+//! How a server is run.
 
 use std::fmt;
-use std::num::NonZeroU32;
 use std::path::PathBuf;
 use std::time::Duration;
-
-use crate::ServerError;
 
 /// How to serve. Each setting has a flag and a `CHAPPLIN_*` variable.
 ///
@@ -30,54 +27,6 @@ pub struct Options {
     pub(crate) ready_file: Option<PathBuf>,
     pub(crate) supervised: bool,
 }
-
-/// Each flag's name, the name of its value (none for a switch), and its help.
-const FLAGS: [(&str, &str, &str); 12] = [
-    (
-        "stdio",
-        "",
-        "Serve one client on stdin and stdout instead of HTTP",
-    ),
-    ("host", "ADDRESS", "The address to listen on"),
-    (
-        "port",
-        "PORT",
-        "The port to listen on; 0 takes a free one (also PORT)",
-    ),
-    (
-        "allow-host",
-        "NAME",
-        "Accept this Host, or *.example.com, or *; may be repeated",
-    ),
-    (
-        "allow-origin",
-        "ORIGIN",
-        "Accept this Origin, with CORS; may be repeated",
-    ),
-    (
-        "call-timeout",
-        "SECONDS",
-        "Stop a call that takes longer; 0 means never",
-    ),
-    (
-        "shutdown-timeout",
-        "SECONDS",
-        "How long running calls may take after a signal",
-    ),
-    ("max-body", "BYTES", "The size of the largest request"),
-    ("max-calls", "COUNT", "How many calls may run at once"),
-    (
-        "max-sessions",
-        "COUNT",
-        "How many clients may listen for changes at once",
-    ),
-    (
-        "log",
-        "FILTER",
-        "What to log, such as debug or info,my_server=trace",
-    ),
-    ("log-format", "FORMAT", "text or json"),
-];
 
 impl Default for Options {
     fn default() -> Self {
@@ -189,114 +138,6 @@ impl Options {
             ..self
         }
     }
-
-    /// Applies `PORT`, `RUST_LOG` and, over those, the `CHAPPLIN_*` variables. Empty ones are ignored.
-    pub fn read_env(mut self) -> Result<Self, ServerError> {
-        let read = |name: &str| {
-            let value = std::env::var_os(name)?;
-            Some(value.to_string_lossy().trim().to_owned()).filter(|value| !value.is_empty())
-        };
-        for (flag, ..) in FLAGS {
-            let own = format!("CHAPPLIN_{}", flag.replace('-', "_").to_uppercase());
-            let common = match flag {
-                "port" => Some("PORT"),
-                "log" => Some("RUST_LOG"),
-                _ => None,
-            };
-            let mut names = [own.as_str()].into_iter().chain(common);
-            if let Some((name, value)) = names.find_map(|name| Some((name, read(name)?))) {
-                self = self
-                    .set(flag, &value)
-                    .map_err(|rule| ServerError::new(wrong(name, &value, rule)))?;
-            }
-        }
-        self.secret = read("CHAPPLIN_SECRET").or(self.secret);
-        self.ready_file = std::env::var_os("CHAPPLIN_READY_FILE")
-            .filter(|file| !file.is_empty())
-            .map(Into::into);
-        self.supervised = read("CHAPPLIN_SUPERVISED").is_some_and(|value| value == "1");
-        // `chapplin dev` speaks HTTP, whatever the project's default is.
-        self.stdio &= !self.supervised;
-        Ok(self)
-    }
-
-    /// Applies the command line. For `--help` it prints and exits with 0, and for a mistake with 2.
-    pub fn read_args(self) -> Self {
-        let mut args = std::env::args_os().map(|arg| arg.to_string_lossy().into_owned());
-        let program = args.next().unwrap_or_default();
-        let args: Vec<_> = args.collect();
-        if args.iter().any(|arg| arg == "--help" || arg == "-h") {
-            print_help(&program);
-            std::process::exit(0);
-        }
-        self.parse(args).unwrap_or_else(|mistake| {
-            eprintln!("error: {mistake}\nSee `{program} --help`.");
-            std::process::exit(2)
-        })
-    }
-
-    fn parse(mut self, args: Vec<String>) -> Result<Self, String> {
-        let mut args = args.into_iter();
-        while let Some(arg) = args.next() {
-            let (name, attached) = arg
-                .split_once('=')
-                .map_or((&*arg, None), |(n, v)| (n, Some(v)));
-            let known = FLAGS
-                .iter()
-                .find(|(flag, ..)| name.strip_prefix("--") == Some(flag));
-            let (flag, value_name, _) =
-                known.ok_or_else(|| format!("unknown argument `{name}`"))?;
-            let value = match attached {
-                Some(value) => value.to_owned(),
-                None if value_name.is_empty() => "1".to_owned(),
-                None => args
-                    .next()
-                    .ok_or_else(|| format!("{name} needs a value: {name} {value_name}"))?,
-            };
-            self = self
-                .set(flag, &value)
-                .map_err(|rule| wrong(name, &value, rule))?;
-        }
-        Ok(self)
-    }
-
-    /// The error says what the value should be.
-    fn set(self, flag: &str, value: &str) -> Result<Self, &'static str> {
-        let count = || {
-            value
-                .parse()
-                .map(NonZeroU32::get)
-                .map_err(|_| "a whole number above 0")
-        };
-        let seconds = || {
-            value
-                .parse()
-                .ok()
-                .and_then(|s| Duration::try_from_secs_f64(s).ok())
-                .ok_or("a number of seconds")
-        };
-        let items = value
-            .split(',')
-            .map(str::trim)
-            .filter(|item| !item.is_empty());
-        Ok(match (flag, value) {
-            ("stdio", "1" | "true") => self.stdio(true),
-            ("stdio", "0" | "false") => self.stdio(false),
-            ("stdio", _) => return Err("1 or 0"),
-            ("host", _) => self.host(value),
-            ("port", _) => self.port(value.parse().map_err(|_| "a port from 0 to 65535")?),
-            ("allow-host", _) => items.fold(self, Self::allow_host),
-            ("allow-origin", _) => items.fold(self, Self::allow_origin),
-            ("call-timeout", _) => self.call_timeout(seconds()?),
-            ("shutdown-timeout", _) => self.shutdown_timeout(seconds()?),
-            ("max-body", _) => self.max_body(count()? as usize),
-            ("max-calls", _) => self.max_calls(count()?),
-            ("max-sessions", _) => self.max_sessions(count()?),
-            ("log", _) => self.log(value),
-            (_, "text" | "json") => self.log_json(value == "json"),
-            _ => return Err("text or json"),
-        })
-    }
 }
 
 // The secret stays out of logs.
@@ -309,18 +150,4 @@ impl fmt::Debug for Options {
             .field("port", &self.port);
         fields.finish_non_exhaustive()
     }
-}
-
-fn wrong(name: &str, value: &str, rule: &str) -> String {
-    format!("{name} is `{value}`, but must be {rule}")
-}
-
-fn print_help(program: &str) {
-    let mut text = format!("An MCP server.\n\nUsage: {program} [OPTIONS]\n\nOptions:\n");
-    for (flag, value, help) in FLAGS {
-        text += &format!("  {:<28}{help}\n", format!("--{flag} {value}"));
-    }
-    text += "\nEach has a variable, such as CHAPPLIN_ALLOW_HOST. Replicas share CHAPPLIN_SECRET.\n";
-    // The reader may be `head`, and gone.
-    let _ = std::io::Write::write_all(&mut std::io::stdout(), text.as_bytes());
 }

@@ -105,6 +105,10 @@ async fn answer(State(endpoint): State<Arc<Endpoint>>, request: Request) -> Resp
     };
 
     match (&parts.method, session) {
+        (_, Some(session)) if endpoint.sessions.has_ended(&session) => refuse(
+            StatusCode::NOT_FOUND,
+            "the client ended this session: initialize again",
+        ),
         (&Method::POST, session) => match read_body(body, endpoint.engine.options.max_body).await {
             Ok(body) => {
                 exchange::post(endpoint, parts, body.into(), modern, session, identity).await
@@ -113,7 +117,7 @@ async fn answer(State(endpoint): State<Arc<Endpoint>>, request: Request) -> Resp
         },
         (&Method::GET, Some(session)) => events::notices(&endpoint, &session),
         (&Method::DELETE, Some(session)) => {
-            endpoint.sessions.end(&session);
+            endpoint.sessions.end(session);
             StatusCode::NO_CONTENT.into_response()
         }
         _ => {

@@ -4,7 +4,7 @@
 //! no signature: it says nothing that the client could not have declared. Only a client that sets a log
 //! level, subscribes or opens a stream takes up memory.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
@@ -25,6 +25,8 @@ pub(super) const HEADER: &str = "mcp-session-id";
 /// A session with no stream and no use for this long gives way when the table is full.
 const IDLE_TIME: Duration = Duration::from_secs(5 * 60);
 const MAX_ID_LENGTH: usize = 256;
+/// How many ended sessions are remembered, at least.
+const ENDED: usize = 512;
 
 /// A session, as that of one caller: someone else who learns the id has another.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -77,6 +79,8 @@ pub(super) type RequestKey = (SessionKey, String);
 pub(super) struct Sessions {
     limit: u32,
     known: Mutex<HashMap<SessionKey, Session>>,
+    /// The sessions that clients ended lately, and those before them.
+    ended: Mutex<[HashSet<SessionKey>; 2]>,
     /// The clients' requests that can be cancelled.
     pub running: Table<()>,
     /// Our questions that await an answer.
@@ -95,6 +99,7 @@ impl Sessions {
         Self {
             limit,
             known: Mutex::default(),
+            ended: Mutex::default(),
             running: Table::default(),
             asked: Table::default(),
         }
@@ -139,8 +144,17 @@ impl Sessions {
         Ok((settings, ended))
     }
 
-    pub fn end(&self, key: &SessionKey) {
-        lock(&self.known).remove(key);
+    pub fn end(&self, key: SessionKey) {
+        lock(&self.known).remove(&key);
+        let [lately, before] = &mut *lock(&self.ended);
+        if lately.len() >= ENDED {
+            *before = std::mem::take(lately);
+        }
+        lately.insert(key);
+    }
+
+    pub fn has_ended(&self, key: &SessionKey) -> bool {
+        lock(&self.ended).iter().any(|ended| ended.contains(key))
     }
 }
 

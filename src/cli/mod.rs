@@ -1,5 +1,6 @@
 //! The command line: arguments, questions and all printing.
 
+mod add;
 mod build;
 mod dev;
 mod generate;
@@ -44,6 +45,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     New(new::Args),
+    Add(add::Args),
     Gen(generate::Args),
     Dev(dev::Args),
     Build(build::Args),
@@ -71,6 +73,7 @@ fn run(cli: Cli) -> Result<()> {
     let project = || Project::open(&Project::find_root(&cli.folder)?);
     match cli.command {
         Command::New(args) => new::run(&cli.folder, args),
+        Command::Add(args) => add::run(&project()?, &args),
         Command::Gen(args) => generate::run(&project()?, &args),
         Command::Dev(args) => dev::run(project()?, args),
         Command::Build(args) => build::run(&project()?, &args),

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::model::{Definition, Kind, Model};
 use crate::diagnostic::{Diagnostic, Place};
 
-const MAX_TOOL_NAME: usize = 128;
+pub const MAX_TOOL_NAME: usize = 128;
 
 pub fn check(model: &Model) -> Vec<Diagnostic> {
     let rules = [name, app, description];

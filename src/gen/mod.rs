@@ -17,7 +17,9 @@ use anyhow::{Context, Result, anyhow};
 use crate::diagnostic::{Diagnostic, has_errors};
 use crate::files::Files;
 use crate::project::Project;
+pub use check::{MAX_TOOL_NAME, fits_tool_name};
 use model::Model;
+pub use shape::capitalized;
 pub use support::fnv1a;
 
 /// Enough for the deepest nesting that the limits let through. Only what is used of it takes memory.

@@ -18,6 +18,7 @@ pub struct Model {
     pub mounts: Vec<Mount>,
     /// What the definitions' signatures refer to.
     pub types: Vec<NamedType>,
+    pub undeclared: Vec<Undeclared>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, clap::ValueEnum)]
@@ -51,6 +52,8 @@ pub struct Definition {
     pub description: Option<String>,
     /// The file's `pub fn app`.
     pub app: Option<Place>,
+    /// The `cfg` predicate of `app`, where it has one that `tool` has not.
+    pub app_condition: Option<String>,
     pub signature: Signature,
 }
 
@@ -59,6 +62,18 @@ pub struct Definition {
 pub struct Text {
     pub value: String,
     pub place: Place,
+}
+
+/// A definition in a folder that declares its own modules, and lacks this one.
+#[derive(Debug, Clone)]
+pub struct Undeclared {
+    pub file: String,
+    /// The file that should declare it.
+    pub owner: String,
+    /// The lines that would.
+    pub declaration: Vec<String>,
+    /// How many of the owner's lines must come before any item.
+    pub head_lines: usize,
 }
 
 /// A module that `register.rs` declares.

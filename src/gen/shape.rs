@@ -53,6 +53,8 @@ pub enum Direction {
 #[derive(Debug, Clone)]
 pub struct NamedType {
     pub name: String,
+    /// Whether the name is made up of a generic type's and those of its arguments.
+    pub is_generic: bool,
     /// The modules around it, from the inside out, to tell it from another of its name.
     pub modules: Vec<String>,
     /// The file that defines it, if that is not left to a module inside the file.

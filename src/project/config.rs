@@ -1,5 +1,7 @@
 //! `chapplin.toml`.
 
+mod check;
+
 use std::collections::BTreeMap;
 use std::path::Path;
 
@@ -81,9 +83,45 @@ impl Config {
         let text = std::fs::read_to_string(root.join(CONFIG_FILE))
             .with_context(|| format!("cannot read `{CONFIG_FILE}`"))?;
         let source = Source::new(CONFIG_FILE, &text);
-        Ok(toml::from_str(&source.text).map_err(|error| {
-            Diagnostic::error(error.message())
-                .at(Place::new(&source, error.span().unwrap_or_default()), "")
-        })?)
+        let invalid = |error: toml::de::Error| {
+            let place = Place::new(&source, error.span().unwrap_or_default());
+            Diagnostic::error(format!("`{CONFIG_FILE}` is not valid"))
+                .at(place, error.message().trim())
+        };
+        let table = toml::de::DeTable::parse(&source.text).map_err(invalid)?;
+        check::check(&source, table.get_ref())?;
+        let mut config = Self::deserialize(toml::Deserializer::from(table)).map_err(invalid)?;
+        for folder in [
+            &mut config.tools,
+            &mut config.resources,
+            &mut config.prompts,
+        ] {
+            *folder = relative_path(folder).map_err(anyhow::Error::msg)?;
+        }
+        Ok(config)
+    }
+}
+
+/// A path that a user wrote, with single forward slashes, if a scan would look there.
+///
+/// The error is the rule that it breaks, without a subject.
+pub fn relative_path(path: &str) -> Result<String, &'static str> {
+    let parts: Vec<_> = path
+        .split(['/', '\\'])
+        .filter(|it| !matches!(*it, "" | "."))
+        .collect();
+    if path.starts_with(['/', '\\']) || path.contains(':') || parts.contains(&"..") {
+        Err("must be relative, without `..`")
+    } else if parts.is_empty() {
+        Err("must have a name")
+    } else if parts
+        .iter()
+        .any(|it| it.starts_with(['.', '#']) || *it == "node_modules")
+    {
+        Err("cannot be hidden or in `node_modules`")
+    } else if path.contains(char::is_control) {
+        Err("cannot hold a control character")
+    } else {
+        Ok(parts.join("/"))
     }
 }

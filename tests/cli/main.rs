@@ -1,4 +1,10 @@
 //! Tests that drive the `chapplin` binary and look at what a user would see. They need no Node.
 
+mod add;
+mod config;
+mod diagnostics;
+mod discovery;
 mod generated;
+mod resolution;
+mod scan_limits;
 mod support;

@@ -70,8 +70,9 @@ pub fn assign(types: &[NamedType], roots: &[&Shape], file: &str) -> Vec<(usize, 
     let mut counts = HashMap::<&str, usize>::new();
     let mut names = HashMap::new();
     // A name as it is written in Rust goes before one that we made up.
-    let (written, made_up): (Vec<usize>, Vec<usize>) =
-        used.iter().partition(|&id| wanted[id] == types[*id].name);
+    let (written, made_up): (Vec<usize>, Vec<usize>) = used
+        .iter()
+        .partition(|&id| wanted[id] == types[*id].name && !types[*id].is_generic);
     for id in written.into_iter().chain(made_up) {
         let base = &wanted[&id];
         let mut name = base.clone();
@@ -84,7 +85,7 @@ pub fn assign(types: &[NamedType], roots: &[&Shape], file: &str) -> Vec<(usize, 
         while !taken.insert(name.clone()) {
             let count = counts.entry(base).or_insert(1);
             *count += 1;
-            name = format!("{stem}{count}");
+            name = format!("{stem}_{count}");
         }
         names.insert(id, name);
     }

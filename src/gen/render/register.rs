@@ -4,7 +4,8 @@ use anyhow::Result;
 use serde::Serialize;
 
 use crate::assets;
-use crate::codegen::model::{Kind, Model, Mount};
+use crate::codegen::model::{Definition, Kind, Model, Mount};
+use crate::codegen::rust::cfg;
 use crate::codegen::scan::mount::identifier;
 
 #[derive(Serialize)]
@@ -23,7 +24,7 @@ struct List<'a> {
 #[derive(Serialize)]
 struct Entry<'a> {
     module: &'a str,
-    condition: Option<&'a str>,
+    condition: Option<String>,
     /// The path name as a Rust literal.
     view: Option<String>,
     has_app: bool,
@@ -33,13 +34,11 @@ pub fn render(model: &Model) -> Result<String> {
     let list = |kind: Kind| List {
         noun: kind.noun(),
         plural: kind.plural(),
-        entries: (model.definitions.iter().filter(|it| it.kind == kind))
-            .map(|it| Entry {
-                module: &it.module,
-                condition: it.condition.as_deref(),
-                view: it.view.as_ref().map(|_| format!("{:?}", it.path_name)),
-                has_app: it.app.is_some(),
-            })
+        entries: model
+            .definitions
+            .iter()
+            .filter(|it| it.kind == kind)
+            .flat_map(entries)
             .collect(),
     };
     let modules: Vec<_> = model
@@ -56,6 +55,34 @@ pub fn render(model: &Model) -> Result<String> {
         lists: lists.collect(),
     };
     assets::render("gen/register.rs.tera", &values)
+}
+
+/// One, or two where only some builds have the tool's `app()`.
+fn entries(definition: &Definition) -> Vec<Entry<'_>> {
+    let entry = |has_app, only_if: Option<String>| Entry {
+        module: &definition.module,
+        condition: cfg::join(
+            "all",
+            definition
+                .condition
+                .iter()
+                .cloned()
+                .chain(only_if)
+                .collect(),
+        ),
+        view: definition
+            .view
+            .as_ref()
+            .map(|_| format!("{:?}", definition.path_name)),
+        has_app,
+    };
+    match &definition.app_condition {
+        Some(it) => vec![
+            entry(true, Some(it.clone())),
+            entry(false, Some(format!("not({it})"))),
+        ],
+        None => vec![entry(definition.app.is_some(), None)],
+    }
 }
 
 /// rustfmt cannot be told to skip these, as it would then skip the user's files too.

@@ -56,6 +56,15 @@ pub fn apply(attributes: &mut Vec<Attribute>, features: &BTreeSet<String>) -> Pr
 }
 
 pub fn presence(attributes: &[Attribute], features: &BTreeSet<String>) -> Presence {
+    // `#[test]` and `#[tokio::test]` imply `cfg(test)`.
+    if attributes.iter().any(|it| {
+        it.path()
+            .segments
+            .last()
+            .is_some_and(|it| it.ident == "test")
+    }) {
+        return Presence::Never;
+    }
     let Some(predicate) = Predicate::of(attributes) else {
         return Presence::On;
     };

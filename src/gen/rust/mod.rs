@@ -1,5 +1,6 @@
 //! The user's Rust as rustc sees it: crates, modules and names. A file is parsed when first needed.
 
+mod bind;
 pub mod cfg;
 mod constant;
 mod external;
@@ -60,6 +61,8 @@ pub struct Module {
     pub declaration: Option<Place>,
     pub location: Location,
     pub source: Option<Arc<Source>>,
+    /// The end of the inner attributes and doc comments that open its file.
+    pub head: Option<Span>,
     /// Whether its file could not be read or parsed, which has been reported.
     pub broken: bool,
     pub children: Vec<ModuleId>,

@@ -5,7 +5,8 @@ use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
-use proc_macro2::{Delimiter, Span, TokenStream, TokenTree};
+use anyhow::{Result, bail};
+use proc_macro2::{Delimiter, Spacing, Span, TokenStream, TokenTree};
 
 use super::{is_keyword, place};
 use crate::diagnostic::{Diagnostic, Place, Source};
@@ -17,14 +18,14 @@ const MAX_BRACKETS: usize = 128;
 const MAX_RUN: usize = 4096;
 
 /// `name` is the path as messages show it.
-pub fn read(path: &Path, name: String) -> Result<Arc<Source>, Diagnostic> {
+pub fn read(path: &Path, name: String) -> Result<Arc<Source>> {
     let limit = MAX_MEBIBYTES << 20;
     let mut bytes = Vec::with_capacity(8 << 10);
     File::open(path)
         .and_then(|file| file.take(limit + 1).read_to_end(&mut bytes))
         .map_err(|error| Diagnostic::error(format!("cannot read `{name}`: {error}")))?;
     if bytes.len() as u64 > limit {
-        return Err(
+        bail!(
             Diagnostic::error(format!("a Rust file can hold at most {MAX_MEBIBYTES} MiB"))
                 .in_file(name)
                 .help("split it, or move its data to a file that `include_bytes!` reads"),
@@ -35,14 +36,16 @@ pub fn read(path: &Path, name: String) -> Result<Arc<Source>, Diagnostic> {
         Err(_) => {
             let source = Source::new(name, &String::from_utf8_lossy(&bytes));
             let at = source.text.find('\u{fffd}').unwrap_or(0);
-            Err(Diagnostic::error("a Rust file must be UTF-8")
-                .at(Place::new(&source, at..at + 1), "this is not")
-                .help("save the file with the encoding UTF-8"))
+            bail!(
+                Diagnostic::error("a Rust file must be UTF-8")
+                    .at(Place::new(&source, at..at + 1), "this is not")
+                    .help("save the file with the encoding UTF-8")
+            )
         }
     }
 }
 
-pub fn parse(source: &Arc<Source>) -> Result<syn::File, Diagnostic> {
+pub fn parse(source: &Arc<Source>) -> Result<syn::File> {
     let text = &source.text;
     // A shebang becomes a comment of the same length, so that offsets stay true.
     let tokens = match text.strip_prefix("#!") {
@@ -66,7 +69,7 @@ pub fn parse(source: &Arc<Source>) -> Result<syn::File, Diagnostic> {
                 .help("name the inner parts with `let`, `fn` or `type`")
         })?;
     }
-    syn::parse2(tokens).map_err(|error| {
+    let file = syn::parse2(tokens).map_err(|error| {
         let mut at = place(source, error.span());
         // The end of the input has no span of its own.
         if at.range == (0..0) {
@@ -76,7 +79,8 @@ pub fn parse(source: &Arc<Source>) -> Result<syn::File, Diagnostic> {
         Diagnostic::error(format!("syntax error: {error}"))
             .at(at, "")
             .help("`cargo check` may say more")
-    })
+    })?;
+    Ok(file)
 }
 
 /// The tokens since the last point at which the parser is sure to be back at the start of its group.
@@ -85,6 +89,7 @@ struct Run {
     length: usize,
     open_angles: usize,
     in_closure_parameters: bool,
+    has_operator_bar: bool,
 }
 
 /// `outer` is the length of the runs around this group, or `None` in a macro, which is not parsed.
@@ -105,10 +110,16 @@ fn check_nesting(
                 ';' => run = Run::default(),
                 '>' if follows('=') => run = Run::default(),
                 ',' if run.open_angles == 0 && !run.in_closure_parameters => run.length = 0,
-                '<' if !matches!(last, Some(TokenTree::Literal(_))) => run.open_angles += 1,
+                '<' => run.open_angles += 1,
                 '>' if !follows('-') => run.open_angles = run.open_angles.saturating_sub(1),
                 '|' if run.in_closure_parameters => run.in_closure_parameters = false,
-                '|' => run.in_closure_parameters = !is_operand(last.as_ref()),
+                // The second half of the operator `||`.
+                '|' if follows('|') && run.has_operator_bar => run.has_operator_bar = false,
+                '|' => {
+                    run.has_operator_bar =
+                        is_operand(last.as_ref()) && punct.spacing() == Spacing::Joint;
+                    run.in_closure_parameters = !is_operand(last.as_ref());
+                }
                 '#' if follows_block => run = Run::default(),
                 '#' => run.length -= 1,
                 '!' if follows('#') => run.length -= 1,
@@ -130,6 +141,10 @@ fn check_nesting(
                 let in_macro = follows('!') && is_name(before_last.as_ref());
                 let outer = outer.filter(|_| !in_macro).map(|outer| outer + run.length);
                 check_nesting(group.stream(), depth + 1, outer)?;
+            }
+            // `<< 3` is a shift.
+            TokenTree::Literal(_) if follows('<') && is_punct(before_last.as_ref(), '<') => {
+                run.open_angles = run.open_angles.saturating_sub(2);
             }
             TokenTree::Literal(_) => {}
         }

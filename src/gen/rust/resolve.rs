@@ -262,6 +262,7 @@ impl Program<'_> {
         if matches!(name, "std" | "core" | "alloc") {
             return Some(Target::External("std".into()));
         }
+        let assume = assume || name == "chapplin";
         let package = self.module(scope).package;
         match self
             .packages

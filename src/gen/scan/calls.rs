@@ -23,6 +23,8 @@ pub struct Found {
     pub calls: Vec<Call>,
     /// The argument of each `.description(…)`.
     pub descriptions: Vec<(ModuleId, syn::Expr)>,
+    /// Whether `.output_schema(…)` is called.
+    pub has_output_schema: bool,
     /// The functions that were searched.
     pub functions: HashSet<ItemId>,
 }
@@ -40,15 +42,22 @@ pub fn search(program: &mut Program, function: ItemId, follow: bool) -> Found {
         let mut body = Body {
             features: &features,
             calls: Vec::new(),
-            descriptions: Vec::new(),
+            methods: Vec::new(),
             variables: HashSet::new(),
         };
         body.visit_signature(&function.sig);
         body.visit_block(&function.block);
         let scope = program.block(item.module, &function.block);
+        let arguments = |method: &'static str| {
+            body.methods
+                .iter()
+                .filter(move |it| it.method == method)
+                .filter_map(|it| it.args.first())
+        };
         found
             .descriptions
-            .extend(body.descriptions.into_iter().map(|it| (scope, it.clone())));
+            .extend(arguments("description").map(|it| (scope, it.clone())));
+        found.has_output_schema |= arguments("output_schema").next().is_some();
         for (path, syntax) in body.calls {
             let name = path
                 .segments
@@ -105,7 +114,7 @@ pub fn mentions(function: &syn::ItemFn, name: &syn::Ident) -> bool {
 struct Body<'a> {
     features: &'a BTreeSet<String>,
     calls: Vec<(&'a syn::Path, &'a syn::ExprCall)>,
-    descriptions: Vec<&'a syn::Expr>,
+    methods: Vec<&'a syn::ExprMethodCall>,
     variables: HashSet<String>,
 }
 
@@ -136,9 +145,7 @@ impl<'a> Visit<'a> for Body<'a> {
 
     fn visit_expr_method_call(&mut self, call: &'a syn::ExprMethodCall) {
         visit::visit_expr_method_call(self, call);
-        if call.method == "description" {
-            self.descriptions.extend(call.args.first());
-        }
+        self.methods.push(call);
     }
 
     fn visit_pat_ident(&mut self, pattern: &'a syn::PatIdent) {

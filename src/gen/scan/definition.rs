@@ -7,6 +7,7 @@ use syn::spanned::Spanned;
 use super::calls::{self, Call};
 use crate::codegen::model::{Kind, Text};
 use crate::codegen::rust::{ItemId, ItemKind, ModuleId, Program, Target};
+use crate::codegen::shape::capitalized;
 use crate::diagnostic::{Diagnostic, Place};
 
 /// `pub fn tool`, `pub fn resource`, `pub fn prompt` or `pub fn app`, with its `define_*` call.
@@ -14,7 +15,9 @@ pub struct Exposed {
     pub place: Place,
     pub condition: Option<String>,
     pub call: Option<Call>,
+    /// Whether it has a description, and then whether the source tells its text.
     pub description: Option<Option<String>>,
+    pub has_output_schema: bool,
 }
 
 /// The function that exposes a definition of this kind, or with `None` the app.
@@ -46,7 +49,7 @@ pub fn exposed(
         .filter(|it| it.kind.is_some() == kind.is_some())
         .collect();
     let signature = &function.sig;
-    let type_name = format!("{}{}", noun[..1].to_uppercase(), &noun[1..]);
+    let type_name = capitalized(noun);
     if calls.is_empty()
         && !(is_visible && signature.inputs.is_empty() && returns(signature, &type_name))
     {
@@ -111,6 +114,7 @@ pub fn exposed(
         condition: export.condition,
         call,
         description,
+        has_output_schema: found.has_output_schema,
     })
 }
 

@@ -8,7 +8,7 @@ mod walk;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::PathBuf;
 
-use super::model::{Definition, Kind, Model};
+use super::model::{Definition, Kind, Model, Undeclared};
 use super::rust::cfg::{self, Presence};
 use super::rust::{ItemId, ModuleId, Program};
 use crate::diagnostic::{Diagnostic, Place};
@@ -18,6 +18,8 @@ use definition::Exposed;
 pub struct Handler {
     pub scope: ModuleId,
     pub expression: syn::Expr,
+    /// Whether the tool gives its own output schema, and so sends its output as it is.
+    pub has_output_schema: bool,
 }
 
 /// Returns the model, still without types, and the handler of each of its definitions.
@@ -154,6 +156,7 @@ impl Scan<'_, '_> {
             call: Some(call),
             condition,
             description,
+            has_output_schema,
             ..
         }) = exposed
         else {
@@ -184,6 +187,10 @@ impl Scan<'_, '_> {
                 .at(name.place.clone(), "so this cannot be registered")
                 .help(format!("write `pub mod {};`", mount::identifier(module)))
             });
+        let app_condition = app
+            .as_ref()
+            .and_then(|it| it.condition.clone())
+            .filter(|it| Some(it) != condition.as_ref());
         let conditions = modules
             .iter()
             .flat_map(|it| it.conditions.clone())
@@ -205,12 +212,14 @@ impl Scan<'_, '_> {
             is_described: description.is_some(),
             description: description.flatten(),
             app: app.map(|app| app.place),
+            app_condition,
             signature: Default::default(),
         });
         program.diagnostics.extend(fault);
         self.handlers.push(Handler {
             scope: call.scope,
             expression: handler.clone(),
+            has_output_schema,
         });
     }
 
@@ -237,13 +246,10 @@ impl Scan<'_, '_> {
             .file
             .as_deref()
             .and_then(|file| file.parent());
-        let attribute = match is_found {
-            true => String::new(),
-            false => format!(
-                "#[path = {:?}] ",
-                crate::project::relative(base.unwrap_or(&owner.location.folder), &path)
-            ),
-        };
+        let relative = crate::project::relative(base.unwrap_or(&owner.location.folder), &path);
+        let attribute = (!is_found).then(|| format!("#[path = {relative:?}]"));
+        let item = format!("pub mod {};", mount::identifier(&name));
+        let declaration: Vec<_> = attribute.into_iter().chain([item]).collect();
         let fault = Diagnostic::error(format!(
             "no module declares the file of this {}",
             kind.noun()
@@ -253,10 +259,13 @@ impl Scan<'_, '_> {
             "as in any crate, `{}` declares the files of its folder",
             source.path
         ))
-        .help(format!(
-            "add `{attribute}pub mod {};` to it",
-            mount::identifier(&name)
-        ));
+        .help(format!("add `{}` to it", declaration.join(" ")));
+        self.model.undeclared.push(Undeclared {
+            file: program.project.relative(&path),
+            owner: source.path.clone(),
+            declaration,
+            head_lines: owner.head.map_or(0, |it| it.end().line),
+        });
         program.diagnostics.push(fault);
     }
 }

@@ -9,7 +9,6 @@ use super::lower::{path_text, unknown_type};
 use super::serde::{self, Container};
 use crate::codegen::rust::{ItemId, ItemKind, ModuleId, Namespace, Target};
 use crate::codegen::shape::{Direction, Shape};
-use crate::diagnostic::Diagnostic;
 
 /// Attributes that may stand before a derive and leave the item as it is, or whose effect is known.
 const HARMLESS: &str = "allow automatically_derived cfg clippy deny deprecated derive diagnostic doc expect \
@@ -35,12 +34,12 @@ impl Types<'_, '_> {
             .read(item.module, data, direction)
             .unwrap_or_else(|(span, reason)| {
                 let path = self.program.path_of(id);
-                if let Some(declared) = serde::declared_type(&data.attrs) {
+                if let Some(declared) = super::attributes::declared_type(&data.attrs) {
                     Reading::Derived(Container::Converted(Box::new(declared)))
                 } else if let Some(custom) = self.table.similar(&path, false) {
                     Reading::Plain(Shape::Custom(custom))
                 } else {
-                    let warning: Diagnostic =
+                    let warning =
                         unknown_type(&path, self.program.place(item.module, span), &reason);
                     Reading::Unknown(self.defer(warning))
                 }

@@ -49,20 +49,9 @@ impl Types<'_, '_> {
 
         let input = self.lower(&context, &parameter.ty);
         let mut input = self.complete_shape(input, Direction::Input);
-        let leaves = input.leaves(&self.named);
-        let may_be_object = |it: &&Shape| {
-            matches!(
-                it,
-                Shape::Object(_)
-                    | Shape::Map(..)
-                    | Shape::Merged(_)
-                    | Shape::Unknown
-                    | Shape::Custom(_)
-            )
-        };
-        if leaves == [&Shape::Null] {
+        if input.leaves(&self.named) == [&Shape::Null] {
             input = Shape::EMPTY;
-        } else if !leaves.iter().any(may_be_object) {
+        } else if !self.may_be_object(&input) {
             let what = match definition.kind {
                 Kind::Tool => "input",
                 Kind::Resource => "URI variables",
@@ -102,10 +91,31 @@ impl Types<'_, '_> {
             Some(arguments) => (arguments.first().copied(), arguments.get(1).copied()),
             None => (Some(value), None),
         };
-        let output = output.and_then(|it| self.structured_content(it));
-        let meta = meta
-            .filter(|&it| !self.is_unit(it))
-            .map(|it| self.complete_shape(it, Direction::Output));
+        let output = match output {
+            Some(output) if handler.has_output_schema => {
+                Some(match self.complete_shape(output, Direction::Output) {
+                    Shape::Unknown => Shape::map(Shape::String, Shape::Unknown),
+                    shape => shape,
+                })
+            }
+            output => output.and_then(|it| self.structured_content(it)),
+        };
+        // A meta that is `null` is not sent.
+        let meta =
+            meta.map(|it| self.complete_shape(self.option_of(it).unwrap_or(it), Direction::Output));
+        let meta = meta.filter(|it| it.leaves(&self.named) != [&Shape::Null]);
+        if meta.as_ref().is_some_and(|it| !self.may_be_object(it)) {
+            let error = Diagnostic::error(format!(
+                "the meta of the tool `{}` must be a JSON object",
+                definition.mcp_name
+            ))
+            .at(
+                self.place(&context, returned),
+                "its meta is never an object",
+            )
+            .help("make it a field of a struct: `_meta` holds values by name");
+            self.program.diagnostics.push(error);
+        }
         Signature {
             input,
             output,
@@ -157,6 +167,20 @@ impl Types<'_, '_> {
             }
             _ => None,
         }
+    }
+
+    fn may_be_object(&self, shape: &Shape) -> bool {
+        let fits = |it| {
+            matches!(
+                it,
+                &Shape::Object(_)
+                    | Shape::Map(..)
+                    | Shape::Merged(_)
+                    | Shape::Unknown
+                    | Shape::Custom(_)
+            )
+        };
+        shape.leaves(&self.named).into_iter().any(fits)
     }
 
     fn is_unit(&self, ty: TypeId) -> bool {

@@ -1,7 +1,9 @@
 //! From the Rust types of handlers to the shapes of the JSON that serde reads and writes for them.
 
+mod attributes;
 mod data;
 mod derive;
+mod field;
 mod finish;
 mod flatten;
 mod handler;
@@ -155,6 +157,7 @@ impl Types<'_, '_> {
         let id = self.named.len();
         self.named.push(NamedType {
             name: self.title(ty),
+            is_generic: matches!(self.get(ty), Type::Data(_, arguments) if !arguments.is_empty()),
             modules: self.program.module_names(item.module),
             file: module
                 .source
@@ -163,7 +166,7 @@ impl Types<'_, '_> {
                 .map(|it| it.path.clone()),
             identity: ty.0,
             direction,
-            docs: serde::docs(attributes),
+            docs: attributes::docs(attributes),
             shape: Shape::Unknown,
         });
         self.named_ids.insert((ty, direction), id);

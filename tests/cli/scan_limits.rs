@@ -1,0 +1,164 @@
+//! Source that is too big, too deep or endless is refused, and all that is within the limits is read.
+
+use crate::diagnostics::refuses;
+use crate::generated::{generate, tool};
+use crate::support::Sandbox;
+
+/// Code in which syn, or our own walk of its tree, recurses once for each repeat.
+const CHAINS: [(&str, &str, &str, &str); 14] = [
+    ("fn f() { ", "- ", "1", " }"),
+    ("fn f() { ", "& ", "1", " }"),
+    ("fn f() { ", "return ", "1", " }"),
+    ("fn f() { ", "a = ", "1", " }"),
+    ("fn f() { ", "a + ", "1", " }"),
+    ("fn f() { ", "|| ", "1", " }"),
+    ("fn f() { ", "|a, b| ", "1", " }"),
+    ("fn f() { ", "move |a, b| ", "1", " }"),
+    ("fn f() { a", "?", "", " }"),
+    ("fn f() { ", "if a {} else ", "{}", " }"),
+    ("fn f() { let ", "a @ ", "b", " = 1; }"),
+    ("type T = ", "& ", "u8", ";"),
+    ("type T = ", "fn() -> ", "u8", ";"),
+    ("use ", "a::", "b", ";"),
+];
+
+fn stderr_of(text: &str) -> String {
+    let sandbox = Sandbox::project(&[("tools/a.rs", text)]);
+    let outcome = sandbox.run(&["gen", "--no-bundle"]);
+    assert_eq!(
+        outcome.code,
+        i32::from(outcome.stderr.contains("error")),
+        "{outcome}"
+    );
+    outcome.stderr
+}
+
+fn tokens_in(text: &str) -> usize {
+    let words = text
+        .split(|it: char| !it.is_alphabetic())
+        .filter(|it| !it.is_empty());
+    words.count()
+        + text
+            .matches(|it: char| it.is_ascii_punctuation() && !")}".contains(it))
+            .count()
+}
+
+#[test]
+fn a_chain_is_read_up_to_the_limit_and_refused_past_it() {
+    for (start, link, last, end) in CHAINS {
+        let chain = |links| format!("{start}{}{last}{end}", link.repeat(links));
+        let stderr = stderr_of(&chain(4080 / tokens_in(link)));
+        assert!(stderr.contains("Generated"), "{link}: {stderr}");
+        let stderr = stderr_of(&chain(20_000));
+        assert!(
+            stderr.contains("can chain at most 4096 tokens"),
+            "{link}: {stderr}"
+        );
+    }
+}
+
+#[test]
+fn commas_do_not_hide_nested_generics() {
+    let nested = |depth| {
+        format!(
+            "type T = {}u8{};",
+            "Map<A, ".repeat(depth),
+            ">".repeat(depth)
+        )
+    };
+    assert!(stderr_of(&nested(800)).contains("Generated"));
+    assert!(stderr_of(&nested(20_000)).contains("can chain at most 4096 tokens"));
+}
+
+#[test]
+fn brackets_nest_up_to_the_limit() {
+    let nested = |depth| format!("const A: u8 = {}1{};", "(".repeat(depth), ")".repeat(depth));
+    assert!(stderr_of(&nested(128)).contains("Generated"));
+    for depth in [129, 100_000] {
+        assert!(stderr_of(&nested(depth)).contains("brackets can nest at most 128 deep"));
+    }
+}
+
+#[test]
+fn long_code_that_is_not_deep_is_read() {
+    let parts = [
+        "/// A line of the manual.\n".repeat(5000),
+        "fn f() {}\n".repeat(5000),
+        format!(
+            "const TABLE: &[u32] = &[{}];",
+            "1 << 3, A | B, a || b, ".repeat(5000)
+        ),
+        format!(
+            "fn g() {{ match a {{ {} }} }}",
+            "1 | 2 if a < b => {} ".repeat(5000)
+        ),
+        format!(
+            "fn h() {{ html! {{ {} }} }}",
+            "<p>some words</p>".repeat(5000)
+        ),
+        format!("struct S {{ {} }}", "a: Map<u8, u8>, ".repeat(5000)),
+    ];
+    assert!(stderr_of(&parts.concat()).contains("Generated"));
+}
+
+#[test]
+fn a_file_past_the_size_limit() {
+    let comment = |bytes: usize| format!("//{}", "x".repeat(bytes - 2));
+    assert!(stderr_of(&comment(4 << 20)).contains("Generated"));
+    refuses("file_size", &[("tools/data.rs", &comment((4 << 20) + 1))]);
+}
+
+#[test]
+fn types_that_never_end() {
+    let returning = |name: &str, output: &str, items: &str| {
+        tool(name).replace("Result<()>", &format!("Result<{output}>")) + items
+    };
+    let level = |n: usize| {
+        format!(
+            "#[derive(Serialize)] struct L{n}<T>(L{0}<Vec<T>>, L{0}<Option<T>>);\n",
+            n + 1
+        )
+    };
+    let levels = (0..40).map(level).collect::<String>() + "#[derive(Serialize)] struct L40<T>(T);";
+    let grows = "#[derive(Serialize)]\nstruct Nest<T> {\n    deeper: Option<Box<Nest<Vec<T>>>>,\n    wider: Vec<Nest<(T, T)>>,\n}\n";
+    refuses(
+        "endless_types",
+        &[
+            (
+                "tools/alias.rs",
+                &returning("a", "A", "type A = Vec<B>;\ntype B = A;\n"),
+            ),
+            ("tools/grows.rs", &returning("b", "Nest<u8>", grows)),
+            ("tools/many.rs", &returning("c", "L0<u8>", &levels)),
+        ],
+    );
+}
+
+#[test]
+fn circles_of_imports_and_modules_end() {
+    let items = "use self::A as B; use self::B as A; use self::*; use m::*; mod m { pub use super::*; pub use self::n::*; }";
+    assert!(
+        stderr_of(&(tool("a").replace("Result<()>", "Result<A>") + items))
+            .contains("`A` becomes `unknown`")
+    );
+    assert!(
+        stderr_of("#[path = \"a.rs\"] mod again;").contains("is already a module around this one")
+    );
+}
+
+#[test]
+fn a_thousand_definitions() {
+    let sandbox = Sandbox::project(&[]);
+    for number in 0..1000 {
+        sandbox.write(&format!("tools/t{number}.rs"), tool(&format!("t{number}")));
+    }
+    generate(&sandbox);
+    assert_eq!(
+        sandbox
+            .read(".chapplin/register.rs")
+            .matches("::tool,")
+            .count(),
+        1000
+    );
+    assert_eq!(sandbox.list(".chapplin/types/tools").len(), 1000);
+}

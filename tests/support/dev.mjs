@@ -10,7 +10,9 @@ import { BUILD_TIMEOUT, start, waitFor } from "./process.mjs";
 export async function startDev(project, args = [], { env, ready = true } = {}) {
   const port = args.includes("--port") ? [] : ["--port", "0"];
   const dev = start(cli, ["dev", ...port, ...args], { cwd: project.root, env });
-  process.on("exit", () => dev.child.kill());
+  const kill = () => dev.child.kill();
+  process.on("exit", kill);
+  dev.exit.then(() => process.off("exit", kill));
   [, dev.url] = await dev.printed(/MCP (http:\S+)\/mcp\n/);
   dev.mcpUrl = `${dev.url}/mcp`;
 

@@ -115,13 +115,14 @@ impl Watcher {
             return Vec::new();
         }
         let before = mem::replace(&mut self.scope, scope.clone());
+        let first = before == Scope::default();
         self.hashes.retain(|path, _| scope.work(path).any());
         let mut changes = Vec::new();
         // A file that already mattered is left to its own events.
         for path in self
             .survey()
             .into_iter()
-            .filter(|it| !before.work(it).any())
+            .filter(|it| first || !before.work(it).any())
         {
             let Some(hash) = hash(&path) else { continue };
             self.hashes.insert(path.clone(), hash);

@@ -1,7 +1,7 @@
 //! The supervisor's slow steps, each from values to values: generating, compiling and bundling.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::pin::pin;
 use std::sync::Arc;
 
@@ -16,7 +16,7 @@ use super::{Event, Problem, Progress};
 use crate::codegen::{self, Plan};
 use crate::diagnostic::{Diagnostic, has_errors};
 use crate::project::cargo::Package;
-use crate::project::{Project, npm};
+use crate::project::{OUTPUT_FOLDER, Project, npm};
 
 #[derive(Default)]
 pub struct Built {
@@ -117,7 +117,7 @@ pub async fn bundle(
     }
     on_thread(move || {
         let mut bundle = crate::bundle::bundle(&project, &plan)?;
-        let html = |name: &str| project.output_folder().join(format!("apps/{name}.html"));
+        let html = |name: &str| view_file(&project.root, name);
         let mut changed = Vec::new();
         if !has_errors(&bundle.diagnostics) {
             let gone = |name: &&String| !bundle.views.iter().any(|it| it.path_name == **name);
@@ -137,6 +137,10 @@ pub async fn bundle(
         })
     })
     .await
+}
+
+pub fn view_file(root: &Path, path_name: &str) -> PathBuf {
+    root.join(format!("{OUTPUT_FOLDER}/apps/{path_name}.html"))
 }
 
 async fn install(project: &Project, shared: &Shared) -> Result<()> {

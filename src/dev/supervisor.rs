@@ -11,7 +11,7 @@ use anyhow::Result;
 use tokio::sync::oneshot;
 
 use super::environment::Environment;
-use super::jobs::{self, Built, Bundled};
+use super::jobs::{self, Built, Bundled, view_file};
 use super::problems::{Part, Problems, error_text};
 use super::server::Launch;
 use super::servers::{Happening, Servers};
@@ -174,6 +174,8 @@ impl Supervisor {
         let busy = self.busy();
         if !busy.server && !busy.views {
             self.shared.progress(None);
+        } else if !busy.server && self.shared.state.borrow().busy.server {
+            (self.shared).progress(Some(Progress::of("Bundling the views")));
         }
         (self.shared.state).send_if_modified(|state| mem::replace(&mut state.busy, busy) != busy);
     }
@@ -227,6 +229,9 @@ impl Supervisor {
         let old = self.plan.replace(Arc::clone(&plan));
         let old = old.as_ref().map_or(&[][..], |old| &old.model.definitions);
         let new = &plan.model.definitions;
+        // Someone may have cleaned the folder.
+        let mut views = new.iter().filter(|it| it.view.is_some());
+        self.wanted.views |= views.any(|it| !view_file(&self.project.root, &it.path_name).exists());
         let key = |it: &Definition| (it.file.clone(), it.mcp_name.clone(), it.view.clone());
         if !old.iter().map(key).eq(new.iter().map(key)) {
             self.wanted.views = true;

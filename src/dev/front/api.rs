@@ -14,8 +14,8 @@ use tokio::sync::broadcast::error::RecvError;
 
 use super::Front;
 use crate::codegen::model::{Definition, Kind};
+use crate::dev::jobs::view_file;
 use crate::dev::state::Announcement;
-use crate::project::OUTPUT_FOLDER;
 
 pub async fn files(State(front): State<Arc<Front>>) -> Json<Value> {
     front.shared.settle(|busy| busy.definitions).await;
@@ -83,8 +83,8 @@ pub async fn view(State(front): State<Arc<Front>>, Path(name): Path<String>) -> 
         let plain = [(header::X_CONTENT_TYPE_OPTIONS, "nosniff")];
         return (StatusCode::NOT_FOUND, plain, text).into_response();
     };
-    let file = format!("{OUTPUT_FOLDER}/apps/{}.html", view.path_name);
-    let Ok(html) = tokio::fs::read(front.shared.root.join(file)).await else {
+    let file = view_file(&front.shared.root, &view.path_name);
+    let Ok(html) = tokio::fs::read(file).await else {
         let text = "this view has not been bundled; `/api/server/status` says why\n";
         return (StatusCode::SERVICE_UNAVAILABLE, text).into_response();
     };

@@ -1,6 +1,6 @@
 //! Files as values, and the one writer that stores them or compares them with the disk.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
@@ -11,7 +11,7 @@ use anyhow::{Context, Result};
 #[derive(Debug, Default)]
 pub struct Files {
     contents: BTreeMap<PathBuf, Vec<u8>>,
-    owned: Vec<PathBuf>,
+    owned: BTreeSet<PathBuf>,
 }
 
 /// A file that is not as it should be.
@@ -31,7 +31,7 @@ impl Files {
 
     /// Claims a whole folder: any file below it that was not added is left over, and is removed.
     pub fn own(&mut self, folder: PathBuf) {
-        self.owned.push(folder);
+        self.owned.insert(folder);
     }
 
     pub fn extend(&mut self, other: Files) {
@@ -52,7 +52,9 @@ impl Files {
                 });
             }
         }
-        for folder in self.owned.iter().filter(|folder| folder.is_dir()) {
+        // What a link leads to is not ours to clear out.
+        let is_real = |folder: &&PathBuf| folder.is_dir() && !folder.is_symlink();
+        for folder in self.owned.iter().filter(is_real) {
             for entry in walkdir::WalkDir::new(folder).sort_by_file_name() {
                 let entry = entry?;
                 // Finder and editors leave hidden files about, which are nobody's output.

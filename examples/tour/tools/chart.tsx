@@ -5,19 +5,15 @@ import "./chart.css";
 
 export const app = defineApp<typeof tool>({
   config: { appInfo: { name: "chart", version: "1.0.0" } },
-  ui: ({ input, output }) => {
-    if (!output) return <p class="note">Waiting for the data…</p>;
-    const summary = output.structuredContent;
-    const points = output._meta?.points;
-    if (!summary || !points) {
-      // An error, or a host that passes only the text on.
-      const text = output.content.map((block) => (block.type === "text" ? block.text : ""));
-      return <p class="note">{text.join(" ")}</p>;
-    }
+  ui: ({ input, output, pending, error }) => {
+    if (pending) return <p class="note">Waiting for the data…</p>;
+    const summary = output?.structuredContent;
+    const points = output?._meta?.points;
+    if (!summary || !points) return <p class="note">{error ?? "The host sent no points."}</p>;
     return (
       <figure>
         <figcaption>
-          <h1>{input?.arguments?.title ?? "Chart"}</h1>
+          <h1>{input?.arguments.title ?? "Chart"}</h1>
           <p>
             Total {summary.total.toLocaleString()}, highest {summary.highest}
           </p>

@@ -1,6 +1,6 @@
 // `chapplin/client/hono`: mounts a `hono/jsx/dom` view.
 
-import { jsx, render, useLayoutEffect, useState } from "hono/jsx/dom";
+import { ErrorBoundary, jsx, render, useLayoutEffect, useState } from "hono/jsx/dom";
 import { props } from "../core/events.ts";
 import { createUseStore } from "../core/hooks.ts";
 import { start } from "../core/start.ts";
@@ -11,7 +11,11 @@ type Component = Parameters<typeof jsx>[0];
 const useStore = createUseStore(useState, useLayoutEffect);
 
 export function init<Tool extends ToolTypes>(app: AppDefinition<Tool>): void {
-  render(jsx(Root as Component, { ui: app.ui }), start(app.config));
+  const children = jsx(Root as Component, { ui: app.ui });
+  // Outside a boundary, Hono drops an exception of any render but the first without a word.
+  const onError = (error: unknown) => reportError(error);
+  const fallback = jsx("span", {});
+  render(jsx(ErrorBoundary as Component, { children, onError, fallback }), start(app.config));
 }
 
 /** A second `render` would start afresh and lose all state, so a component follows the props. */

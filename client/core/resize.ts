@@ -3,20 +3,23 @@
 // Content that is sized by the viewport (`min-height: 100vh` and a padding) changes whenever the
 // host follows a report, and would be reported for ever. So a change that arrives together with a
 // change of the frame's height is not believed at once: it is reported when things are quiet, and
-// if the host's answer moves the content again, that is a loop, and the reports stop.
+// if the host's answer moves the content again, that is a loop, and the reports stop. Where the
+// document was edited meanwhile, the edit may be the cause, so it gets a few more chances.
 
 import { getApp } from "./app.ts";
 import { props } from "./events.ts";
 
 const FRAME = 16;
 const QUIET = 150;
+const CHANCES_AFTER_EDITS = 5;
 
 type Timer = ReturnType<typeof setTimeout> | undefined;
 
 export function reportSizes(): void {
   const scrolled = new Set<Element>();
   let last = { width: -1, height: -1, frame: -1 };
-  let retried = false;
+  let edited = false;
+  let retries = 0;
   let retry: Timer;
   let next: Timer;
 
@@ -24,6 +27,8 @@ export function reportSizes(): void {
 
   function check() {
     next = undefined;
+    const chances = edited ? CHANCES_AFTER_EDITS : 1;
+    edited = false;
     const { displayMode, containerDimensions = {} } = props.get().hostContext ?? {};
     if (displayMode === "fullscreen" || "height" in containerDimensions) {
       last = { width: -1, height: -1, frame: -1 };
@@ -34,11 +39,11 @@ export function reportSizes(): void {
     if (last.width === before.width && last.height === before.height) return;
     clearTimeout(retry);
     if (last.width !== before.width || last.frame === before.frame) {
-      retried = false;
+      retries = 0;
       report();
-    } else if (!retried) {
+    } else if (retries < chances) {
       retry = setTimeout(() => {
-        retried = true;
+        retries++;
         report();
       }, QUIET);
     }
@@ -52,7 +57,10 @@ export function reportSizes(): void {
   new ResizeObserver(schedule).observe(document.body);
   // Under `body { height: 100% }` the content can change while the body does not.
   const everything = { subtree: true, childList: true, attributes: true, characterData: true };
-  new MutationObserver(schedule).observe(document.body, everything);
+  new MutationObserver(() => {
+    edited = true;
+    schedule();
+  }).observe(document.body, everything);
   for (const name of ["load", "transitionend"]) document.addEventListener(name, schedule, true);
   addEventListener("resize", schedule);
   props.subscribe(schedule);

@@ -1,7 +1,6 @@
 // State that the host keeps for the view where it can, and that lives in the frame where it cannot.
 
 import { getApp } from "./app.ts";
-import { addEventListener } from "./events.ts";
 import { greeting, hasHost, whenConnected } from "./session.ts";
 import { createStore } from "./store.ts";
 
@@ -13,9 +12,8 @@ export type SetViewState<State> = (
 /** One object for the whole view. Each user lays it over an initial state of its own. */
 export const viewState = createStore<object>({});
 
-addEventListener("hostcontextchanged", (change) => {
-  if ("viewState" in change) viewState.set(change.viewState ?? {});
-});
+// The host sends it once, in the handshake.
+greeting.subscribe(() => viewState.set(greeting.get()?.hostContext?.viewState ?? {}));
 
 export function viewStateSetter<State extends object>(initial: State): SetViewState<State> {
   const set: SetViewState<State> = (change) => {

@@ -10,6 +10,7 @@
 //!   A note, which may have a place of its own.
 //! ```
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
@@ -29,7 +30,7 @@ struct Message {
 #[derive(Debug, PartialEq)]
 struct Location {
     file: String,
-    /// From 1.
+    /// From 1, or 0 for the file as a whole.
     line: usize,
     /// In bytes, from 0.
     column: usize,
@@ -43,29 +44,29 @@ pub fn diagnostics(
     stage: &Stage,
     views: &[&View],
 ) -> Vec<Diagnostic> {
+    let messages = parse(log);
+    let file_of = |message: &Message| {
+        let location = message.location.as_ref()?;
+        Some(resolve(&project.root, &location.file))
+    };
+
+    // The runtime imports only packages that the project must have. Without them, the rest is noise.
+    let in_runtime = |it: &&Message| file_of(it).is_some_and(|it| it.starts_with(stage.client()));
+    let unresolved = messages.iter().filter(in_runtime);
+    let missing: BTreeSet<_> = unresolved.filter_map(unresolved_package).collect();
+    if !missing.is_empty() {
+        return missing.iter().map(|it| missing_package(it)).collect();
+    }
+
     let diagnostic = |message: Message| {
-        let file = message.location.as_ref();
-        let file = file.map(|location| resolve(&project.root, &location.file));
-        let entry = stage
-            .entries
-            .iter()
-            .position(|it| Some(it) == file.as_ref());
-        match entry {
+        let file = file_of(&message);
+        let mut entries = stage.entries.iter();
+        match entries.position(|entry| Some(entry) == file.as_ref()) {
             Some(index) => in_entry(&message, views[index]),
-            // The runtime imports nothing but the packages that the project should have.
-            None if file.is_some_and(|file| file.starts_with(&stage.root)) => {
-                missing_package(&message).unwrap_or_else(|| convert(message, project, stage))
-            }
             None => convert(message, project, stage),
         }
     };
-    let mut diagnostics = Vec::new();
-    for diagnostic in parse(log).into_iter().map(diagnostic) {
-        if diagnostics.last() != Some(&diagnostic) {
-            diagnostics.push(diagnostic);
-        }
-    }
-    diagnostics
+    messages.into_iter().map(diagnostic).collect()
 }
 
 /// An entry asks only two things of a view: that it can be read, and that it exports `app`.
@@ -82,18 +83,19 @@ fn in_entry(message: &Message, view: &View) -> Diagnostic {
         )
 }
 
-fn missing_package(message: &Message) -> Option<Diagnostic> {
+fn missing_package(package: &str) -> Diagnostic {
+    Diagnostic::error(format!(
+        "the views need the npm package `{package}`, which is not installed"
+    ))
+    .help(format!(
+        "run `npm install`, or `npm install {package}` if `package.json` does not list it"
+    ))
+}
+
+fn unresolved_package(message: &Message) -> Option<String> {
     let path = unresolved(&message.text)?;
     let parts = if path.starts_with('@') { 2 } else { 1 };
-    let package = path.split('/').take(parts).collect::<Vec<_>>().join("/");
-    Some(
-        Diagnostic::error(format!(
-            "the views need the npm package `{package}`, which is not installed"
-        ))
-        .help(format!(
-            "run `npm install`, or `npm install {package}` if `package.json` does not list it"
-        )),
-    )
+    Some(path.split('/').take(parts).collect::<Vec<_>>().join("/"))
 }
 
 fn unresolved(text: &str) -> Option<&str> {
@@ -118,15 +120,19 @@ fn convert(message: Message, project: &Project, stage: &Stage) -> Diagnostic {
     }
     // esbuild's own advice for these is to change its options, which a project cannot do.
     if let Some(path) = unresolved(&message.text) {
-        return diagnostic.help(match path.starts_with(['.', '/']) {
-            true => "check the path: it is relative to the importing file",
-            false => "install the package, or map the name under `paths` in `tsconfig.json`",
+        return diagnostic.help(match path {
+            "tailwindcss" => "list `tailwindcss` in `package.json`, which turns Tailwind on",
+            _ if path.starts_with(['.', '/']) => "check the path, from the importing file",
+            _ => "install the package, or map the name under `paths` in `tsconfig.json`",
         });
     }
     if message.text.starts_with("No loader") && message.text.contains("\".rs\"") {
         return diagnostic.help("a view can take only types from Rust: write `import type`");
     }
     for (text, location) in message.notes {
+        if text.starts_with("The plugin ") {
+            continue;
+        }
         diagnostic = match location.as_ref().and_then(place) {
             Some(place) => diagnostic.at(place, text.trim_end_matches(':')),
             None => diagnostic.note(text),
@@ -145,7 +151,7 @@ fn locate(location: &Location, file: &Path, name: String) -> Option<Place> {
         0
     };
     let mut lines = source.text.split_inclusive('\n');
-    let before = lines.by_ref().take(location.line.saturating_sub(1));
+    let before = lines.by_ref().take(location.line.checked_sub(1)?);
     let line_start: usize = before.map(str::len).sum();
     let line = lines.next().unwrap_or_default().trim_end_matches('\n');
     let column = line.floor_char_boundary(location.column.saturating_sub(mark));

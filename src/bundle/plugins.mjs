@@ -10,7 +10,7 @@ import { createRequire } from "node:module";
 import path from "node:path";
 
 /**
- * @import { BuildOptions, Metafile, PartialMessage, Plugin } from "esbuild"
+ * @import { BuildOptions, Metafile, PartialMessage, Plugin, PluginBuild } from "esbuild"
  * @typedef {{
  *   options: BuildOptions, entries: string[], metafile: string, solid: boolean, tailwind: boolean,
  * }} Job
@@ -127,14 +127,20 @@ function tailwind(modules, read) {
   const { compile } = load("@tailwindcss/node");
   /** @type {typeof import("@tailwindcss/oxide")} */
   const { Scanner } = load("@tailwindcss/oxide");
-  find("tailwindcss");
+  const own = find("tailwindcss", "/index.css");
 
-  /** @param {string} css @param {string} file */
-  async function expand(css, file) {
+  /** @param {string} css @param {string} file @param {PluginBuild} build */
+  async function expand(css, file, build) {
     // In front, so that a definition of the project's own replaces it.
     const compiler = await compile(DARK_VARIANT + css, {
       base: path.dirname(file),
       shouldRewriteUrls: true,
+      // An `@import` finds what it would without Tailwind, the `paths` of the tsconfig included.
+      async customCssResolver(id, resolveDir) {
+        if (id === "tailwindcss") return own;
+        const found = await build.resolve(id, { kind: "import-rule", resolveDir });
+        return found.path.endsWith(".css") && !found.external ? found.path : undefined;
+      },
       onDependency: (dependency) => read.add(dependency),
     });
     const scanner = new Scanner({ sources: compiler.sources });
@@ -154,7 +160,7 @@ function tailwind(modules, read) {
         if (!directive.test(css)) return undefined;
         try {
           const loader = file.endsWith(".module.css") ? "local-css" : "css";
-          return { contents: await expand(css, file), loader };
+          return { contents: await expand(css, file, build), loader };
         } catch (error) {
           return { errors: [message(error, file)] };
         }
@@ -172,7 +178,7 @@ function tailwind(modules, read) {
 function message(error, file) {
   const { message = String(error), loc } = Object(error);
   const [text] = message.replace(`${file}: `, "").split("\n");
-  const { line = 1, column = 0 } = loc ?? {};
+  const { line = 0, column = 0 } = loc ?? {};
   const lineText = readText(file).split("\n")[line - 1] ?? "";
   return {
     text: text.replace(/ \(\d+:\d+\):?$/, ""),
@@ -186,9 +192,9 @@ function load(name) {
 }
 
 /** @param {string} name */
-function find(name) {
+function find(name, file = "") {
   try {
-    return requireFromProject.resolve(name);
+    return requireFromProject.resolve(name + file);
   } catch {
     console.error(
       `X [ERROR] the views need the npm package \`${name}\`, which is not installed\n\n` +

@@ -20,18 +20,21 @@ const HANDLERS = {
 // The transport logs every message.
 console.debug = () => {};
 
-const host = { received: [] };
+const host = {};
 window.host = host;
 
+addEventListener("message", ({ source, data }) => {
+  if (source === frames[0]) host.received.push(data);
+});
+
 host.open = async ({ document: html, input, result, hostContext, capabilities }) => {
+  await host.bridge?.close();
+  host.received = [];
   document.documentElement.style.colorScheme = hostContext.theme ?? "normal";
   const frame = document.createElement("iframe");
   frame.sandbox = "allow-scripts";
   frame.style.cssText = "display:block;width:100%;height:150px;border:0";
-  document.body.append(frame);
-  addEventListener("message", ({ source, data }) => {
-    if (source === frame.contentWindow) host.received.push(data);
-  });
+  document.body.replaceChildren(frame);
 
   const info = { name: "test-host", version: "1.0.0" };
   const bridge = new AppBridge(null, info, capabilities, { hostContext });

@@ -18,6 +18,8 @@ export const CAPABILITIES = {
 };
 
 let script;
+/** What belongs to the view that a page is showing. */
+const hosts = new WeakMap();
 
 /** The policy that a view's `_meta.ui.csp` asks for. With none, it can reach nothing. */
 export function policy(csp = {}) {
@@ -43,6 +45,7 @@ export function policy(csp = {}) {
  * - The view's requests go to `client` (an MCP client), to `callTool(params)`, or to
  *   `handlers[method](params)`.
  * - `hostContext`, `capabilities`, `csp` and `width` describe the host.
+ * - `page` is used instead of a new one, which is quicker; the view replaces any that it showed.
  * - With `hold`, the handshake waits for `release()`.
  */
 export async function showView(browser, options) {
@@ -58,23 +61,10 @@ export async function showView(browser, options) {
     ...handlers,
   };
 
-  const page = await browser.newPage({ viewport: { width, height: 720 } });
-  page.setDefaultTimeout(120_000);
+  const page = options.page ?? (await browser.newPage({ viewport: { width, height: 720 } }));
+  if (!hosts.has(page)) await install(page);
   const errors = [];
-  page.on("pageerror", (error) => errors.push(String(error)));
-  page.on("console", (line) => line.type() === "error" && errors.push(line.text()));
-  await page.exposeFunction(
-    "answer",
-    async (method, params) => (await answers[method]?.(params)) ?? {},
-  );
-  script ??= build({
-    entryPoints: [path.join(repository, "tests/support/host-page.mjs")],
-    bundle: true,
-    minify: true,
-    write: false,
-  });
-  await page.setContent("<!doctype html><body style='margin:0'>");
-  await page.addScriptTag({ content: (await script).outputFiles[0].text });
+  hosts.set(page, { answers, errors });
 
   const meta = `<meta http-equiv="Content-Security-Policy" content="${policy(csp)}">`;
   const document = html.replace("<head>", () => `<head>${meta}`);
@@ -101,6 +91,24 @@ export async function showView(browser, options) {
     screenshot: (path) => page.locator("iframe").screenshot({ path }),
     close: () => page.close(),
   };
+}
+
+async function install(page) {
+  page.setDefaultTimeout(120_000);
+  const log = (error) => hosts.get(page).errors.push(error);
+  page.on("pageerror", (error) => log(String(error)));
+  page.on("console", (line) => line.type() === "error" && log(line.text()));
+  await page.exposeFunction("answer", async (method, params) => {
+    return (await hosts.get(page).answers[method]?.(params)) ?? {};
+  });
+  script ??= build({
+    entryPoints: [path.join(repository, "tests/support/host-page.mjs")],
+    bundle: true,
+    minify: true,
+    write: false,
+  });
+  await page.setContent("<!doctype html><body style='margin:0'>");
+  await page.addScriptTag({ content: (await script).outputFiles[0].text });
 }
 
 /** Does what a host does for a tool with a view: reads the view, calls the tool, and shows both. */

@@ -1,15 +1,13 @@
 // The view runtime in Chromium under the official AppBridge: one suite, for every framework and bridge.
 
-import { after, before, describe } from "node:test";
-import { launchBrowser } from "../../support/browser.mjs";
+import { before, describe } from "node:test";
 import { hostCases } from "./cases/host.mjs";
 import { pageCases } from "./cases/page.mjs";
 import { propsCases } from "./cases/props.mjs";
 import { requestCases } from "./cases/requests.mjs";
-import { FRAMEWORKS, fixture, open, viewOf, viewProject } from "./support.mjs";
+import { FRAMEWORKS, fixture, useBrowser, viewOf, viewProject } from "./support.mjs";
 
-const browser = await launchBrowser();
-after(() => browser.close());
+const open = await useBrowser();
 
 const VIEWS = {
   early: viewOf(
@@ -37,7 +35,7 @@ for (const ui of FRAMEWORKS) {
       });
 
       async function show(t, name, options) {
-        const view = await open(t, browser, project.html(name), options);
+        const view = await open(t, project.html(name), options);
         const json = (id) => async () => JSON.parse(await view.frame.textContent(`#${id}`));
         if (name === "probe") await view.frame.waitForSelector("#props");
         return { ...view, json, run: (code, argument) => view.frame.evaluate(code, argument) };

@@ -3,8 +3,10 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import { createRequire } from "node:module";
+import { after } from "node:test";
 import { specTypeSchemas } from "@modelcontextprotocol/client";
 import Ajv from "ajv/dist/2020.js";
+import { launchBrowser } from "../../support/browser.mjs";
 import { showView } from "../../support/host.mjs";
 import { scaffold } from "../../support/project.mjs";
 import { waitFor } from "../../support/process.mjs";
@@ -35,7 +37,7 @@ export async function viewProject(name, { bridge, ...options } = {}) {
   return Object.assign(project, {
     addView(name, source) {
       const tool = `use chapplin::prelude::*;
-pub fn tool() -> Tool { define_tool(${JSON.stringify(name.replaceAll(/\W/g, "_"))}, run) }
+pub fn tool() -> Tool { define_tool(${JSON.stringify(name.replaceAll(/\W/g, "_"))}, run).description("A test") }
 async fn run(_: (), _cx: Ctx) -> Result<()> { Ok(()) }
 `;
       project.write(`tools/${name}.rs`, tool);
@@ -53,15 +55,26 @@ export const app = defineApp({ config: ${JSON.stringify(config)}, ui: (props) =>
 `;
 }
 
-/** Shows a view for the length of a test, and then checks everything that it sent. */
-export async function open(t, browser, html, options = {}) {
-  const view = await showView(browser, { html, ...options });
-  t.after(async () => {
-    const messages = await view.sent();
-    await view.close();
-    messages.forEach(validate);
-  });
-  return view;
+/**
+ * Starts a browser for the tests of a file, and returns the function that shows a view in it. A view
+ * stays until the next one or the end of the test; then everything that it sent is checked.
+ */
+export async function useBrowser() {
+  const browser = await launchBrowser();
+  const page = await browser.newPage({ viewport: { width: 640, height: 720 } });
+  let shown;
+  async function check() {
+    const view = shown;
+    shown = undefined;
+    (await view?.sent())?.forEach(validate);
+  }
+  after(() => browser.close());
+  return async (t, html, options) => {
+    await check();
+    shown = await showView(browser, { page, html, ...options });
+    t.after(check);
+    return shown;
+  };
 }
 
 /** Waits until `read()` gives `expected`, and fails with the difference if it never does. */
@@ -99,7 +112,7 @@ const CORE = {
   "notifications/tools/list_changed": "ToolListChangedNotification",
 };
 
-export function validate(message) {
+function validate(message) {
   const text = JSON.stringify(message);
   const check = (type, value) =>
     assert.equal(specTypeSchemas[type]["~standard"].validate(value).issues, undefined, text);

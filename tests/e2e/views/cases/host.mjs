@@ -6,7 +6,7 @@ import { eventually } from "../support.mjs";
 
 export function hostCases(show) {
   test("the host can list and call the view's tools, and tear it down", async (t) => {
-    const view = await show(t, "probe");
+    const view = await show(t, "probe", { hostContext: { viewState: null } });
     const plain = { type: "object", properties: { to: { type: "number" } } };
     await view.run((plain) => {
       const inputSchema = z.object({ by: z.number().default(2) });

@@ -68,7 +68,7 @@ export function pageCases(show) {
     await style("min-height: 100vh; padding: 12px");
     await eventually(async () => (await frameHeight()) > 200, true);
     await quiet(view);
-    assert.ok((await heights(view)).length - before <= 3, `${await heights(view)}`);
+    assert.ok((await heights(view)).length - before <= 4, `${await heights(view)}`);
     await style("height: 50px");
     await eventually(frameHeight, 50);
   });

@@ -118,9 +118,6 @@ export function propsCases(show) {
     const saved = async () => (await view.sent("ui/set-view-state")).map((it) => it.params.state);
     await eventually(saved, [{ count: 5 }, { count: 5, label: "old" }]);
     await eventually(() => view.run(() => app.getHostContext().viewState), (await saved())[1]);
-
-    await view.bridge("sendHostContextChange", { viewState: null });
-    await eventually(view.json("state"), { count: 0, label: "new" });
   });
 
   test("what the host lacks is refused or kept local, and never sent", async (t) => {

@@ -2,15 +2,19 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { FRAMEWORKS, eventually, structured, useBrowser, viewOf, viewProject } from "./support.mjs";
+import {
+  eventually,
+  FRAMEWORKS,
+  startBrowser,
+  structured,
+  viewOf,
+  viewProject,
+} from "./support.mjs";
 
-const open = await useBrowser();
+const open = await startBrowser();
 
 const BUDGETS = { preact: 28_000, solid: 28_000, hono: 30_000, react: 240_000 };
-const PIXEL = Buffer.from(
-  "R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBRAA7",
-  "base64",
-);
+const PIXEL = Buffer.from("R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBRAA7", "base64");
 
 for (const ui of FRAMEWORKS) {
   test(`a ${ui} view with a tool call fits in ${BUDGETS[ui]} bytes`, async (t) => {
@@ -194,7 +198,8 @@ test("measuring keeps a list's scroll position", async (t) => {
     await scrolled;
     list.firstChild.style.height = "1000px";
   });
-  const height = async () => (await view.sent("ui/notifications/size-changed")).at(-1).params.height;
+  const height = async () =>
+    (await view.sent("ui/notifications/size-changed")).at(-1).params.height;
   await eventually(height, 1032);
   assert.equal(await view.frame.evaluate(() => document.getElementById("list").scrollTop), 300);
 });

@@ -52,7 +52,7 @@ for (const [layout, place] of Object.entries(PLACES)) {
 
 test("without a package, the variable and then the PATH are tried", async () => {
   const project = await bareProject();
-  assert.match(await project.gen(), /need esbuild, which was not found[^]*npm install/);
+  assert.match(await project.gen(), /need esbuild, which was not found[\s\S]*npm install/);
   assert.match(await project.gen({ ESBUILD_BINARY_PATH: "nowhere" }), /which is not a file/);
   const missing = await project.gen({ ESBUILD_BINARY_PATH: binary });
   assert.match(missing, /need the npm package `preact`/);
@@ -69,5 +69,8 @@ test("Solid says what it lacks", async () => {
   assert.match(await project.gen(), /Solid's compiler needs Node/);
   project.link("node_modules/esbuild", path.join(modules, "esbuild"));
   const PATH = path.dirname(process.execPath);
-  assert.match(await project.gen({ PATH }), /^error: the views need the npm package `@babel\/core`/);
+  assert.match(
+    await project.gen({ PATH }),
+    /^error: the views need the npm package `@babel\/core`/,
+  );
 });

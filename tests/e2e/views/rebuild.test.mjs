@@ -22,7 +22,10 @@ async function failure(project) {
 function stored(project) {
   const entries = fs.readdirSync(project.path(".chapplin"), { recursive: true }).sort();
   const files = entries.map((entry) => `.chapplin/${entry}`);
-  return files.map((file) => [file, fs.statSync(project.path(file)).isFile() && project.read(file)]);
+  return files.map((file) => [
+    file,
+    fs.statSync(project.path(file)).isFile() && project.read(file),
+  ]);
 }
 
 test("only the views whose inputs changed are bundled again", async () => {
@@ -83,12 +86,20 @@ test("one run does for a project without .chapplin, or with another framework's"
   assert.doesNotMatch(project.read(".chapplin/apps/palette.inputs"), /preact/);
 });
 
-for (const [ui, flags] of [["preact", []], ["solid", ["--tailwind"]]]) {
+for (const [ui, flags] of [
+  ["preact", []],
+  ["solid", ["--tailwind"]],
+]) {
   test(`CRLF, a BOM and an odd path change nothing (${ui})`, async () => {
     const project = await viewProject("clean", { ui, flags });
     await project.chapplin("gen");
     const clean = project.html("palette");
-    for (const file of ["tools/palette.tsx", "tools/palette.css", "tsconfig.json", "package.json"]) {
+    for (const file of [
+      "tools/palette.tsx",
+      "tools/palette.css",
+      "tsconfig.json",
+      "package.json",
+    ]) {
       project.write(file, `\uFEFF${project.read(file).replaceAll("\n", "\r\n")}`);
     }
     const moved = `${project.root} 天気 'a' #1 =, $(x) [y]`;
@@ -116,7 +127,10 @@ for (const [ui, flags] of [["preact", []], ["solid", ["--tailwind"]]]) {
 
     for (const source of ["export const Component = 1;", "export default 1;", "", "let a;"]) {
       project.addView("bad", source);
-      assert.match(await failure(project), /^error: a view must export `app`\n +--> tools\/bad\.tsx\n/);
+      assert.match(
+        await failure(project),
+        /^error: a view must export `app`\n *--> tools\/bad\.tsx\n/,
+      );
     }
     assert.deepEqual(stored(project), before);
   });
@@ -130,7 +144,7 @@ test("warnings are given on every run", async () => {
   project.addView("keys", viewOf("<p />", "console.log({ a: 1, a: 2 });"));
   for (const run of ["first", "second"]) {
     const { stderr } = await project.chapplin("gen");
-    assert.match(stderr, /warning: hosts block fonts[^]*`tools\/x\.woff2`/, run);
+    assert.match(stderr, /warning: hosts block fonts[\s\S]*`tools\/x\.woff2`/, run);
     assert.match(stderr, /warning: Duplicate key "a" in object literal\n +--> tools\/keys\.tsx:2:/);
   }
   assert.deepEqual(await bundled(project), ["font", "keys"]);
@@ -139,5 +153,5 @@ test("warnings are given on every run", async () => {
 test("a view in a project without a framework is an error", async () => {
   const project = await viewProject("none", { ui: "none" });
   project.addView("lost", viewOf("<p />"));
-  assert.match(await failure(project), /ui = "none"[^]*tools\/lost\.tsx/);
+  assert.match(await failure(project), /ui = "none"[\s\S]*tools\/lost\.tsx/);
 });

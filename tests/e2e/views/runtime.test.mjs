@@ -5,9 +5,9 @@ import { hostCases } from "./cases/host.mjs";
 import { pageCases } from "./cases/page.mjs";
 import { propsCases } from "./cases/props.mjs";
 import { requestCases } from "./cases/requests.mjs";
-import { FRAMEWORKS, fixture, useBrowser, viewOf, viewProject } from "./support.mjs";
+import { FRAMEWORKS, fixture, startBrowser, viewOf, viewProject } from "./support.mjs";
 
-const open = await useBrowser();
+const open = await startBrowser();
 
 const VIEWS = {
   early: viewOf(

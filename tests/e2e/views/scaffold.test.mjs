@@ -2,9 +2,17 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { eventually, FRAMEWORKS, PALETTE, structured, useBrowser, viewOf, viewProject } from "./support.mjs";
+import {
+  eventually,
+  FRAMEWORKS,
+  PALETTE,
+  startBrowser,
+  structured,
+  viewOf,
+  viewProject,
+} from "./support.mjs";
 
-const open = await useBrowser();
+const open = await startBrowser();
 
 for (const ui of FRAMEWORKS) {
   for (const flags of [[], ["--tailwind"]]) {
@@ -69,12 +77,18 @@ test("Tailwind gives each view the classes of its own modules, and tracks its fi
   project.addView("two", viewOf('<p class="z-41" />', 'import "../ui/app.css";'));
   await project.chapplin("gen");
   const has = (name) => ["#abcdef", ".z-41"].map((it) => project.html(name).includes(it));
-  assert.deepEqual([has("one"), has("two")], [[true, false], [false, true]]);
+  assert.deepEqual(
+    [has("one"), has("two")],
+    [
+      [true, false],
+      [false, true],
+    ],
+  );
 
   project.edit("ui/theme.css", "#abcdef", "#fedcba");
   assert.match((await project.chapplin("gen")).stderr, /Fresh palette/);
   assert.ok(project.html("one").includes("#fedcba"));
 
   project.write("ui/app.css", '@import "tailwindcss";\np { @apply no-such-class; }');
-  await assert.rejects(project.chapplin("gen"), /no-such-class[^]*--> ui\/app\.css/);
+  await assert.rejects(project.chapplin("gen"), /no-such-class[\s\S]*--> ui\/app\.css/);
 });

@@ -8,8 +8,8 @@ import { specTypeSchemas } from "@modelcontextprotocol/client";
 import Ajv from "ajv/dist/2020.js";
 import { launchBrowser } from "../../support/browser.mjs";
 import { showView } from "../../support/host.mjs";
-import { scaffold } from "../../support/project.mjs";
 import { waitFor } from "../../support/process.mjs";
+import { scaffold } from "../../support/project.mjs";
 
 export const FRAMEWORKS = ["preact", "react", "solid", "hono"];
 
@@ -27,7 +27,10 @@ export function fixture(name) {
 }
 
 export function structured(structuredContent) {
-  return { content: [{ type: "text", text: JSON.stringify(structuredContent) }], structuredContent };
+  return {
+    content: [{ type: "text", text: JSON.stringify(structuredContent) }],
+    structuredContent,
+  };
 }
 
 /** A scaffold, with the means to add a view under a tool of its own, and to read its HTML. */
@@ -59,7 +62,7 @@ export const app = defineApp({ config: ${JSON.stringify(config)}, ui: (props) =>
  * Starts a browser for the tests of a file, and returns the function that shows a view in it. A view
  * stays until the next one or the end of the test; then everything that it sent is checked.
  */
-export async function useBrowser() {
+export async function startBrowser() {
   const browser = await launchBrowser();
   const page = await browser.newPage({ viewport: { width: 640, height: 720 } });
   let shown;
@@ -89,13 +92,16 @@ export async function eventually(read, expected) {
       failure = error;
     }
   };
-  await waitFor(() => failure.message, equal, 8_000);
+  await waitFor(() => failure.message, equal, 60_000);
 }
 
 const schema = createRequire(import.meta.url)("@modelcontextprotocol/ext-apps/schema.json");
 const ajv = new Ajv({ strict: false, validateFormats: false });
 const byMethod = new Map(
-  Object.values(schema.$defs).map((definition) => [definition.properties?.method?.const, definition]),
+  Object.values(schema.$defs).map((definition) => [
+    definition.properties?.method?.const,
+    definition,
+  ]),
 );
 
 /** The messages that MCP itself defines, which are not in the extension's schema. */

@@ -16,13 +16,21 @@ test("right code passes and wrong code fails", async () => {
   await project.chapplin("gen", "--no-bundle", "--deny-warnings");
   await project.tsc();
   // Options that a project may add also apply to the runtime's copy.
-  await project.tsc("--exactOptionalPropertyTypes", "--noUncheckedIndexedAccess", "--noImplicitReturns");
+  await project.tsc(
+    "--exactOptionalPropertyTypes",
+    "--noUncheckedIndexedAccess",
+    "--noImplicitReturns",
+  );
 });
 
 test("renaming a Rust field breaks the view that uses it", async () => {
   const project = await viewProject("renamed");
   project.edit("tools/palette.rs", "hex: String", "code: String");
-  project.edit("tools/palette.rs", /struct Input \{[^}]*harmony:/, "struct Input { hue: u16, scheme:");
+  project.edit(
+    "tools/palette.rs",
+    /struct Input \{[^}]*harmony:/,
+    "struct Input { hue: u16, scheme:",
+  );
   await project.chapplin("gen", "--no-bundle");
   await assert.rejects(project.tsc(), (error) => {
     assert.match(error.message, /tools\/palette\.tsx.*'hex' does not exist/);

@@ -3,29 +3,25 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::PathBuf;
-use std::process::{Command, ExitStatus, Stdio};
+use std::process::{Command, Stdio};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::{Map, Value, json};
 
 use super::settings::{FONTS, MEDIA, Settings};
 use super::stage::Stage;
-use super::{locate, resolve};
+use super::{locate, node, resolve};
 use crate::diagnostic::Diagnostic;
 use crate::project::Project;
 use crate::project::config::Bridge;
-
-/// Runs esbuild through its JavaScript API, with the plugins for Solid and Tailwind.
-pub const NODE_SCRIPT: &str = include_str!("plugins.mjs");
 
 pub struct Run {
     /// Errors and warnings, as esbuild prints them.
     pub log: String,
     /// In the order of the entries. `None` if the run failed.
     pub outputs: Option<Vec<Output>>,
-    status: ExitStatus,
 }
 
 pub struct Output {
@@ -58,35 +54,35 @@ pub fn run(project: &Project, settings: &Settings, stage: &Stage) -> Result<Run>
     options["alias"]["chapplin"] = json!(client.to_string_lossy());
     options["outdir"] = json!(stage.root.join("out").to_string_lossy());
 
-    let mut command = if settings.needs_node() {
-        under_node(project, settings, stage, options)?
+    let (succeeded, log) = if settings.needs_node() {
+        node::build(project, settings, stage, options)?
     } else {
-        let mut command = Command::new(locate::esbuild(&project.root)?);
-        command.args(flags(&options)).args(&stage.entries);
-        command.arg(format!("--metafile={}", metafile(stage).display()));
-        command
+        let binary = locate::esbuild(&project.root)?;
+        let output = Command::new(&binary)
+            .args(flags(&options))
+            .arg(format!("--metafile={}", stage.metafile().display()))
+            .args(&stage.entries)
+            .current_dir(&project.root)
+            .stdin(Stdio::null())
+            .output()
+            .with_context(|| format!("cannot run `{}`", binary.display()))?;
+        let log = String::from_utf8_lossy(&output.stderr).into_owned();
+        (output.status.success(), log)
     };
-    let output = command
-        .current_dir(&project.root)
-        .stdin(Stdio::null())
-        .output()
-        .with_context(|| format!("cannot run `{}`", command.get_program().display()))?;
-    let outputs = output.status.success().then(|| outputs(project, stage));
-    Ok(Run {
-        log: String::from_utf8_lossy(&output.stderr).into_owned(),
-        outputs: outputs
-            .transpose()
-            .context("cannot read esbuild's output")?,
-        status: output.status,
-    })
+    let outputs = succeeded.then(|| outputs(project, stage)).transpose();
+    let outputs = outputs.context("cannot read esbuild's output")?;
+    Ok(Run { log, outputs })
 }
 
 impl Run {
     /// For a run that failed without naming an error.
     pub fn unexplained_failure(&self) -> Diagnostic {
-        Diagnostic::error(format!("the bundler failed ({})", self.status))
-            .note(self.log.trim())
-            .help("install the project's npm packages again")
+        let error = Diagnostic::error("the bundler ended without a result")
+            .help("install the project's npm packages again");
+        match self.log.trim() {
+            "" => error,
+            log => error.note(log),
+        }
     }
 }
 
@@ -107,7 +103,7 @@ pub fn options(project: &Project, settings: &Settings) -> Value {
     // generated file, which may be missing or about to change.
     let mut tsconfig = json!({ "compilerOptions": {
         "jsx": "react-jsx",
-        "jsxImportSource": settings.framework.jsx_import_source.unwrap_or("solid-js"),
+        "jsxImportSource": settings.framework.jsx_import_source,
         // Else `import { type tool } from "./a.rs"` would load the Rust file.
         "verbatimModuleSyntax": false,
     }});
@@ -160,46 +156,8 @@ fn flags(options: &Value) -> Vec<String> {
     flags
 }
 
-fn under_node(
-    project: &Project,
-    settings: &Settings,
-    stage: &Stage,
-    options: Value,
-) -> Result<Command> {
-    let solid = settings.framework.jsx_import_source.is_none();
-    let Ok(node) = which::which("node") else {
-        let compiler = if solid { "Solid" } else { "Tailwind" };
-        bail!(
-            Diagnostic::error(format!(
-                "{compiler}'s compiler needs Node, which is not on the `PATH`"
-            ))
-            .help("install Node 20 or newer; `chapplin gen --no-bundle` leaves the views out")
-        );
-    };
-    let job = json!({
-        "options": options,
-        "entries": stage.entries,
-        "metafile": metafile(stage),
-        "solid": solid,
-        "tailwind": settings.tailwind,
-    });
-    let mut command = Command::new(node);
-    let mut plug_and_play = project.root.ancestors().map(|it| it.join(".pnp.cjs"));
-    if let Some(hooks) = plug_and_play.find(|file| file.is_file()) {
-        command.arg("--require").arg(hooks);
-    }
-    command
-        .arg(stage.write("plugins.mjs", NODE_SCRIPT)?)
-        .arg(stage.write("job.json", job.to_string())?);
-    Ok(command)
-}
-
-fn metafile(stage: &Stage) -> PathBuf {
-    stage.root.join("meta.json")
-}
-
 fn outputs(project: &Project, stage: &Stage) -> Result<Vec<Output>> {
-    let metafile: Metafile = serde_json::from_slice(&fs::read(metafile(stage))?)?;
+    let metafile: Metafile = serde_json::from_slice(&fs::read(stage.metafile())?)?;
     let output = |(index, entry): (usize, &PathBuf)| {
         let read =
             |extension| fs::read_to_string(stage.root.join(format!("out/{index}.{extension}")));

@@ -7,6 +7,7 @@ mod esbuild;
 mod html;
 mod locate;
 mod log;
+mod node;
 mod record;
 mod settings;
 mod stage;

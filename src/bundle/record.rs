@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use super::settings::Settings;
-use super::{View, esbuild, is_installed, resolve};
+use super::{View, esbuild, is_installed, node, resolve};
 use crate::assets;
 use crate::codegen::fnv1a;
 use crate::project::Project;
@@ -42,7 +42,7 @@ impl<'a> Recorder<'a> {
     pub fn new(project: &'a Project, settings: &'a Settings) -> Self {
         let options = esbuild::options(project, settings);
         let version = env!("CARGO_PKG_VERSION");
-        let recipe = format!("{version} {options} {}", esbuild::NODE_SCRIPT);
+        let recipe = format!("{version} {options} {}", node::SCRIPTS.map(|(_, text)| text).concat());
         Self {
             project,
             settings,
@@ -168,7 +168,8 @@ fn rivals(input: &Path) -> Vec<PathBuf> {
     siblings.chain(uncles).filter(|it| !it.exists()).collect()
 }
 
-fn stat(file: &Path) -> String {
+/// Changes whenever the file does, as far as can be told without reading it.
+pub fn stat(file: &Path) -> String {
     let Ok(metadata) = fs::metadata(file) else {
         return MISSING.to_owned();
     };

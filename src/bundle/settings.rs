@@ -37,8 +37,8 @@ pub struct Settings {
 pub struct Framework {
     /// As in `chapplin/<name>`.
     pub name: &'static str,
-    /// `None` where esbuild cannot compile the JSX.
-    pub jsx_import_source: Option<&'static str>,
+    /// Of no effect for Solid, whose compiler leaves no JSX for esbuild.
+    pub jsx_import_source: &'static str,
     /// esbuild resolves an alias from the project. So one of a package to itself lets the staged
     /// runtime find it, and gives components from outside the project the same copy.
     pub aliases: &'static [(&'static str, &'static str)],
@@ -46,7 +46,7 @@ pub struct Framework {
 
 const PREACT: Framework = Framework {
     name: "preact",
-    jsx_import_source: Some("preact"),
+    jsx_import_source: "preact",
     aliases: &[
         ("preact", "preact"),
         ("react", "preact/compat"),
@@ -55,17 +55,17 @@ const PREACT: Framework = Framework {
 };
 const REACT: Framework = Framework {
     name: "react",
-    jsx_import_source: Some("react"),
+    jsx_import_source: "react",
     aliases: &[("react", "react"), ("react-dom", "react-dom")],
 };
 const SOLID: Framework = Framework {
     name: "solid",
-    jsx_import_source: None,
+    jsx_import_source: "solid-js",
     aliases: &[("solid-js", "solid-js")],
 };
 const HONO: Framework = Framework {
     name: "hono",
-    jsx_import_source: Some("hono/jsx/dom"),
+    jsx_import_source: "hono/jsx/dom",
     aliases: &[("hono", "hono")],
 };
 
@@ -98,7 +98,11 @@ impl Settings {
 
     /// Whether the build needs a compiler that only runs under Node.
     pub fn needs_node(&self) -> bool {
-        self.tailwind || self.framework.jsx_import_source.is_none()
+        self.tailwind || self.is_solid()
+    }
+
+    pub fn is_solid(&self) -> bool {
+        self.framework.name == SOLID.name
     }
 }
 

@@ -48,6 +48,10 @@ impl Stage {
         self.root.join("client")
     }
 
+    pub fn metafile(&self) -> PathBuf {
+        self.root.join("meta.json")
+    }
+
     /// The file in the project that a staged one stands for: none for an entry, and itself for a
     /// file that is not staged.
     pub fn original(&self, project: &Project, path: PathBuf) -> Option<PathBuf> {

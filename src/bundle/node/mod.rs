@@ -1,0 +1,154 @@
+//! esbuild under Node, for the two compilers that it needs a plugin for: Solid's and Tailwind's.
+//!
+//! Loading them takes ten times as long as a build, so the Node process is kept for the next one. It
+//! holds no state but loaded code, and ends when its stdin closes, which it does with this process.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read, Seek, Write};
+use std::path::Path;
+use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
+use std::sync::{Mutex, PoisonError};
+
+use anyhow::{Context, Result, bail};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::record::stat;
+use super::settings::Settings;
+use super::stage::Stage;
+use crate::diagnostic::Diagnostic;
+use crate::project::Project;
+
+/// By file name. The first is the one to run.
+pub const SCRIPTS: [(&str, &str); 4] = [
+    ("worker.mjs", include_str!("worker.mjs")),
+    ("project.mjs", include_str!("project.mjs")),
+    ("solid.mjs", include_str!("solid.mjs")),
+    ("tailwind.mjs", include_str!("tailwind.mjs")),
+];
+
+/// What sets the worker's answer apart from whatever a plugin prints.
+const ANSWER: &str = "chapplin-answer ";
+
+static IDLE: Mutex<Option<Worker>> = Mutex::new(None);
+
+struct Worker {
+    /// The state of the project's packages when it started.
+    packages: String,
+    child: Child,
+    jobs: ChildStdin,
+    answers: BufReader<ChildStdout>,
+    stderr: File,
+}
+
+#[derive(Deserialize)]
+struct Answer {
+    succeeded: bool,
+    log: String,
+    /// False if it has loaded code of the project's own, which Node would never load again.
+    reusable: bool,
+}
+
+/// Leaves the same files in the stage as the native binary. Returns whether it did, and the log.
+pub fn build(
+    project: &Project,
+    settings: &Settings,
+    stage: &Stage,
+    options: Value,
+) -> Result<(bool, String)> {
+    let job = json!({
+        "options": options,
+        "entries": stage.entries,
+        "metafile": stage.metafile(),
+        "solid": settings.is_solid(),
+        "tailwind": settings.tailwind,
+    });
+    let mut idle = IDLE.lock().unwrap_or_else(PoisonError::into_inner);
+    let packages = packages(project, settings);
+    let kept = idle.take().filter(|worker| worker.packages == packages);
+    // One that has died in the meantime is no reason to fail.
+    let answered = kept.and_then(|mut worker| Some((worker.ask(&job).ok()?, worker)));
+    let (answer, worker) = match answered {
+        Some(answered) => answered,
+        None => {
+            let mut worker = Worker::start(&project.root, settings, stage, packages)?;
+            match worker.ask(&job) {
+                Ok(answer) => (answer, worker),
+                Err(_) => return Ok((false, worker.last_words()?)),
+            }
+        }
+    };
+    *idle = answer.reusable.then_some(worker);
+    Ok((answer.succeeded, answer.log))
+}
+
+/// Changes when packages are installed.
+fn packages(project: &Project, settings: &Settings) -> String {
+    let modules = project.root.join("node_modules");
+    let files = settings.files.iter().chain([&modules]);
+    files.map(|it| format!("{it:?} {}\n", stat(it))).collect()
+}
+
+impl Worker {
+    fn start(root: &Path, settings: &Settings, stage: &Stage, packages: String) -> Result<Self> {
+        let Ok(node) = which::which("node") else {
+            let compiler = if settings.is_solid() { "Solid" } else { "Tailwind" };
+            bail!(
+                Diagnostic::error(format!(
+                    "{compiler}'s compiler needs Node, which is not on the `PATH`"
+                ))
+                .help("install Node 20 or newer; `chapplin gen --no-bundle` leaves the views out")
+            );
+        };
+        for (name, text) in SCRIPTS {
+            stage.write(name, text)?;
+        }
+        let mut command = Command::new(&node);
+        let mut plug_and_play = root.ancestors().map(|folder| folder.join(".pnp.cjs"));
+        if let Some(hooks) = plug_and_play.find(|file| file.is_file()) {
+            command.arg("--require").arg(hooks);
+        }
+        // A file, because nobody would empty a pipe between jobs.
+        let stderr = tempfile::tempfile()?;
+        let mut child = command
+            .arg(stage.root.join(SCRIPTS[0].0))
+            .current_dir(root)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(stderr.try_clone()?)
+            .spawn()
+            .with_context(|| format!("cannot run `{}`", node.display()))?;
+        Ok(Self {
+            packages,
+            jobs: child.stdin.take().context("Node has no stdin")?,
+            answers: BufReader::new(child.stdout.take().context("Node has no stdout")?),
+            child,
+            stderr,
+        })
+    }
+
+    fn ask(&mut self, job: &Value) -> io::Result<Answer> {
+        self.jobs.write_all(format!("{job}\n").as_bytes())?;
+        for line in self.answers.by_ref().split(b'\n') {
+            if let Some(answer) = line?.strip_prefix(ANSWER.as_bytes()) {
+                return Ok(serde_json::from_slice(answer)?);
+            }
+        }
+        Err(io::ErrorKind::UnexpectedEof.into())
+    }
+
+    fn last_words(&mut self) -> io::Result<String> {
+        let mut bytes = Vec::new();
+        self.stderr.rewind()?;
+        self.stderr.read_to_end(&mut bytes)?;
+        Ok(String::from_utf8_lossy(&bytes).into_owned())
+    }
+}
+
+impl Drop for Worker {
+    fn drop(&mut self) {
+        // Either fails only if it has ended already.
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}

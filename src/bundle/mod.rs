@@ -3,6 +3,7 @@
 //! Views whose [`record`] still holds are kept. The rest are [`stage`]d in a temporary folder, built
 //! by one run of [`esbuild`], and wrapped in [`html`].
 
+mod blocked;
 mod esbuild;
 mod html;
 mod locate;
@@ -51,6 +52,8 @@ struct View<'a> {
     mcp_name: &'a str,
     /// Relative to the project.
     file: &'a str,
+    /// The tool's Rust file, likewise.
+    twin: &'a str,
 }
 
 /// Bundles the plan's views. It needs none of the plan's files on disk, and changes nothing in the project.
@@ -62,6 +65,7 @@ pub fn bundle(project: &Project, plan: &Plan) -> Result<Bundle> {
                 path_name: &definition.path_name,
                 mcp_name: &definition.mcp_name,
                 file: definition.view.as_deref()?,
+                twin: &definition.file,
             })
         })
         .collect();
@@ -74,6 +78,8 @@ pub fn bundle(project: &Project, plan: &Plan) -> Result<Bundle> {
             None => bundle.diagnostics.push(no_framework(&views)),
         }
     }
+    let frames = views.iter().filter_map(|it| blocked::frames(project, it));
+    bundle.diagnostics.extend(frames);
     if has_errors(&bundle.diagnostics) {
         bundle.files = Files::default();
         bundle.views.clear();
@@ -125,12 +131,9 @@ impl Bundle {
         };
 
         for (view, output) in stale.into_iter().zip(outputs) {
-            let fonts = output.inputs.iter().filter(|it| settings::is_font(it));
-            let fonts: Vec<_> = fonts.map(|font| project.relative(font)).collect();
-            let warned = !fonts.is_empty() || !named.is_disjoint(&output.inputs);
-            if !fonts.is_empty() {
-                self.diagnostics.push(inlined_fonts(view, &fonts));
-            }
+            let fonts = blocked::fonts(project, view, &output.inputs);
+            let warned = fonts.is_some() || !named.is_disjoint(&output.inputs);
+            self.diagnostics.extend(fonts);
             let html = html::page(view.mcp_name, &output.script, &output.styles);
             let record = recorder.record(view, &output.inputs, html.len(), warned, started);
             self.inputs.extend(record::inputs(project, &record));
@@ -186,16 +189,4 @@ fn no_framework(views: &[View]) -> Diagnostic {
     views
         .iter()
         .fold(error, |error, view| error.in_file(view.file))
-}
-
-fn inlined_fonts(view: &View, fonts: &[String]) -> Diagnostic {
-    let warning = Diagnostic::warning("hosts block fonts that are inlined in a view")
-        .in_file(view.file)
-        .help(
-            "use the host's `var(--font-sans)`, or serve the font from a domain \
-             that the tool's `app()` lists in `resource_domains`",
-        );
-    fonts.iter().fold(warning, |warning, font| {
-        warning.note(format!("`{font}` became a `data:` URL"))
-    })
 }

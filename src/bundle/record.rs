@@ -42,7 +42,10 @@ impl<'a> Recorder<'a> {
     pub fn new(project: &'a Project, settings: &'a Settings) -> Self {
         let options = esbuild::options(project, settings);
         let version = env!("CARGO_PKG_VERSION");
-        let recipe = format!("{version} {options} {}", node::SCRIPTS.map(|(_, text)| text).concat());
+        let recipe = format!(
+            "{version} {options} {}",
+            node::SCRIPTS.map(|(_, text)| text).concat()
+        );
         Self {
             project,
             settings,

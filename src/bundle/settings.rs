@@ -106,12 +106,6 @@ impl Settings {
     }
 }
 
-pub fn is_font(path: &Path) -> bool {
-    FONTS
-        .iter()
-        .any(|font| path.extension().is_some_and(|it| it == *font))
-}
-
 fn lists_package(manifest: &Path, name: &str) -> bool {
     let text = fs::read_to_string(manifest).unwrap_or_default();
     // esbuild reports a manifest that is not JSON, with the place.

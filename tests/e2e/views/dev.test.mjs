@@ -12,7 +12,8 @@ test("edits, an error, and a Tailwind plugin of the project's own all come throu
   const served = (text) =>
     waitFor(
       () => `${text} in the view; dev printed:\n${dev.stderr}`,
-      async () => (await (await fetch(new URL("/iframe/tools/palette", dev.url))).text()).includes(text),
+      async () =>
+        (await (await fetch(new URL("/iframe/tools/palette", dev.url))).text()).includes(text),
     );
   await served("Around hue");
 

@@ -142,8 +142,11 @@ test("warnings are given on every run", async () => {
   project.write("tools/font.css", "@font-face { font-family: X; src: url(./x.woff2?v=1#x) }");
   project.addView("font", viewOf("<p />", 'import "./font.css";'));
   project.addView("keys", viewOf("<p />", "console.log({ a: 1, a: 2 });"));
+  const frames = '// .frame_domains([])\n    define_app().frame_domains(["https://a.test"])';
+  project.edit("tools/palette.rs", "define_app()", frames);
   for (const run of ["first", "second"]) {
     const { stderr } = await project.chapplin("gen");
+    assert.match(stderr, /warning: some hosts block frames.*\n +--> tools\/palette\.rs:\d+:18\n/);
     assert.match(stderr, /warning: hosts block fonts[\s\S]*`tools\/x\.woff2`/, run);
     assert.match(stderr, /warning: Duplicate key "a" in object literal\n +--> tools\/keys\.tsx:2:/);
   }

@@ -120,16 +120,20 @@ fn widen(earlier: &mut Value, other: &Value) {
 
 /// One line for a branch, such as ``- `op`: "add", `n`, `note` (optional). Adds a number.``
 fn summary(branch: &Object) -> String {
-    let fields = properties(branch).map(|(name, property)| match property.get("const") {
-        Some(tag) => format!("`{name}`: {tag}"),
-        None if list(branch, "required")
-            .iter()
-            .any(|required| required == name) =>
-        {
-            format!("`{name}`")
-        }
-        None => format!("`{name}` (optional)"),
-    });
+    let mut fields: Vec<_> = properties(branch).collect();
+    fields.sort_by_key(|(_, property)| property.get("const").is_none());
+    let fields = fields
+        .into_iter()
+        .map(|(name, property)| match property.get("const") {
+            Some(tag) => format!("`{name}`: {tag}"),
+            None if list(branch, "required")
+                .iter()
+                .any(|required| required == name) =>
+            {
+                format!("`{name}`")
+            }
+            None => format!("`{name}` (optional)"),
+        });
     let fields: Vec<_> = fields.collect();
     let fields = if fields.is_empty() {
         "no further fields".to_owned()

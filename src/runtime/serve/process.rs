@@ -3,8 +3,7 @@
 use std::io::{self, IsTerminal};
 
 use tokio_util::sync::CancellationToken;
-use tracing::Level;
-use tracing_subscriber::filter::Targets;
+use tracing_subscriber::filter::{LevelFilter, Targets};
 use tracing_subscriber::prelude::*;
 
 use crate::{Options, ServerError};
@@ -17,9 +16,12 @@ pub(crate) fn start_logging(options: &Options) -> Result<(), ServerError> {
             "the log filter `{filter}` is not like `info,my_server=debug`: {error}"
         ))
     })?;
-    // rmcp logs several lines for each request, so it is heard only when it is named.
+    // rmcp logs several lines for each request, and its service an error whenever a client hangs up.
+    // So these are heard only when the filter names rmcp.
     if !options.log.contains("rmcp") {
-        filter = filter.with_target("rmcp", Level::ERROR);
+        filter = filter
+            .with_target("rmcp", LevelFilter::ERROR)
+            .with_target("rmcp::service", LevelFilter::OFF);
     }
     let colour =
         io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|no| no.is_empty());
@@ -30,13 +32,23 @@ pub(crate) fn start_logging(options: &Options) -> Result<(), ServerError> {
             .flatten_event(true)
             .with_span_list(false)
             .boxed()
+    } else if options.supervised {
+        layer
+            .with_ansi(colour)
+            .with_target(false)
+            .without_time()
+            .boxed()
     } else {
         layer.with_ansi(colour).with_target(false).boxed()
     };
-    let _ = tracing_subscriber::registry()
+    let started = tracing_subscriber::registry()
         .with(filter)
         .with(layer)
         .try_init();
+    // The usual report of a panic is several lines of plain text.
+    if started.is_ok() && options.log_json {
+        std::panic::set_hook(Box::new(|panic| tracing::error!("{panic}")));
+    }
     Ok(())
 }
 

@@ -250,8 +250,14 @@ impl ServerHandler for Protocol {
                 let _ = context.sink().send(notice).await;
             }
         };
+        let hung_up = self
+            .stdio
+            .as_ref()
+            .map(|connection| connection.hung_up.clone())
+            .unwrap_or_default();
         tokio::select! {
             () = relay => {}
+            () = hung_up.cancelled() => {}
             () = context.cancelled() => {}
         }
         Ok(())

@@ -11,6 +11,7 @@ use rmcp::{Peer, RoleServer, ServiceExt};
 use serde_json::{Value, json};
 use tokio::io::{AsyncWriteExt, DuplexStream};
 use tokio::sync::Notify;
+use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::protocol::Protocol;
 use super::session::Settings;
@@ -23,6 +24,8 @@ pub(super) struct Connection {
     pub settings: Arc<Settings>,
     /// Tells that the client is of 2025, and so gets change notices without asking.
     pub initialized: Notify,
+    /// Fires when stdin closes. Running calls may still be answered, but nobody listens any more.
+    pub hung_up: CancellationToken,
     client: OnceLock<Client>,
 }
 
@@ -37,11 +40,11 @@ pub(super) async fn serve(engine: Arc<Engine>) -> Result<(), ServerError> {
         ServerError::new(format!("cannot serve over stdio: {error}"))
     };
     let (input, output) = take_streams().map_err(|error| failed(&error))?;
+    let connection = Arc::new(Connection::default());
     let transport = (
-        pump(input).map_err(|error| failed(&error))?,
+        pump(input, connection.hung_up.clone().drop_guard()).map_err(|error| failed(&error))?,
         tokio::fs::File::from_std(output),
     );
-    let connection = Arc::new(Connection::default());
     let protocol = Protocol::new(engine.clone(), Some(connection.clone()));
     let running = match engine
         .closing
@@ -132,12 +135,13 @@ impl Link for Connection {
 }
 
 /// Reads on a thread of its own: a read that blocks in tokio's pool would keep the process from ending.
-fn pump(mut input: File) -> io::Result<DuplexStream> {
+fn pump(mut input: File, at_end: DropGuard) -> io::Result<DuplexStream> {
     const CHUNK: usize = 64 * 1024;
     let (mut writer, reader) = tokio::io::duplex(CHUNK);
     std::thread::Builder::new()
         .name("stdin".into())
         .spawn(move || {
+            let _at_end = at_end;
             let mut buffer = vec![0; CHUNK];
             loop {
                 let passed = match input.read(&mut buffer) {

@@ -18,7 +18,7 @@ use serde_json::{Value, json};
 use tokio::sync::mpsc;
 
 use super::sessions::{self, SessionKey};
-use super::{Endpoint, events};
+use super::{Endpoint, events, refuse};
 use crate::call::{Abilities, Link};
 use crate::engine::Answered;
 use crate::serve::session::Settings;
@@ -68,6 +68,12 @@ pub(super) async fn post(
         }
         (None, Some(id)) => {
             let answer = whole();
+            if answer.get("result").or(answer.get("error")).is_none() {
+                return refuse(
+                    StatusCode::BAD_REQUEST,
+                    "a message needs a method, a result or an error",
+                );
+            }
             let error = || {
                 answer["error"]["message"]
                     .as_str()

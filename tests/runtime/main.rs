@@ -1,0 +1,13 @@
+//! The library, through its public API.
+
+mod arguments;
+mod corpus;
+mod definitions;
+mod http;
+mod outputs;
+mod properties;
+mod questions;
+mod resources;
+mod schemas;
+mod support;
+mod views;

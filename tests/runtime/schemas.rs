@@ -1,0 +1,213 @@
+//! The schemas that hosts are shown.
+
+use chapplin::prelude::*;
+
+use crate::corpus::{self, Flattened, Operation, Plain, Tree};
+use crate::support::{client, echo, idle, listed, refusal, server};
+
+/// Calls `visit` with each keyword of a schema and of those within it.
+fn keywords(schema: &Value, visit: &mut dyn FnMut(&str, &Value)) {
+    let schema = schema
+        .as_object()
+        .unwrap_or_else(|| panic!("{schema} is a boolean schema"));
+    for (keyword, value) in schema {
+        visit(keyword, value);
+        match (keyword.as_str(), value) {
+            ("properties" | "$defs", Value::Object(all)) => {
+                all.values().for_each(|s| keywords(s, visit))
+            }
+            ("oneOf" | "anyOf" | "allOf" | "prefixItems", Value::Array(all)) => {
+                all.iter().for_each(|s| keywords(s, visit));
+            }
+            ("additionalProperties", Value::Bool(false)) => {}
+            ("items" | "additionalProperties", inner) => keywords(inner, visit),
+            _ => {}
+        }
+    }
+}
+
+#[tokio::test]
+async fn no_schema_has_what_hosts_refuse() {
+    for (name, client, _) in corpus::all() {
+        let tool = listed(&client).await;
+        for side in ["inputSchema", "outputSchema"] {
+            let schema = &tool[side];
+            assert_eq!(schema["type"], "object", "{name}");
+            assert!(schema["properties"].is_object(), "{name}");
+            assert!(
+                ["oneOf", "anyOf", "allOf"]
+                    .iter()
+                    .all(|union| schema.get(union).is_none()),
+                "{name}"
+            );
+            keywords(schema, &mut |keyword, value| {
+                assert!(
+                    !["$schema", "format", "nullable"].contains(&keyword),
+                    "{name} has {keyword}"
+                );
+                assert!(
+                    keyword != "$ref" || ["Tree", "Unions"].contains(&name),
+                    "{name} has a $ref"
+                );
+                if side == "inputSchema" && ["type", "enum", "default"].contains(&keyword) {
+                    assert!(
+                        !value.to_string().contains("null"),
+                        "{name} has {keyword}: {value}"
+                    );
+                }
+            });
+        }
+    }
+}
+
+#[tokio::test]
+async fn an_input_is_inline_and_plain() {
+    let byte = json!({ "type": "integer", "minimum": 0, "maximum": 255 });
+    let expected = json!({
+        "type": "object",
+        "properties": {
+            "window": { "type": "object", "properties": { "from": byte, "to": byte }, "required": ["from", "to"] },
+            "note": { "type": "string" },
+            "labels": { "type": "array", "items": { "type": "string" } },
+            "pace": {
+                "type": "string",
+                "enum": ["steady", "slow", "fast"],
+                "description": "The pace of the trip.\n\nHow fast to go.\n\n- `slow`: Take your time.\n- `fast`: Hurry.",
+            },
+            "exact": { "type": "boolean", "default": false },
+            "extra": {},
+            "format": { "type": "string" },
+        },
+        "required": ["window", "note"],
+    });
+    assert_eq!(listed(&echo::<Plain>()).await["inputSchema"], expected);
+}
+
+#[tokio::test]
+async fn an_output_keeps_null_and_follows_what_is_serialized() {
+    #[derive(Deserialize, Serialize, JsonSchema)]
+    struct Report {
+        rows: Option<usize>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        notes: Vec<String>,
+    }
+    let schema = &listed(&echo::<Report>()).await["outputSchema"];
+    assert_eq!(
+        schema["properties"]["rows"],
+        json!({ "type": ["integer", "null"], "minimum": 0 })
+    );
+    assert_eq!(schema["required"], json!(["rows"]));
+}
+
+#[tokio::test]
+async fn no_arguments_still_have_properties() {
+    #[derive(Deserialize, Serialize, JsonSchema)]
+    struct Braces {}
+    #[derive(Deserialize, Serialize, JsonSchema)]
+    struct Unit;
+
+    for client in [echo::<()>(), echo::<Braces>(), echo::<Unit>()] {
+        assert_eq!(
+            listed(&client).await["inputSchema"],
+            json!({ "type": "object", "properties": {} })
+        );
+        for arguments in [json!(null), json!({}), json!({ "unasked": 1 })] {
+            assert!(
+                !client
+                    .call_tool("echo", arguments)
+                    .await
+                    .unwrap()
+                    .is_error()
+            );
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_root_union_is_merged_and_explained() {
+    let schema = &listed(&echo::<Operation>()).await["inputSchema"];
+    assert_eq!(schema["required"], json!(["op"]));
+    assert_eq!(
+        schema["properties"]["op"],
+        json!({ "type": "string", "enum": ["add", "rename", "clear"] })
+    );
+    assert_eq!(
+        schema["properties"]["n"]["anyOf"][1],
+        json!({ "type": "string" })
+    );
+    assert_eq!(
+        schema["description"],
+        "One of these forms:\n\
+         - `op`: \"add\", `n`, `note` (optional). Adds a number.\n\
+         - `op`: \"rename\", `n`\n\
+         - `op`: \"clear\""
+    );
+
+    let schema = &listed(&echo::<Flattened>()).await["inputSchema"];
+    assert_eq!(schema["required"], json!(["id", "from", "to", "op"]));
+}
+
+#[tokio::test]
+async fn only_recursion_uses_definitions() {
+    let schema = &listed(&echo::<Tree>()).await["inputSchema"];
+    let text = schema.to_string();
+    assert!(text.contains(r##""$ref":"#/$defs/Tree""##), "{text}");
+    assert_eq!(schema["$defs"]["Tree"]["required"], json!(["name"]));
+}
+
+#[tokio::test]
+async fn written_schemas_pass_untouched_and_are_enforced() {
+    let input = json!({
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        "type": "object",
+        "properties": { "any": true, "n": { "$ref": "#/$defs/even" } },
+        "$defs": { "even": { "type": ["integer", "null"], "format": "int32", "multipleOf": 2 } },
+    });
+    let output = json!({ "type": "object", "required": ["n"] });
+    let tool = define_tool("raw", async |input: Value, _| Ok::<_, Error>(input));
+    let client = client(
+        tool.input_schema(input.clone())
+            .output_schema(output.clone()),
+    );
+
+    let tool = listed(&client).await;
+    assert_eq!(
+        (&tool["inputSchema"], &tool["outputSchema"]),
+        (&input, &output)
+    );
+    let call = async |arguments| client.call_tool("raw", arguments).await.unwrap();
+    assert_eq!(
+        call(json!({ "n": "4" })).await.to_json()["structuredContent"],
+        json!({ "n": 4 })
+    );
+    assert_eq!(
+        call(json!({ "n": 3 })).await.text(),
+        "invalid argument `n`: expected a multiple of 2, got 3"
+    );
+}
+
+#[test]
+fn an_input_that_is_no_object_names_its_tool() {
+    let server = server()
+        .tool(define_tool(
+            "list",
+            async |_: Vec<u8>, _| Ok::<_, Error>(()),
+        ))
+        .tool(define_tool("pace", async |_: corpus::Pace, _| {
+            Ok::<_, Error>(())
+        }))
+        .tool(idle("raw").input_schema(json!({ "type": "string" })))
+        .tool(idle("rows").output_schema(json!({ "type": "array" })));
+    let refusal = refusal(server);
+    let lines: Vec<_> = refusal.lines().collect();
+    assert!(lines[0].starts_with("the tool `list` has an input that cannot be a JSON object"));
+    assert!(lines[1].starts_with("the tool `pace` has an input that cannot be a JSON object"));
+    assert_eq!(
+        lines[2],
+        r#"the tool `raw` needs `"type": "object"` at the root of its input schema"#
+    );
+    assert_eq!(
+        lines[3],
+        r#"the tool `rows` needs `"type": "object"` at the root of its output schema"#
+    );
+}

@@ -19,6 +19,9 @@ import { View } from "./view.js";
 
 const MAX_NOTICES = 20;
 
+/** A view's saved state belongs to its call. @type {WeakMap<Call, Host["viewState"]>} */
+const viewStates = new WeakMap();
+
 /**
  * @param {{ tool: Tool, uri: string, source: () => string }} subject
  * @param {Cell<Call | undefined>} latest
@@ -31,7 +34,7 @@ export function preview({ tool, uri, source }, latest, signal) {
   const notices = h("div", { class: "notices", role: "log", "aria-label": "From the view" });
   const traffic = new Cell(/** @type {Traffic[]} */ ([]));
 
-  /** @type {Host} */
+  /** @type {Omit<Host, "viewState">} */
   const host = {
     tool,
     source,
@@ -39,7 +42,6 @@ export function preview({ tool, uri, source }, latest, signal) {
     mode: new Cell(/** @type {McpUiDisplayMode} */ ("inline")),
     modes: new Cell(MODES),
     modelContext: new Cell(/** @type {JsonObject | undefined} */ (undefined)),
-    viewState: new Cell(/** @type {JsonObject | null} */ (null)),
     resize(height) {
       container.style.setProperty("--height", `${Math.min(height, MAX_INLINE_HEIGHT)}px`);
     },
@@ -72,10 +74,11 @@ export function preview({ tool, uri, source }, latest, signal) {
       const resource = await readView(uri, loading);
       if (!always && shown?.call === call && same(resource, shown.resource)) return;
       if (!shown) host.mode.value = resource.meta.preferredDisplayMode ?? host.mode.value;
-      if (shown?.call !== call) host.viewState.value = null;
+      const viewState = viewStates.get(call) ?? new Cell(/** @type {JsonObject | null} */ (null));
+      viewStates.set(call, viewState);
       clear();
       container.classList.toggle("bordered", resource.meta.prefersBorder !== false);
-      shown = { view: new View(resource, call, host), resource, call };
+      shown = { view: new View(resource, call, { ...host, viewState }), resource, call };
       container.append(shown.view.frame);
       idle.hidden = true;
     } catch (error) {

@@ -6,7 +6,7 @@
 import { h } from "../lib/dom.js";
 import { isObject, member, webUrl } from "../lib/values.js";
 import { Call } from "../server/call.js";
-import { catalog, uiOf } from "../server/catalog.js";
+import { catalog, loadCatalog, uiOf } from "../server/catalog.js";
 import { RpcError } from "../server/mcp.js";
 import { contentBlock, downloadLink } from "../ui/content.js";
 import { ask } from "../ui/question.js";
@@ -37,7 +37,7 @@ export const CAPABILITIES = {
 export async function serve(host, method, params, signal) {
   switch (method) {
     case "tools/call":
-      return forward(method, params, signal, callableTool(params.name).inputSchema);
+      return forward(method, params, signal, (await callableTool(params.name)).inputSchema);
     case "resources/read":
     case "resources/list":
     case "resources/templates/list":
@@ -70,8 +70,11 @@ export function invalid(reason) {
 }
 
 /** @param {unknown} name */
-function callableTool(name) {
-  const tool = catalog.value?.tools.find((candidate) => candidate.name === name);
+async function callableTool(name) {
+  const find = () => catalog.value?.tools.find((candidate) => candidate.name === name);
+  // The server may have added it since it was last asked.
+  if (!find()) await loadCatalog();
+  const tool = find();
   if (!tool) throw invalid(`the server has no tool \`${name}\``);
   if (uiOf(tool).visibility?.includes("app") === false) {
     throw invalid(`\`${name}\` is visible only to the model`);
@@ -86,6 +89,7 @@ function callableTool(name) {
  * @param {unknown} [schema]
  */
 async function forward(method, params, signal, schema) {
+  signal.throwIfAborted();
   const call = new Call(method, params, ask, /** @type {Schema | undefined} */ (schema));
   signal.addEventListener("abort", () => call.cancel());
   const outcome = await call.done;

@@ -6,7 +6,7 @@ import { iconButton, picker, segmented } from "../ui/controls.js";
 import { LOCALES, PLATFORMS, settings, WIDTHS } from "./settings.js";
 
 /**
- * @param {Host} host
+ * @param {Pick<Host, "mode" | "modes">} host
  * @param {() => void} reload
  * @param {AbortSignal} signal
  */

@@ -59,14 +59,15 @@ export function connectPage({ name: given, mcpUrl: url }) {
  * @param {string} last
  */
 function throughTunnel(url, last) {
+  const { origin, port } = new URL(url);
   return [
     step(
       "This host calls from the internet, so it needs a public address. Start any tunnel, such as:",
-      codeBlock(`cloudflared tunnel --url ${new URL(url).origin}`),
+      codeBlock(`cloudflared tunnel --url ${origin}`),
     ),
     step(
       "Restart with the tunnel's host name. That opens `/mcp`, and nothing else, to anyone who has it.",
-      codeBlock("chapplin dev --allow-host TUNNEL_HOST"),
+      codeBlock(`chapplin dev --port ${port || 80} --allow-host TUNNEL_HOST`),
     ),
     step(last, codeBlock("https://TUNNEL_HOST/mcp")),
   ];

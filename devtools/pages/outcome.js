@@ -75,7 +75,7 @@ function showVerdict(element, { outcome: { value: outcome }, elapsed, generation
       : failed
         ? ["error", "Failed"]
         : ["running", "Done"];
-  const stale = outcome && generation < (status.value?.generation ?? 0);
+  const stale = outcome?.kind === "result" && generation < (status.value?.generation ?? 0);
   const parts = [
     stale && h("span", { class: "badge" }, "From an earlier build"),
     h("span", { class: `light ${tone}` }, word),

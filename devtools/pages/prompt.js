@@ -32,6 +32,7 @@ export function promptPage(prompt, signal) {
         required: inputs.filter(({ required }) => required).map(({ name }) => name),
       },
       method: "prompts/get",
+      ref: { type: "ref/prompt", name: prompt.name },
       params: (values) => ({ name: prompt.name, arguments: values }),
     },
     [outcomeCard(latestCall("prompts", prompt.name), { render, definition: prompt }, signal)],

@@ -30,6 +30,7 @@ export function resourcePage(resource, signal) {
         required: inputs.filter(({ required }) => required).map(({ name }) => name),
       },
       method: "resources/read",
+      ref: { type: "ref/resource", uri },
       params: (values) => ({ uri: template ? expand(uri, values) : uri }),
     },
     [outcomeCard(latestCall("resources", resource.name), { render, definition: resource }, signal)],

@@ -3,7 +3,8 @@
 /** @import { Child } from "../lib/dom.js" */
 /** @import { JsonObject, Kind, Schema } from "../types.js" */
 import { argumentsEditor } from "../form/editor.js";
-import { Cell, succession } from "../lib/cell.js";
+import { offerSuggestions } from "../form/suggestions.js";
+import { Cell } from "../lib/cell.js";
 import { fill, h } from "../lib/dom.js";
 import { Call } from "../server/call.js";
 import { loadCatalog } from "../server/catalog.js";
@@ -19,8 +20,12 @@ import { prose } from "../ui/text.js";
  * @property {(string | false | undefined)[]} badges
  * @property {Schema} schema
  * @property {string} method
+ * @property {JsonObject} [ref] How to ask the server for completions of the arguments.
  * @property {(values: JsonObject) => JsonObject} params
  */
+
+/** Sooner, and the button would flash for every quick call. */
+const OFFER_CANCEL_AFTER = 200;
 
 /** @type {Map<string, Cell<Call | undefined>>} */
 const calls = new Map();
@@ -31,7 +36,7 @@ const calls = new Map();
  * @param {string} name
  */
 export function latestCall(kind, name) {
-  const key = `${kind}/${name}`;
+  const key = `${status.value?.name}/${kind}/${name}`;
   const cell = calls.get(key) ?? new Cell(/** @type {Call | undefined} */ (undefined));
   calls.set(key, cell);
   return cell;
@@ -86,9 +91,10 @@ function heading({ kind, definition: { name, title, description }, badges }, sig
  * @param {Subject} subject
  * @param {AbortSignal} signal
  */
-function argumentsCard({ kind, definition: { name }, schema, method, params }, signal) {
+function argumentsCard({ kind, definition: { name }, schema, method, params, ref }, signal) {
   const latest = latestCall(kind, name);
   const editor = argumentsEditor(schema, `arguments:${status.value?.name}/${kind}/${name}`);
+  if (ref) offerSuggestions(editor, ref, signal);
   const run = button("Run", { icon: "play", look: "primary" });
   const cancel = button("Cancel", {}, () => {
     latest.value?.cancel();
@@ -106,6 +112,8 @@ function argumentsCard({ kind, definition: { name }, schema, method, params }, s
     event.preventDefault();
     latest.value?.cancel();
     latest.value = new Call(method, params(editor.read()), ask, schema);
+    // On a narrow screen the output is below the form.
+    form.nextElementSibling?.firstElementChild?.scrollIntoView({ block: "nearest" });
     // A tool may add or remove definitions.
     if (kind === "tools") latest.value.done.then(loadCatalog);
   });
@@ -118,12 +126,15 @@ function argumentsCard({ kind, definition: { name }, schema, method, params }, s
   };
   addEventListener("keydown", runOnShortcut, { signal });
 
-  const nextCall = succession(signal);
-  cancel.hidden = true;
-  latest.watch((call) => {
-    call?.outcome.watch((outcome) => {
-      cancel.hidden = outcome !== undefined;
-    }, nextCall());
+  latest.watch(async (call) => {
+    cancel.hidden = true;
+    if (!call || call.outcome.value) return;
+    const timer = setTimeout(() => {
+      if (latest.value === call) cancel.hidden = false;
+    }, OFFER_CANCEL_AFTER);
+    await call.done;
+    clearTimeout(timer);
+    if (latest.value === call) cancel.hidden = true;
   }, signal);
   return form;
 }

@@ -25,8 +25,12 @@ export function followCatalog() {
 }
 
 export async function loadCatalog() {
-  if (!status.value?.generation) return;
   const signal = nextLoad();
+  if (!status.value?.generation) {
+    // `chapplin dev` has started afresh, perhaps on another project.
+    catalog.value = undefined;
+    return;
+  }
   try {
     const [tools, resources, templates, prompts] = await Promise.all([
       list("tools/list", "tools", signal),

@@ -46,7 +46,8 @@ export function buildProblems() {
   watchAll([status, offline], () => {
     const { diagnostics, output, generation } = status.value ?? {};
     // Progress comes many times a second, and must not undo a selection or close a warning.
-    const facts = [offline.value, diagnostics, output, Boolean(generation)];
+    const restarted = output && status.value?.status === "running";
+    const facts = [offline.value, diagnostics, output, Boolean(generation), restarted];
     if (same(facts, shown)) return;
     shown = facts;
     fill(element, offline.value ? offlineNotice() : status.value && problemsOf(status.value));
@@ -60,7 +61,7 @@ function offlineNotice() {
 }
 
 /** @param {Status} status */
-function problemsOf({ diagnostics, output, generation }) {
+function problemsOf({ status: state, diagnostics, output, generation }) {
   const errors = diagnostics.filter(({ severity }) => severity === "error");
   const warnings = diagnostics.filter(({ severity }) => severity !== "error");
   const crashed = output !== null && output !== undefined;
@@ -68,8 +69,8 @@ function problemsOf({ diagnostics, output, generation }) {
     crashed &&
       notice(
         "danger",
-        "The server stopped",
-        paragraph("It starts again when you save a change."),
+        state === "running" ? "The server stopped, and was started again" : "The server stopped",
+        paragraph("This is the last that it printed. It stays here until the next build."),
         errors.map(rendered),
         output && codeBlock(output),
       ),

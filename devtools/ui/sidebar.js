@@ -124,6 +124,7 @@ function footer() {
 function group(kind, query) {
   const links = entries(kind)
     .filter(({ text }) => text.toLowerCase().includes(query))
+    .sort((a, b) => a.name.localeCompare(b.name))
     .map(({ name, hasView }) =>
       h(
         "a",

@@ -2,11 +2,13 @@
 
 mod add;
 mod config;
+mod damaged_source;
 mod diagnostics;
 mod discovery;
 mod generated;
 mod new;
 mod output;
+mod output_rule;
 mod resolution;
 mod scan_limits;
 mod support;

@@ -17,7 +17,10 @@ const MODULES: &[(&str, &str)] = &[
     ("chrono", "Duration TimeDelta"),
     ("chrono::prelude", CHRONO),
     ("indexmap", "IndexMap IndexSet"),
-    ("jiff", "SignedDuration Span Timestamp Zoned civil"),
+    (
+        "jiff",
+        "SignedDuration Span Timestamp Zoned ZonedDateTime civil",
+    ),
     ("jiff::civil", "Date DateTime ISOWeekDate Time"),
     ("rust_decimal", "Decimal"),
     ("rust_decimal::prelude", "Decimal"),
@@ -49,6 +52,7 @@ const MODULES: &[(&str, &str)] = &[
         "time",
         "Date Duration Month OffsetDateTime PrimitiveDateTime Time UtcDateTime UtcOffset Weekday",
     ),
+    ("time", "PlainDateTime SignedDuration"),
     ("url", "Url"),
     ("uuid", "Uuid"),
 ];

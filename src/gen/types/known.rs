@@ -42,8 +42,8 @@ pub fn lookup(path: &str, direction: Direction, features: &Features) -> Option<K
         | ("chrono", "DateTime" | "NaiveDate" | "NaiveDateTime" | "NaiveTime")
         | (
             "jiff",
-            "Timestamp" | "Zoned" | "Span" | "SignedDuration" | "Date" | "DateTime" | "Time"
-            | "ISOWeekDate",
+            "Timestamp" | "Zoned" | "ZonedDateTime" | "Span" | "SignedDuration" | "Date"
+            | "DateTime" | "Time" | "ISOWeekDate",
         ) => Shape::String,
         // Reading takes long and short names, in any case.
         ("chrono", "Weekday" | "Month") if reads => Shape::String,
@@ -52,12 +52,12 @@ pub fn lookup(path: &str, direction: Direction, features: &Features) -> Option<K
         ("chrono", "TimeDelta" | "Duration") => numbers(2),
         ("rust_decimal", "Decimal") => match (reads, has("serde-float"), has("serde-str")) {
             (true, false, true) | (false, false, _) => Shape::String,
-            (true, ..) => Shape::any_of([Shape::String, Shape::Number]),
-            (false, true, _) => Shape::Number,
+            (true, true, true) | (false, true, _) => Shape::Number,
+            (true, _, false) => Shape::any_of([Shape::String, Shape::Number]),
         },
         ("time", _) => {
             let (compact, readable) = match name {
-                "Date" | "Duration" => (numbers(2), Shape::String),
+                "Date" | "Duration" | "SignedDuration" => (numbers(2), Shape::String),
                 "UtcOffset" => (numbers(3), Shape::String),
                 "Time" => (numbers(4), Shape::String),
                 "PrimitiveDateTime" | "PlainDateTime" | "UtcDateTime" => {

@@ -40,7 +40,7 @@ export function generateTypes(random, count) {
 
   const use = (type) => {
     current.loose ||= type.loose;
-    
+
     current.weight += type.weight;
     return type.name;
   };

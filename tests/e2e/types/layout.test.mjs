@@ -66,8 +66,8 @@ test("no definitions at all, then odd file names and conditions", async () => {
   await lint(project);
   await project.run("rustfmt", "--check", "--edition", "2021", ".chapplin/register.rs");
   await project.tsc();
-project.write("nothing.ts", "");
-assert.deepEqual(await typeErrors(project, "nothing.ts"), []);
+  project.write("nothing.ts", "");
+  assert.deepEqual(await typeErrors(project, "nothing.ts"), []);
   const listing = JSON.parse((await project.run("cargo", "run", "--quiet")).stdout);
   const names = listing.tools.map((tool) => tool.name);
   assert.equal(names.length, NAMES.length, "one more has a view, and one is for release builds");

@@ -163,7 +163,11 @@ test(`random types from the seed ${seed}`, async (t) => {
   const random = randomFrom(seed);
   const tried = [];
   for (const { tool, schemas, loose } of cases.filter((it) => it.isRandom)) {
-    const fits = { in: validator(schemas.in), out: validator(schemas.out), exactly: validator(closed(schemas.in)) };
+    const fits = {
+      in: validator(schemas.in),
+      out: validator(schemas.out),
+      exactly: validator(closed(schemas.in)),
+    };
     const values = new Map();
     for (let index = 0; index < SAMPLES; index++) {
       const value = sample(random, schemas.in);

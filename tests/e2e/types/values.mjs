@@ -67,12 +67,16 @@ export function mutate(random, value) {
 
 /** The schema, but for objects with keys that it does not name. */
 export function closed(schema) {
-  const close = (it) => (isObject(it) ? { ...it, unevaluatedProperties: it.unevaluatedProperties ?? false } : it);
+  const close = (it) =>
+    isObject(it) ? { ...it, unevaluatedProperties: it.unevaluatedProperties ?? false } : it;
   const closeAll = (it) => Object.entries(it).map(([key, inner]) => [key, close(inner)]);
   const text = JSON.stringify(schema, (key, value) => {
-    if (key === "properties" || key === "patternProperties") return Object.fromEntries(closeAll(value));
+    if (key === "properties" || key === "patternProperties")
+      return Object.fromEntries(closeAll(value));
     if (key === "prefixItems") return value.map(close);
-    return ["", "items", "additionalProperties", "unevaluatedProperties"].includes(key) ? close(value) : value;
+    return ["", "items", "additionalProperties", "unevaluatedProperties"].includes(key)
+      ? close(value)
+      : value;
   });
   return JSON.parse(text);
 }

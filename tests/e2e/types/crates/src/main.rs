@@ -27,7 +27,7 @@ pub struct All {
     time_none: Option<time::OffsetDateTime>,
     jiff: (
         jiff::Timestamp,
-        jiff::Zoned,
+        jiff::ZonedDateTime,
         jiff::Span,
         jiff::SignedDuration,
     ),
@@ -47,7 +47,7 @@ pub struct All {
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let (chrono, time) = (DateTime::UNIX_EPOCH, time::OffsetDateTime::UNIX_EPOCH);
-    let jiff = jiff::Timestamp::UNIX_EPOCH.to_zoned(jiff::tz::TimeZone::fixed(jiff::tz::offset(1)));
+    let jiff = "1970-01-01T01:00+01:00[+01:00]".parse::<jiff::ZonedDateTime>()?;
     let all = All {
         chrono: (
             chrono,

@@ -8,6 +8,7 @@ use toml::{Table, Value};
 use super::relative;
 use crate::diagnostic::{Diagnostic, Place, Source};
 
+#[derive(Clone)]
 pub struct Manifest {
     pub folder: PathBuf,
     pub table: Table,

@@ -298,7 +298,16 @@ struct Rewritten {}
 struct Wrong {}
 
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Camel { 天気: u8 }
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Renamed { #[serde(rename = "天気")] 天気: u8 }
+
+#[derive(Serialize)]
 struct Output {
+    names: (Camel, Renamed),
     user: UserId,
     price: Money,
     id: ulid::Ulid,

@@ -63,6 +63,9 @@ fn names_mean_what_they_do_to_rustc() {
             "use serde::Serialize as Write; {}",
             right.replace("serde::Serialize", "Write")
         ),
+        format!(
+            "mod m {{ pub mod n {{ pub mod o {{ {right} }} }} }} use n::*; use o::*; use m::*;"
+        ),
         "use crate::model::T;".to_owned(),
         "use crate::tools::helper::*;".to_owned(),
         "use super::super::prompts::shared::T;".to_owned(),

@@ -147,6 +147,22 @@ fn circles_of_imports_and_modules_end() {
 }
 
 #[test]
+fn enums_that_all_stand_for_each_other_end() {
+    let variants: String = (0..20).map(|n| format!("V{n}(Box<E{n}>), ")).collect();
+    let item =
+        |n| format!("#[derive(Serialize)] #[serde(untagged)] enum E{n} {{ {variants} End(u8) }}");
+    let text =
+        tool("a").replace("Result<()>", "Result<E0>") + &(0..20).map(item).collect::<String>();
+    let sandbox = Sandbox::project(&[("tools/a.rs", &text)]);
+    generate(&sandbox);
+    assert!(
+        sandbox
+            .read(".chapplin/types/tools/a.rs.d.ts")
+            .contains("export type E0 = number;")
+    );
+}
+
+#[test]
 fn a_thousand_definitions() {
     let sandbox = Sandbox::project(&[]);
     for number in 0..1000 {

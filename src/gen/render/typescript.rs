@@ -90,7 +90,9 @@ impl Printer<'_> {
             Shape::Map(key, value) => {
                 let (keys, value) = (self.shape(key, indent), self.shape(value, indent));
                 match **key {
-                    Shape::String | Shape::Number => format!("{{ [key: {keys}]: {value} }}"),
+                    // Strings and arrays have number keys too, but they also have a length.
+                    Shape::Number => format!("{{ [key: number]: {value}; length?: never }}"),
+                    Shape::String | Shape::Numeral => format!("{{ [key: {keys}]: {value} }}"),
                     _ => format!("{{ [key in {keys}]?: {value} }}"),
                 }
             }

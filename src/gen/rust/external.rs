@@ -52,7 +52,7 @@ const MODULES: &[(&str, &str)] = &[
         "time",
         "Date Duration Month OffsetDateTime PrimitiveDateTime Time UtcDateTime UtcOffset Weekday",
     ),
-    ("time", "PlainDateTime SignedDuration"),
+    ("time", "PlainDateTime SignedDuration Timestamp"),
     ("url", "Url"),
     ("uuid", "Uuid"),
 ];

@@ -3,30 +3,27 @@
 //! A manifest that cannot be read counts as empty: cargo explains that fault better than we could.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::fs;
+
 use std::path::{Path, PathBuf};
 
-use toml::{Table, Value};
+use toml::Value;
 
-use super::normalize;
+use crate::project::manifest::{Manifest, normalize};
 
 /// The project's own package is the first.
-#[derive(Debug)]
 pub struct Packages {
     pub local: Vec<Package>,
     /// The features that the local packages ask of each other package, by its crate name.
     pub external_features: HashMap<String, BTreeSet<String>>,
 }
 
-#[derive(Debug)]
 pub struct Package {
-    pub folder: PathBuf,
     pub library_name: String,
     /// What a build with the project's default features turns on.
     pub features: BTreeSet<String>,
     /// By their keys in the manifest.
     pub dependencies: BTreeMap<String, Dependency>,
-    manifest: Table,
+    manifest: Manifest,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -46,8 +43,7 @@ impl Packages {
             local: Vec::new(),
             external_features: HashMap::new(),
         };
-        let patches =
-            workspace_of(root, &read(root)).unwrap_or_else(|| (root.to_owned(), read(root)));
+        let patches = workspace_of(&read(root)).unwrap_or_else(|| read(root));
         packages.add(root, &patches);
         packages.enable_features();
         packages
@@ -68,13 +64,13 @@ impl Packages {
             .map(|(_, it)| it)
     }
 
-    /// `patches` is the folder and the manifest whose `[patch]` tables count.
-    fn add(&mut self, folder: &Path, patches: &(PathBuf, Table)) -> usize {
+    /// `patches` is the manifest whose `[patch]` tables count.
+    fn add(&mut self, folder: &Path, patches: &Manifest) -> usize {
         let folder = dunce::canonicalize(folder).unwrap_or_else(|_| normalize(folder));
         if let Some(index) = self
             .local
             .iter()
-            .position(|package| package.folder == folder)
+            .position(|package| package.manifest.folder == folder)
         {
             return index;
         }
@@ -82,33 +78,31 @@ impl Packages {
         let name = text(&manifest, &["lib", "name"]).or(text(&manifest, &["package", "name"]));
         let index = self.local.len();
         self.local.push(Package {
-            folder: folder.clone(),
             library_name: name.unwrap_or_default().replace('-', "_"),
             features: BTreeSet::new(),
             dependencies: BTreeMap::new(),
             manifest: manifest.clone(),
         });
-        let workspace = workspace_of(&folder, &manifest);
-        let targets = entries(manifest.get("target")).map(|(_, target)| target.get("dependencies"));
+        let workspace = workspace_of(&manifest);
+        let targets =
+            entries(manifest.get(&["target"])).map(|(_, target)| target.get("dependencies"));
         for (key, own) in targets
-            .chain([manifest.get("dependencies")])
+            .chain([manifest.get(&["dependencies"])])
             .flat_map(entries)
         {
             let inherited = workspace
                 .as_ref()
                 .filter(|_| own.get("workspace").is_some());
             let (base, entry) = inherited
-                .and_then(|(base, table)| {
-                    Some((base, get(table, &["workspace", "dependencies", key])?))
-                })
+                .and_then(|it| Some((&it.folder, it.get(&["workspace", "dependencies", key])?)))
                 .unwrap_or((&folder, own));
             let renamed = entry.get("package").and_then(Value::as_str);
             let package = renamed.unwrap_or(key);
             let path_of =
                 |base: &Path, entry: &Value| Some(base.join(entry.get("path")?.as_str()?));
             let path = path_of(base, entry).or_else(|| {
-                entries(patches.1.get("patch"))
-                    .find_map(|(_, patch)| path_of(&patches.0, patch.get(package)?))
+                entries(patches.get(&["patch"]))
+                    .find_map(|(_, patch)| path_of(&patches.folder, patch.get(package)?))
             });
             // The runtime is known by name, wherever its source is.
             let local = path
@@ -142,7 +136,7 @@ impl Packages {
         while std::mem::take(&mut changed) {
             for index in used.clone() {
                 let package = &self.local[index];
-                let table = |feature: &String| get(&package.manifest, &["features", feature]);
+                let table = |feature: &String| package.manifest.get(&["features", feature]);
                 let asked: Vec<_> = package
                     .features
                     .iter()
@@ -192,14 +186,14 @@ impl Packages {
 impl Package {
     pub fn library_root(&self) -> Option<PathBuf> {
         let path = text(&self.manifest, &["lib", "path"]).unwrap_or("src/lib.rs");
-        Some(normalize(&self.folder.join(path))).filter(|path| path.is_file())
+        Some(normalize(&self.manifest.folder.join(path))).filter(|path| path.is_file())
     }
 
     /// The root files of the binaries that may be the server, the likeliest first.
     pub fn binary_roots(&self, name: Option<&str>) -> Vec<PathBuf> {
         let listed = self
             .manifest
-            .get("bin")
+            .get(&["bin"])
             .and_then(Value::as_array)
             .into_iter()
             .flatten();
@@ -214,36 +208,33 @@ impl Package {
             ]);
         }
         paths.push("src/main.rs".into());
-        let paths = paths.iter().map(|path| normalize(&self.folder.join(path)));
+        let paths = paths
+            .iter()
+            .map(|path| normalize(&self.manifest.folder.join(path)));
         paths.filter(|path| path.is_file()).collect()
     }
 }
 
-fn read(folder: &Path) -> Table {
-    let text = fs::read_to_string(folder.join("Cargo.toml")).unwrap_or_default();
-    text.trim_start_matches('\u{feff}')
-        .parse()
-        .unwrap_or_default()
+fn read(folder: &Path) -> Manifest {
+    let empty = || Manifest {
+        folder: folder.to_owned(),
+        table: toml::Table::new(),
+    };
+    Manifest::read(folder, folder)
+        .ok()
+        .flatten()
+        .unwrap_or_else(empty)
 }
 
-/// The folder and the manifest of the workspace around a package.
-fn workspace_of(folder: &Path, manifest: &Table) -> Option<(PathBuf, Table)> {
-    let named = text(manifest, &["package", "workspace"]).map(|path| normalize(&folder.join(path)));
-    let start = named.as_deref().unwrap_or(folder);
-    let mut manifests = start
-        .ancestors()
-        .map(|folder| (folder.to_owned(), read(folder)));
-    manifests.find(|(_, manifest)| manifest.contains_key("workspace"))
+fn workspace_of(package: &Manifest) -> Option<Manifest> {
+    let folder = package
+        .folder
+        .join(text(package, &["package", "workspace"]).unwrap_or("."));
+    Manifest::workspace_of(&normalize(&folder)).ok().flatten()
 }
 
-fn get<'a>(table: &'a Table, keys: &[&str]) -> Option<&'a Value> {
-    keys[1..]
-        .iter()
-        .try_fold(table.get(keys[0])?, |value, key| value.get(key))
-}
-
-fn text<'a>(table: &'a Table, keys: &[&str]) -> Option<&'a str> {
-    get(table, keys)?.as_str()
+fn text<'a>(manifest: &'a Manifest, keys: &[&str]) -> Option<&'a str> {
+    manifest.get(keys)?.as_str()
 }
 
 fn entries(table: Option<&Value>) -> impl Iterator<Item = (&String, &Value)> {

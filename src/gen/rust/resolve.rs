@@ -33,6 +33,10 @@ pub struct Lookups {
     following: HashSet<(ModuleId, String, Namespace)>,
     /// What each glob import names, by its module and index. `None` also while it is being resolved.
     globs: HashMap<(ModuleId, usize), Option<Target>>,
+    /// How many globs are being resolved.
+    open_globs: usize,
+    /// Globs that were resolved on the way to another, and so without what that one brings.
+    provisional: Vec<(ModuleId, usize)>,
 }
 
 /// Code that `cfg` turns off still names things, but only what nothing else answers to.
@@ -218,11 +222,20 @@ impl Program<'_> {
             return None;
         };
         self.lookups.globs.insert((id, index), None);
+        self.lookups.open_globs += 1;
         let target = self.resolve_names(id, &path, Namespace::Type);
-        self.lookups.globs.insert((id, index), target.clone());
-        // It may only have failed because it hangs on an import that is still being followed.
-        if target.is_none() && !self.lookups.following.is_empty() {
-            self.lookups.globs.remove(&(id, index));
+        let lookups = &mut self.lookups;
+        lookups.open_globs -= 1;
+        lookups.globs.insert((id, index), target.clone());
+        let is_sure = matches!(target, Some(Target::Module(_) | Target::Item(_)));
+        if !is_sure && (lookups.open_globs > 0 || target.is_none() && !lookups.following.is_empty())
+        {
+            lookups.provisional.push((id, index));
+        }
+        if lookups.open_globs == 0 {
+            for key in lookups.provisional.drain(..) {
+                lookups.globs.remove(&key);
+            }
         }
         target
     }

@@ -114,3 +114,19 @@ pub fn configure(mut item: syn::DeriveInput, features: &BTreeSet<String>) -> syn
     }
     item
 }
+
+/// The names of an item's fields and variants, each with whether it is a variant's.
+pub fn names_in(item: &mut syn::DeriveInput) -> Vec<(&mut syn::Ident, bool)> {
+    fn of_fields(fields: &mut syn::Fields) -> impl Iterator<Item = (&mut syn::Ident, bool)> {
+        fields
+            .iter_mut()
+            .filter_map(|it| Some((it.ident.as_mut()?, false)))
+    }
+    match &mut item.data {
+        syn::Data::Struct(data) => of_fields(&mut data.fields).collect(),
+        syn::Data::Enum(data) => (data.variants.iter_mut())
+            .flat_map(|it| of_fields(&mut it.fields).chain([(&mut it.ident, true)]))
+            .collect(),
+        syn::Data::Union(_) => Vec::new(),
+    }
+}

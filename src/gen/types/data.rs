@@ -1,9 +1,9 @@
 //! The shape of a struct or an enum that derives serde's traits.
 
 use super::Types;
+use super::container::{Container, Field, Fields, Tagging, Variant};
 use super::derive::Reading;
 use super::lower::{Context, Type, TypeId};
-use super::serde::{Container, Field, Fields, Tagging, Variant};
 use crate::codegen::rust::{ItemId, ItemKind};
 use crate::codegen::shape::{Alternative, Direction, Property, Shape};
 

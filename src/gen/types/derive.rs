@@ -5,8 +5,9 @@ use std::rc::Rc;
 use syn::punctuated::Punctuated;
 
 use super::Types;
+use super::container::Container;
 use super::lower::{path_text, unknown_type};
-use super::serde::{self, Container};
+use super::serde;
 use crate::codegen::rust::{ItemId, ItemKind, ModuleId, Namespace, Target};
 use crate::codegen::shape::{Direction, Shape};
 

@@ -1,10 +1,10 @@
 //! The shape of one field: its type's own, or the one that an attribute puts in its place.
 
+use super::container::{Container, Custom, Field};
 use super::data::Site;
 use super::derive::Reading;
 use super::known::{self, Known};
 use super::lower::{Type, TypeId, path_text};
-use super::serde::{Container, Custom, Field};
 use super::{Types, attributes};
 use crate::codegen::rust::{ItemId, ItemKind, Namespace, Target};
 use crate::codegen::shape::{Direction, Shape};
@@ -89,10 +89,15 @@ impl Types<'_, '_> {
             let ty = self.lower(&site.context, ty);
             return Some(self.shape(ty, site.direction));
         }
+        let or_list = match key.as_str() {
+            // That is an attribute, and stands for no one function.
+            "serde_as" => String::new(),
+            _ => format!(", or put `\"{key}\" = \"string\"` under `[types]` in chapplin.toml"),
+        };
         let warning = Diagnostic::warning("this becomes `unknown`, as a function decides its JSON")
             .at(self.place(&site.context, &path), "")
             .help(format!(
-                "add `#[schemars(with = \"String\")]` with the type that travels, or put `\"{key}\" = \"string\"` under `[types]` in chapplin.toml"
+                "add `#[schemars(with = \"String\")]` with the type that travels{or_list}"
             ));
         self.program.diagnostics.push(warning);
         Some(Shape::Unknown)

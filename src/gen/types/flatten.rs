@@ -10,6 +10,7 @@ pub fn finish_named(types: &[NamedType], id: usize) -> Shape {
         types,
         direction: types[id].direction,
         open: vec![id],
+        expanded: HashSet::new(),
     };
     finisher.direct(&types[id].shape)
 }
@@ -19,6 +20,7 @@ pub fn finish(types: &[NamedType], shape: &Shape, direction: Direction) -> Shape
         types,
         direction,
         open: Vec::new(),
+        expanded: HashSet::new(),
     }
     .direct(shape)
 }
@@ -28,14 +30,21 @@ struct Finisher<'a> {
     direction: Direction,
     /// The named types that the shape at hand is part of, with no object or array in between.
     open: Vec<usize>,
+    /// The types of a circle whose alternatives have been taken in already.
+    expanded: HashSet<usize>,
 }
 
 impl Finisher<'_> {
     fn direct(&mut self, shape: &Shape) -> Shape {
         match shape {
             // TypeScript refuses `type A = A | null`. The inner `A` adds no value, so it goes.
-            Shape::Named(id) if self.open.contains(id) => Shape::NEVER,
-            Shape::Named(id) if self.leads_back(shape) => self.inside(*id, Self::direct),
+            Shape::Named(id) if self.open.contains(id) || self.expanded.contains(id) => {
+                Shape::NEVER
+            }
+            Shape::Named(id) if self.leads_back(shape) => {
+                self.expanded.insert(*id);
+                self.inside(*id, Self::direct)
+            }
             Shape::Union(_) => shape.with_children(|it| self.direct(it)),
             Shape::Merged(parts) => self.merge(parts),
             Shape::Map(key, value) => {
@@ -61,7 +70,7 @@ impl Finisher<'_> {
     fn key(&self, key: &Shape) -> Shape {
         let leaves = key.leaves(self.types);
         let all = |test: fn(&Shape) -> bool| leaves.iter().all(|it| test(it));
-        if all(|it| matches!(it, Shape::Literal(_))) {
+        if all(|it| matches!(it, Shape::Literal(_) | Shape::Numeral)) {
             key.clone()
         } else if all(|it| *it == Shape::Number) {
             Shape::Number
@@ -83,7 +92,11 @@ impl Finisher<'_> {
     }
 
     fn merge(&mut self, parts: &[Shape]) -> Shape {
-        let mut parts: Vec<_> = parts.iter().map(|it| self.members(it)).collect();
+        let members = |part| match self.members(part) {
+            Shape::Merged(inner) => inner,
+            part => vec![part],
+        };
+        let mut parts: Vec<_> = parts.iter().flat_map(members).collect();
         if parts.contains(&Shape::NEVER) {
             return Shape::NEVER;
         }
@@ -106,7 +119,7 @@ impl Finisher<'_> {
                 {
                     properties.extend(more)
                 }
-                Shape::Merged(inner) => rest.extend(inner),
+
                 part => rest.push(part),
             }
         }
@@ -134,22 +147,40 @@ impl Finisher<'_> {
             Shape::Union(_) => {
                 let union = shape.with_children(|it| self.members(it));
                 // Reading a flattened `Option` never fails: it is `None` unless every field fits.
-                if self.direction == Direction::Input
-                    && let [Shape::Object(properties), Shape::Object(none)] =
-                        union.leaves(self.types)[..]
-                    && none.is_empty()
-                {
-                    let optional = |it: &Property| Property {
-                        optional: true,
-                        ..it.clone()
-                    };
-                    let properties = properties.iter().map(optional).collect();
-                    return finish(self.types, &Shape::Object(properties), self.direction);
+                match union.children()[..] {
+                    [some, none] if self.direction == Direction::Input && *none == Shape::EMPTY => {
+                        self.partial(some)
+                    }
+                    _ => union,
                 }
-                union
             }
             // serde refuses to flatten anything else.
             _ => Shape::NEVER,
+        }
+    }
+
+    /// Members of which any may be missing. An enum's still come as one variant, or not at all.
+    fn partial(&mut self, members: &Shape) -> Shape {
+        match members {
+            Shape::Object(properties) => {
+                let optional = |it: &Property| Property {
+                    optional: true,
+                    ..it.clone()
+                };
+                Shape::Object(properties.iter().map(optional).collect())
+            }
+            Shape::Named(id)
+                if matches!(
+                    members.leaves(self.types)[..],
+                    [Shape::Object(_) | Shape::Merged(_)]
+                ) =>
+            {
+                let members = self.inside(*id, Self::members);
+                self.partial(&members)
+            }
+            Shape::Merged(_) => members.with_children(|it| self.partial(it)),
+            Shape::Map(..) => members.clone(),
+            _ => Shape::any_of([members.clone(), Shape::EMPTY]),
         }
     }
 
@@ -181,6 +212,10 @@ impl Finisher<'_> {
                     Shape::String,
                     Shape::any_of(values.map(|it| finish(self.types, it, self.direction))),
                 )
+            }
+            // Alone, such a map refuses the key `length`, which here may be another part's.
+            Shape::Map(key, value) if **key == Shape::Number => {
+                Shape::map(Shape::Numeral, (**value).clone())
             }
             Shape::Union(_) => part.with_children(|alternative| {
                 if *alternative != Shape::EMPTY {

@@ -1,9 +1,9 @@
 //! From a handler's signature to what its definition takes and gives.
 
 use super::Types;
+use super::container::Container;
 use super::derive::Reading;
 use super::lower::{Context, Type, TypeId};
-use super::serde::Container;
 use crate::codegen::model::{Definition, Kind};
 use crate::codegen::rust::{ItemKind, Namespace, Target};
 use crate::codegen::scan::Handler;

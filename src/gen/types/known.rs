@@ -36,7 +36,7 @@ pub fn lookup(path: &str, direction: Direction, features: &Features) -> Option<K
         | ("serde_json", "RawValue")
         | ("serde", "IgnoredAny") => Shape::Unknown,
         ("serde_json", "Map") => Shape::map(Shape::String, Shape::Unknown),
-        ("serde_json", "Number") => Shape::Number,
+        ("serde_json", "Number") | ("time", "Timestamp") => Shape::Number,
         ("url", "Url")
         | ("uuid", "Uuid" | "NonNilUuid" | "Hyphenated" | "Simple" | "Urn" | "Braced")
         | ("chrono", "DateTime" | "NaiveDate" | "NaiveDateTime" | "NaiveTime")

@@ -8,7 +8,7 @@ use crate::codegen::rust::{ItemId, ItemKind, ModuleId, Namespace, Target, name_o
 use crate::codegen::shape::Direction;
 use crate::diagnostic::{Diagnostic, Place};
 
-/// Of the types in one type, itself included. A generic type that grows for ever passes this.
+/// Of the types in one type. A generic type that grows for ever passes this.
 const MAX_PARTS: usize = 256;
 /// A longer array is a list: `T[]` and not `[T, T, …]`.
 const MAX_TUPLE_PARTS: usize = 64;
@@ -97,7 +97,7 @@ impl Types<'_, '_> {
             Type::List(element, length) => self.parts(*element) * length.unwrap_or(1),
             _ => 0,
         };
-        if parts >= MAX_PARTS {
+        if parts > MAX_PARTS {
             let error = Diagnostic::error(format!("a type can be made of at most {MAX_PARTS} others"))
                 .at(self.place(context, syntax), "past the limit here")
                 .help("a generic type that holds itself with longer arguments grows for ever: pass its parameters on unchanged");

@@ -1,6 +1,7 @@
 //! From the Rust types of handlers to the shapes of the JSON that serde reads and writes for them.
 
 mod attributes;
+mod container;
 mod data;
 mod derive;
 mod field;

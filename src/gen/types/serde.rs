@@ -8,84 +8,18 @@ use serde_derive_internals::name::{MultiName, Name};
 use serde_derive_internals::{Ctxt, Derive, ast, attr};
 use syn::Attribute;
 
-use super::attributes::{configure, declared_type, docs, is_named};
+use super::attributes::{configure, declared_type, docs, is_named, names_in};
+use super::container::{Container, Custom, Field, Fields, Tagging, Variant};
 use crate::codegen::shape::Direction;
-
-pub enum Container {
-    /// `from`, `try_from` or `into`.
-    Converted(Box<syn::Type>),
-    Transparent(Box<Field>),
-    Struct {
-        fields: Fields,
-        /// The key and the value that `tag` adds.
-        tag: Option<(String, String)>,
-    },
-    /// Without the variants that are skipped.
-    Enum(Vec<Variant>),
-}
-
-pub struct Variant {
-    /// Its name, then its aliases.
-    pub names: Vec<String>,
-    pub docs: String,
-    pub tagging: Tagging,
-    /// Whether it stands for every tag that is not known.
-    pub is_other: bool,
-    pub custom: Custom,
-    pub fields: Fields,
-}
-
-pub enum Tagging {
-    External,
-    Internal { tag: String },
-    Adjacent { tag: String, content: String },
-    None,
-}
-
-/// Without the fields that are skipped.
-pub enum Fields {
-    Unit,
-    Newtype(Box<Field>),
-    Tuple(Vec<Field>),
-    Named(Vec<Field>),
-}
-
-pub struct Field {
-    /// Its name, then its aliases.
-    pub names: Vec<String>,
-    pub docs: String,
-    pub ty: syn::Type,
-    pub custom: Custom,
-    pub is_flattened: bool,
-    /// Whether it may be missing whatever its type.
-    pub is_optional: bool,
-    /// Whether `None` is left out rather than written as `null`.
-    pub skips_none: bool,
-}
-
-pub struct Custom {
-    /// The function that takes serde's place.
-    pub function: Option<syn::Path>,
-    /// The type that `#[schemars(with)]` declares.
-    pub declared: Option<syn::Type>,
-}
 
 pub fn read(
     item: &syn::DeriveInput,
     direction: Direction,
     features: &BTreeSet<String>,
 ) -> syn::Result<Container> {
-    let item = configure(item.clone(), features);
-    let context = Ctxt::new();
-    let derive = match direction {
-        Direction::Input => Derive::Deserialize,
-        Direction::Output => Derive::Serialize,
-    };
-    let private = syn::Ident::new("__private", proc_macro2::Span::call_site());
-    let container = ast::Container::from_ast(&context, &item, derive, &private);
-    context.check()?;
-    let container =
-        container.ok_or_else(|| syn::Error::new(item.ident.span(), "not a struct or an enum"))?;
+    let mut item = configure(item.clone(), features);
+    refuse_bad_camel_case(&mut item, direction)?;
+    let container = parse(&item, direction)?;
     let attributes = &container.attrs;
     let reader = Reader {
         reads: direction == Direction::Input,
@@ -129,6 +63,64 @@ pub fn read(
             }
         },
     })
+}
+
+fn parse(item: &syn::DeriveInput, direction: Direction) -> syn::Result<ast::Container<'_>> {
+    let context = Ctxt::new();
+    let derive = match direction {
+        Direction::Input => Derive::Deserialize,
+        Direction::Output => Derive::Serialize,
+    };
+    let private = syn::Ident::new("__private", proc_macro2::Span::call_site());
+    let container = ast::Container::from_ast(&context, item, derive, &private);
+    context.check()?;
+    container.ok_or_else(|| syn::Error::new(item.ident.span(), "not a struct or an enum"))
+}
+
+/// serde panics when `camelCase` meets a name whose first letter is not ASCII. So such names are
+/// swapped for a probe, whose fate tells whether the rule would meet them.
+fn refuse_bad_camel_case(item: &mut syn::DeriveInput, direction: Direction) -> syn::Result<()> {
+    let is_risky = |it: &syn::Ident| {
+        !it.to_string()
+            .trim_start_matches('_')
+            .starts_with(|it: char| it.is_ascii())
+    };
+    if !names_in(item).iter().any(|(it, _)| is_risky(it)) {
+        return Ok(());
+    }
+    let mut probed = item.clone();
+    for (name, is_variant) in names_in(&mut probed)
+        .into_iter()
+        .filter(|(it, _)| is_risky(it))
+    {
+        *name = syn::Ident::new(
+            if is_variant {
+                "ProbeName"
+            } else {
+                "probe_name"
+            },
+            name.span(),
+        );
+    }
+    let container = parse(&probed, direction)?;
+    let mut names: Vec<_> = container
+        .data
+        .all_fields()
+        .map(|it| it.attrs.name())
+        .collect();
+    if let ast::Data::Enum(variants) = &container.data {
+        names.extend(variants.iter().map(|it| it.attrs.name()));
+    }
+    let mut names = names
+        .iter()
+        .flat_map(|it| [it.serialize_name(), it.deserialize_name()]);
+    match names.find(|it| it.value == "probeName") {
+        Some(name) => Err(syn::Error::new(
+            name.span,
+            "serde cannot put this name in `camelCase`",
+        )),
+        None => Ok(()),
+    }
 }
 
 struct Reader {

@@ -16,6 +16,7 @@ const steps = {
     run("npx", ["biome", "ci", "--error-on-warnings"]);
     for (const folder of [".", "devtools", "scripts"]) run("npx", ["tsc", "-p", folder]);
     run("cargo", CLIPPY);
+    run("cargo", ["clippy", "--locked", "--lib", "--features", "oauth", "--", "-D", "warnings"]);
   },
 
   rust() {

@@ -42,7 +42,9 @@ pub use axum;
 pub use rmcp;
 pub use tracing;
 
-pub use auth::{Credentials, Identity, Refusal, Verifier};
+#[cfg(feature = "oauth")]
+pub use auth::{Algorithm, OAuth};
+pub use auth::{ApiKeys, Credentials, Identity, Refusal, Verifier};
 pub use call::{Answer, Ctx, LogLevel, Root, Sampled, Sampling};
 pub use content::{Content, Contents, Icon, PromptMessage, ResourceLink};
 pub use define::{

@@ -1,6 +1,7 @@
 //! The library, through its public API.
 
 mod arguments;
+mod auth;
 mod corpus;
 mod definitions;
 mod http;

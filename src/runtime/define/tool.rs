@@ -10,6 +10,7 @@ use serde_json::Value;
 
 use super::reply::{OutputType, RawReply, Travels};
 use super::{App, Handler, ToolOutput, View, ViewEntry, erase, invalid_arguments};
+use crate::auth::check_scope_names;
 use crate::schema::{Checker, Input, SchemaFn};
 use crate::{Ctx, Error, Object, Result};
 
@@ -25,6 +26,7 @@ pub struct Tool {
     view: Option<(View, App)>,
     visibility: Option<Vec<&'static str>>,
     timeout: Option<Duration>,
+    scopes: Vec<String>,
 }
 
 /// Who may call a tool. The host enforces this, so it is not access control.
@@ -77,6 +79,7 @@ impl Tool {
             view: None,
             visibility: None,
             timeout: None,
+            scopes: Vec::new(),
         }
     }
 
@@ -117,6 +120,13 @@ impl Tool {
             Visibility::App => "app",
         });
         self.visibility = Some(names.collect());
+        self
+    }
+
+    /// Lets only a caller with all of these scopes call the tool. Others get HTTP 403, with a challenge
+    /// that has an OAuth client ask for them. Over stdio there is no caller, and nothing is checked.
+    pub fn scopes(mut self, scopes: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.scopes.extend(scopes.into_iter().map(Into::into));
         self
     }
 
@@ -161,6 +171,8 @@ impl Tool {
             let rule = "has a name that hosts may refuse: use up to 128 of `A-Z a-z 0-9 _ - .`";
             warnings.push(about(rule.into()));
         }
+
+        check_scope_names(&self.scopes).map_err(|problem| about(format!("needs {problem}")))?;
 
         let input = match self.input_schema {
             Some(schema) => Input::written(schema),
@@ -207,6 +219,7 @@ impl Tool {
             travels,
             view,
             timeout: self.timeout,
+            scopes: self.scopes,
             group: None,
         })
     }
@@ -222,6 +235,7 @@ pub(crate) struct ToolEntry {
     pub travels: Travels,
     pub view: Option<Arc<ViewEntry>>,
     pub timeout: Option<Duration>,
+    pub scopes: Vec<String>,
     /// Whether some argument is repeated in an `Mcp-Param-*` header.
     pub mirrors_headers: bool,
     /// The set that it was added with, at run time.
@@ -248,6 +262,7 @@ impl ToolEntry {
     }
 
     pub async fn call(&self, arguments: Object, cx: Ctx) -> Result<CallToolResult> {
+        cx.require_scopes(&self.scopes)?;
         let input = self.input.accept(arguments).map_err(invalid_arguments)?;
         let work = (self.handler)(input, cx).map_err(invalid_arguments)?;
         let result = work.await?.into_result(self.travels)?;

@@ -14,7 +14,7 @@ use tracing::Instrument;
 
 use super::{Answered, Engine};
 use crate::call::{Abilities, Call, CallId, Caller, Retry, Rounds};
-use crate::{Ctx, Error, Object, Result};
+use crate::{Ctx, Error, Identity, Object, Result};
 
 /// How a run ended, if it did not fail.
 pub(crate) enum Outcome<T> {
@@ -128,9 +128,9 @@ impl Engine {
             outcome.map_err(|error| error.disclose(&id))
         };
         let name = &name[..name.floor_char_boundary(200)];
-        guarded
-            .instrument(tracing::info_span!("call", %id, method, definition = name))
-            .await
+        let subject = cx.identity().map(Identity::subject);
+        let span = tracing::info_span!("call", %id, method, definition = name, subject);
+        guarded.instrument(span).await
     }
 
     /// [`Engine::run`], for the methods that cannot end in a question.

@@ -18,7 +18,7 @@ pub use result::{TestError, ToolResult};
 use self::script::{Recorder, Script};
 use crate::auth::AnyVerifier;
 use crate::call::{Caller, Retry};
-use crate::engine::{Answered, Engine, Notice, Outcome};
+use crate::engine::{Engine, Notice, Outcome};
 use crate::{Contents, Identity, Object, PromptMessage, ServerError, lock};
 
 type Result<T> = std::result::Result<T, TestError>;
@@ -94,7 +94,17 @@ impl TestClient {
     pub async fn call_tool(&self, name: &str, arguments: impl Serialize) -> Result<ToolResult> {
         let (engine, arguments) = (self.engine()?, to_object(arguments)?);
         let recorder = Arc::new(Recorder::default());
-        let call = |caller, retry| engine.call_tool(caller, name, arguments.clone(), retry);
+        let arguments = &arguments;
+        let call = async |caller: Caller, retry| {
+            if let Some(identity) = &caller.identity {
+                identity.may_call(&engine.handle, name)?;
+            }
+            Ok::<_, TestError>(
+                engine
+                    .call_tool(caller, name, arguments.clone(), retry)
+                    .await?,
+            )
+        };
         let (result, questions) = self.converse(&recorder, call).await?;
         let travels = engine
             .handle
@@ -221,11 +231,14 @@ impl TestClient {
     }
 
     /// Repeats a request until it needs no more answers. Also gives the questions that were asked.
-    async fn converse<T, Fut: Future<Output = Answered<Outcome<T>>>>(
+    async fn converse<T, E, Fut: Future<Output = std::result::Result<Outcome<T>, E>>>(
         &self,
         recorder: &Arc<Recorder>,
         request: impl Fn(Caller, Retry) -> Fut,
-    ) -> Result<(T, Object)> {
+    ) -> Result<(T, Object)>
+    where
+        TestError: From<E>,
+    {
         let (mut retry, mut asked) = (Retry::default(), Object::new());
         loop {
             match request(self.caller(recorder).await?, retry).await? {

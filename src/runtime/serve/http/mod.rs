@@ -111,6 +111,11 @@ async fn answer(State(endpoint): State<Arc<Endpoint>>, request: Request) -> Resp
         ),
         (&Method::POST, session) => match read_body(body, endpoint.engine.options.max_body).await {
             Ok(body) => {
+                if let Some(identity) = &identity
+                    && let Err(refusal) = identity.may_send(&endpoint.engine.handle, &body)
+                {
+                    return refused(refusal);
+                }
                 exchange::post(endpoint, parts, body.into(), modern, session, identity).await
             }
             Err((status, message)) => refuse(status, message),

@@ -1,11 +1,21 @@
 //! Who is calling: verifiers, and the identity or refusal that they give.
 
+mod api_keys;
+#[cfg(feature = "oauth")]
+mod oauth;
+mod scopes;
+
 use std::fmt;
 
 use axum::Router;
 use axum::http::{HeaderMap, HeaderValue, StatusCode, Uri, header};
 use futures::future::BoxFuture;
 use serde_json::Value;
+
+pub use api_keys::ApiKeys;
+#[cfg(feature = "oauth")]
+pub use oauth::{Algorithm, OAuth};
+pub(crate) use scopes::check_names as check_scope_names;
 
 use crate::Object;
 
@@ -91,6 +101,8 @@ pub struct Identity {
     subject: String,
     scopes: Vec<String>,
     claims: Object,
+    /// Where an OAuth client learns how to get more scopes. Empty if it cannot.
+    metadata_url: String,
 }
 
 impl Identity {
@@ -100,6 +112,7 @@ impl Identity {
             subject: subject.into(),
             scopes: Vec::new(),
             claims: Object::new(),
+            metadata_url: String::new(),
         }
     }
 

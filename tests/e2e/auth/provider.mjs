@@ -1,0 +1,114 @@
+// oidc-provider as the authorization server, and a user who signs in at its forms.
+
+import { randomUUID } from "node:crypto";
+import http from "node:http";
+import { exportJWK, generateKeyPair } from "jose";
+import Provider from "oidc-provider";
+import { listen } from "../../support/ports.mjs";
+
+const SCOPES = ["profile:read", "motto:write"];
+/** The user stops at the redirect, so nothing is ever sent here. */
+const CALLBACK = "http://127.0.0.1/callback";
+
+/** Gives `{ url, rotate, down, grants }`. After `rotate`, it has another key and the same URL. */
+export async function startProvider(t) {
+  // It warns of its in-memory store and its built-in forms, which are what a test wants.
+  t.mock.method(console, "warn", () => {});
+  let handle;
+  const server = http.createServer((request, response) =>
+    issuer.down ? response.writeHead(502).end() : handle(request, response),
+  );
+  const issuer = { url: `http://127.0.0.1:${await listen(t, server)}`, down: false, grants: [] };
+  issuer.rotate = async () => {
+    const { privateKey } = await generateKeyPair("RS256", { extractable: true });
+    const provider = new Provider(issuer.url, {
+      jwks: { keys: [await exportJWK(privateKey)] },
+      cookies: { keys: [randomUUID()] },
+      // Clients register with the scopes of their first challenge, and are held to that for those listed here.
+      scopes: ["openid", "offline_access", "profile:read"],
+      findAccount: (_, accountId) => ({ accountId, claims: () => ({ sub: accountId }) }),
+      issueRefreshToken: (_, client) => client.grantTypeAllowed("refresh_token"),
+      ttl: { AccessToken: 3600, Grant: 3600, Interaction: 3600, RefreshToken: 3600, Session: 3600 },
+      clientBasedCORS: () => false,
+      features: {
+        registration: { enabled: true },
+        resourceIndicators: {
+          enabled: true,
+          getResourceServerInfo: (_, audience) => ({
+            audience,
+            scope: SCOPES.join(" "),
+            accessTokenFormat: "jwt",
+          }),
+        },
+      },
+    });
+    provider.on("grant.success", ({ oidc }) => issuer.grants.push(oidc.params.grant_type));
+    handle = provider.callback();
+  };
+  await issuer.rotate();
+  return issuer;
+}
+
+/** Follows an authorization URL as a browser would, and gives the callback's parameters. */
+async function signInAt(start, login) {
+  const cookies = new Map();
+  let [url, body] = [start];
+  while (url.origin === start.origin) {
+    const headers = { cookie: [...cookies.values()].join("; ") };
+    const method = body ? "POST" : "GET";
+    const response = await fetch(url, { method, headers, body, redirect: "manual" });
+    for (const [pair] of response.headers.getSetCookie().map((line) => line.split(";"))) {
+      cookies.set(pair.split("=")[0], pair);
+    }
+    const page = await response.text();
+    const prompt = page.match(/name="prompt" value="(\w+)"/)?.[1];
+    const next = response.headers.get("location") ?? page.match(/action="([^"]+)"/)?.[1];
+    if (!next) throw new Error(`signing in stopped at ${url}:\n${page}`);
+    [url, body] = [new URL(next, url), prompt && new URLSearchParams({ prompt, login })];
+  }
+  if (!url.searchParams.has("code")) throw new Error(`signing in ended at ${url}`);
+  return url.searchParams;
+}
+
+/** What a host keeps for a user: the official clients' `OAuthClientProvider`. It knows no issuer. */
+export function account(login, grant_types = ["authorization_code"]) {
+  const kept = {};
+  const keep = (name) => (value) => {
+    kept[name] = value;
+  };
+  return {
+    kept,
+    redirectUrl: CALLBACK,
+    clientMetadata: {
+      redirect_uris: [CALLBACK],
+      grant_types,
+      token_endpoint_auth_method: "none",
+    },
+    clientInformation: () => kept.client,
+    saveClientInformation: keep("client"),
+    tokens: () => kept.tokens,
+    saveTokens: keep("tokens"),
+    codeVerifier: () => kept.verifier,
+    saveCodeVerifier: keep("verifier"),
+    discoveryState: () => kept.discovery,
+    saveDiscoveryState: keep("discovery"),
+    redirectToAuthorization: keep("url"),
+    /** Signs in at the URL that the client has sent its user to. */
+    async finish(transport) {
+      const callback = await signInAt(kept.url, login);
+      await transport.finishAuth(callback.get("code"), callback.get("iss"));
+    },
+  };
+}
+
+/** Connects as a host does: it is refused, has its user sign in, and connects again. */
+export async function signIn(t, era, url, authProvider) {
+  const first = era.transport(url, { authProvider });
+  const refusal = await era
+    .client(t)
+    .connect(first)
+    .catch((error) => error);
+  if (!authProvider.kept.url) throw refusal ?? new Error("the server asked for no token");
+  await authProvider.finish(first);
+  return era.connect(t, url, { authProvider });
+}

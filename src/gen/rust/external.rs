@@ -1,5 +1,8 @@
 //! The names that globs and the prelude bring from crates whose source is not read.
 
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
 const PRIMITIVES: &str =
     "bool char str f32 f64 i8 i16 i32 i64 i128 isize u8 u16 u32 u64 u128 usize";
 
@@ -45,6 +48,7 @@ const MODULES: &[(&str, &str)] = &[
     ("std::num", "Saturating Wrapping"),
     ("std::ops", "Bound Range RangeFrom RangeInclusive RangeTo"),
     ("std::path", "Path PathBuf"),
+    ("std::primitive", PRIMITIVES),
     ("std::rc", "Rc Weak"),
     ("std::sync", "Arc Mutex RwLock Weak"),
     ("std::time", "Duration SystemTime"),
@@ -57,13 +61,18 @@ const MODULES: &[(&str, &str)] = &[
     ("uuid", "Uuid"),
 ];
 
+static NAMES: LazyLock<HashSet<(&str, &str)>> = LazyLock::new(|| {
+    let pairs = |&(module, names): &(&'static str, &'static str)| {
+        names.split(' ').map(move |name| (module, name))
+    };
+    MODULES.iter().flat_map(pairs).collect()
+});
+
 pub fn exports(module: &str, name: &str) -> bool {
     match module {
         "std::num" if name.starts_with("NonZero") => true,
         "std::sync::atomic" => name.starts_with("Atomic"),
-        _ => MODULES
-            .iter()
-            .any(|(path, names)| *path == module && lists(names, name)),
+        _ => NAMES.contains(&(module, name)),
     }
 }
 
@@ -75,12 +84,8 @@ pub fn prelude(name: &str) -> Option<String> {
         "Result" => "result",
         "String" => "string",
         "Vec" => "vec",
-        _ if lists(PRIMITIVES, name) => "primitive",
+        _ if NAMES.contains(&("std::primitive", name)) => "primitive",
         _ => return None,
     };
     Some(format!("std::{module}::{name}"))
-}
-
-fn lists(names: &str, name: &str) -> bool {
-    names.split(' ').any(|listed| listed == name)
 }

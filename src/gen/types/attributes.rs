@@ -1,7 +1,9 @@
 //! The attributes that serde's own reader does not see: doc comments, `cfg` and `schemars`.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 
+use proc_macro2::TokenTree;
 use syn::Attribute;
 use syn::punctuated::Punctuated;
 
@@ -32,6 +34,13 @@ pub fn is_remote(attributes: &[Attribute]) -> bool {
 fn option(attributes: &[Attribute], attribute: &str, name: &str) -> Option<syn::Meta> {
     let parse = Punctuated::<syn::Meta, syn::Token![,]>::parse_terminated;
     let lists = attributes.iter().filter(|it| it.path().is_ident(attribute));
+    // Few have the option, and looking at tokens is far quicker than parsing them.
+    let is_name = |it| matches!(it, TokenTree::Ident(it) if it == name);
+    let lists = lists.filter(|it| {
+        it.meta
+            .require_list()
+            .is_ok_and(|it| it.tokens.clone().into_iter().any(is_name))
+    });
     let mut options = lists
         .filter_map(|it| it.parse_args_with(parse).ok())
         .flatten();
@@ -81,7 +90,22 @@ pub fn is_named(attribute: &Attribute, name: &str) -> bool {
 }
 
 /// Does what rustc does before a derive runs: expands `cfg_attr`, and drops what `cfg` turns off.
-pub fn configure(mut item: syn::DeriveInput, features: &BTreeSet<String>) -> syn::DeriveInput {
+pub fn configure<'a>(
+    item: &'a syn::DeriveInput,
+    features: &BTreeSet<String>,
+) -> Cow<'a, syn::DeriveInput> {
+    let is_conditional = |attributes: &[Attribute]| {
+        attributes
+            .iter()
+            .any(|it| it.path().is_ident("cfg") || it.path().is_ident("cfg_attr"))
+    };
+    if !members(item)
+        .iter()
+        .any(|(_, attributes)| is_conditional(attributes))
+    {
+        return Cow::Borrowed(item);
+    }
+    let mut item = item.clone();
     let configure_fields = |fields: &mut syn::Fields| {
         let fields = match fields {
             syn::Fields::Named(fields) => &mut fields.named,
@@ -112,20 +136,20 @@ pub fn configure(mut item: syn::DeriveInput, features: &BTreeSet<String>) -> syn
         }
         syn::Data::Union(_) => {}
     }
-    item
+    Cow::Owned(item)
 }
 
-/// The names of an item's fields and variants, each with whether it is a variant's.
-pub fn names_in(item: &mut syn::DeriveInput) -> Vec<(&mut syn::Ident, bool)> {
-    fn of_fields(fields: &mut syn::Fields) -> impl Iterator<Item = (&mut syn::Ident, bool)> {
-        fields
-            .iter_mut()
-            .filter_map(|it| Some((it.ident.as_mut()?, false)))
+/// The name and the attributes of each field and variant.
+pub fn members(item: &syn::DeriveInput) -> Vec<(Option<&syn::Ident>, &[Attribute])> {
+    fn of_fields(
+        fields: &syn::Fields,
+    ) -> impl Iterator<Item = (Option<&syn::Ident>, &[Attribute])> {
+        fields.iter().map(|it| (it.ident.as_ref(), &it.attrs[..]))
     }
-    match &mut item.data {
-        syn::Data::Struct(data) => of_fields(&mut data.fields).collect(),
-        syn::Data::Enum(data) => (data.variants.iter_mut())
-            .flat_map(|it| of_fields(&mut it.fields).chain([(&mut it.ident, true)]))
+    match &item.data {
+        syn::Data::Struct(data) => of_fields(&data.fields).collect(),
+        syn::Data::Enum(data) => (data.variants.iter())
+            .flat_map(|it| of_fields(&it.fields).chain([(Some(&it.ident), &it.attrs[..])]))
             .collect(),
         syn::Data::Union(_) => Vec::new(),
     }

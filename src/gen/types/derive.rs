@@ -81,7 +81,10 @@ impl Types<'_, '_> {
             let paths = attribute
                 .parse_args_with(Punctuated::<syn::Path, syn::Token![,]>::parse_terminated);
             for path in paths.iter().flatten() {
-                let name = self.derive_name(module, path);
+                let name = match path.segments.last() {
+                    Some(last) if last.ident == wanted => wanted.to_owned(),
+                    _ => self.derive_name(module, path),
+                };
                 if name == as_text {
                     return Ok(Reading::Plain(Shape::String));
                 } else if name.strip_suffix("_repr") == Some(wanted) {

@@ -7,8 +7,9 @@ use std::collections::BTreeSet;
 use serde_derive_internals::name::{MultiName, Name};
 use serde_derive_internals::{Ctxt, Derive, ast, attr};
 use syn::Attribute;
+use syn::visit_mut::VisitMut;
 
-use super::attributes::{configure, declared_type, docs, is_named, names_in};
+use super::attributes::{configure, declared_type, docs, is_named, members};
 use super::container::{Container, Custom, Field, Fields, Tagging, Variant};
 use crate::codegen::shape::Direction;
 
@@ -17,8 +18,8 @@ pub fn read(
     direction: Direction,
     features: &BTreeSet<String>,
 ) -> syn::Result<Container> {
-    let mut item = configure(item.clone(), features);
-    refuse_bad_camel_case(&mut item, direction)?;
+    let item = configure(item, features);
+    refuse_bad_camel_case(&item, direction)?;
     let container = parse(&item, direction)?;
     let attributes = &container.attrs;
     let reader = Reader {
@@ -79,29 +80,37 @@ fn parse(item: &syn::DeriveInput, direction: Direction) -> syn::Result<ast::Cont
 
 /// serde panics when `camelCase` meets a name whose first letter is not ASCII. So such names are
 /// swapped for a probe, whose fate tells whether the rule would meet them.
-fn refuse_bad_camel_case(item: &mut syn::DeriveInput, direction: Direction) -> syn::Result<()> {
-    let is_risky = |it: &syn::Ident| {
-        !it.to_string()
+fn refuse_bad_camel_case(item: &syn::DeriveInput, direction: Direction) -> syn::Result<()> {
+    fn is_risky(name: &syn::Ident) -> bool {
+        !name
+            .to_string()
             .trim_start_matches('_')
             .starts_with(|it: char| it.is_ascii())
-    };
-    if !names_in(item).iter().any(|(it, _)| is_risky(it)) {
+    }
+    fn probe(name: Option<&mut syn::Ident>, probe: &str) {
+        if let Some(name) = name.filter(|it| is_risky(it)) {
+            *name = syn::Ident::new(probe, name.span());
+        }
+    }
+    struct Swap;
+    impl VisitMut for Swap {
+        fn visit_field_mut(&mut self, field: &mut syn::Field) {
+            probe(field.ident.as_mut(), "probe_name");
+        }
+        fn visit_variant_mut(&mut self, variant: &mut syn::Variant) {
+            probe(Some(&mut variant.ident), "ProbeName");
+            self.visit_fields_mut(&mut variant.fields);
+        }
+    }
+
+    if !members(item)
+        .iter()
+        .any(|(name, _)| name.is_some_and(is_risky))
+    {
         return Ok(());
     }
     let mut probed = item.clone();
-    for (name, is_variant) in names_in(&mut probed)
-        .into_iter()
-        .filter(|(it, _)| is_risky(it))
-    {
-        *name = syn::Ident::new(
-            if is_variant {
-                "ProbeName"
-            } else {
-                "probe_name"
-            },
-            name.span(),
-        );
-    }
+    Swap.visit_data_mut(&mut probed.data);
     let container = parse(&probed, direction)?;
     let mut names: Vec<_> = container
         .data

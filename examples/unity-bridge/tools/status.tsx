@@ -7,7 +7,7 @@ import "./status.css";
 const LIVE_INTERVAL = 1000;
 
 const STATES: Record<State, { label: string; tone: "good" | "waiting" | "bad" }> = {
-  searching: { label: "Looking for Unity", tone: "waiting" },
+  searching: { label: "Searching", tone: "waiting" },
   connected: { label: "Connected", tone: "good" },
   reloading: { label: "Reloading", tone: "waiting" },
   reconnecting: { label: "Reconnecting", tone: "waiting" },
@@ -40,9 +40,10 @@ function StatusView({ output, pending, error }: ViewProps<typeof tool>) {
         <span class="beacon" />
         <div role="status">
           <h1>{label}</h1>
-          <p class="faint">
-            {status.summary} Since <Time at={status.since} />.
-          </p>
+          <small class="faint">
+            since <Time at={status.since} />
+          </small>
+          <p class="faint">{status.summary}</p>
         </div>
         <div class="controls">
           <label>

@@ -196,7 +196,7 @@ test("one id follows a call through the log, the editor, the events and its erro
   const [, id] = (await bridge.failure("run-tests")).match(/\(call (\S+)\)$/);
   assert.equal(editor.received("run-tests")[0].id, id);
   assert.equal((await bridge.status()).events[0].correlationId, id);
-  await bridge.logged("run-tests failed");
+  await bridge.logged("run-tests: ");
   const lines = bridge.log().filter((line) => line.correlation_id === id);
   const seen = lines.map(({ level, operation }) => `${level} ${operation}`);
   assert.deepEqual(seen, ["INFO call", "WARN call"]);
@@ -215,7 +215,7 @@ test("the view shows the connection, and follows it", async (t) => {
   const facts = await frame.getByRole("definition").allTextContents();
   assert.deepEqual(facts.slice(0, 2), [`127.0.0.1:${editor.port}`, "chapplin-tests"]);
   assert.equal(await frame.getByText("blocked", { exact: true }).count(), 2);
-  await frame.getByText(/^<b> failed.*<i>no<\/i>$/).waitFor();
+  await frame.getByText(/^<b>: .*<i>no<\/i>$/).waitFor();
 
   editor.quit();
   await bridge.reaches("shut_down");

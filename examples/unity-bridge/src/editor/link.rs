@@ -224,7 +224,7 @@ impl Link {
         self.requests += 1;
         let request = Request::new(&format!("bridge-{}", self.requests), method, params);
         let outcome = self.exchange(to, &request).await?;
-        let refused = |error| self.warn("connection", format!("{method} failed. {error}"));
+        let refused = |error| self.warn("connection", format!("{method}: {error}"));
         Ok(outcome.map_err(refused).ok())
     }
 

@@ -106,7 +106,7 @@ impl Editor {
         let elapsed = started.elapsed().as_millis();
         (ending.level, ending.message) = match &outcome {
             Ok(_) => (Level::Info, format!("{method} answered in {elapsed} ms.")),
-            Err(error) => (Level::Warning, format!("{method} failed. {error}")),
+            Err(error) => (Level::Warning, format!("{method}: {error}")),
         };
         outcome
     }

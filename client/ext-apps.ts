@@ -1,9 +1,8 @@
 // `chapplin/ext-apps`: the official `App` class as the bridge. Importing this module selects it,
 // which the generated entry does under `bridge = "ext-apps"`.
 
-import { App } from "@modelcontextprotocol/ext-apps";
-import { z } from "zod";
-import { FOREVER } from "./core/bridge.ts";
+import { App, type StandardSchemaV1 } from "@modelcontextprotocol/ext-apps";
+import { FOREVER, type Params } from "./core/bridge.ts";
 import { selectBridge, whenConnected } from "./core/session.ts";
 
 /** The requests for which the class has a method, which checks the answer. */
@@ -20,7 +19,11 @@ const METHODS = {
   "ui/set-view-state": "setViewState",
 } as const;
 
-const anyObject = z.looseObject({});
+/** The class wants a schema for every other message. Importing zod for it would double the size. */
+const anyObject: StandardSchemaV1<Params> = {
+  "~standard": { version: 1, vendor: "chapplin", validate: (value) => ({ value: Object(value) }) },
+};
+
 let official: App;
 
 /** The official `App`, once it is connected, for what `useApp()` does not offer. */
@@ -37,7 +40,7 @@ selectBridge(async (endpoint) => {
   for (const [method, handler] of endpoint.requests) {
     if (method.startsWith("tools/") && !endpoint.appCapabilities.tools) continue;
     app.setRequestHandler(method, { params: anyObject }, async (params, context) =>
-      anyObject.parse(await handler(params, context.mcpReq.signal)),
+      Object(await handler(params, context.mcpReq.signal)),
     );
   }
   const notified = (method: string, params = {}) => endpoint.notifications.get(method)?.(params);

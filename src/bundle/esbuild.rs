@@ -15,7 +15,8 @@ use super::stage::Stage;
 use super::{locate, node, resolve};
 use crate::diagnostic::Diagnostic;
 use crate::project::Project;
-use crate::project::config::Bridge;
+
+const EXT_APPS: &str = "@modelcontextprotocol/ext-apps";
 
 pub struct Run {
     /// Errors and warnings, as esbuild prints them.
@@ -93,11 +94,12 @@ pub fn options(project: &Project, settings: &Settings) -> Value {
     };
     let inlined = MEDIA.iter().chain(FONTS);
     let loaders = inlined.map(|extension| (format!(".{extension}"), "dataurl"));
-    let mut aliases = settings.framework.aliases.to_vec();
-    if settings.bridge == Bridge::ExtApps {
-        aliases.extend(["@modelcontextprotocol/ext-apps", "zod"].map(|name| (name, name)));
-    }
-    let aliases = aliases.into_iter().map(|(from, to)| (from.to_owned(), to));
+    let aliases = settings
+        .framework
+        .aliases
+        .iter()
+        .chain([&(EXT_APPS, EXT_APPS)]);
+    let aliases = aliases.map(|&(from, to)| (from.to_owned(), to));
 
     // The project's tsconfig counts, for its `paths` above all, but not for JSX: it extends a
     // generated file, which may be missing or about to change.

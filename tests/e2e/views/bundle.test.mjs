@@ -216,3 +216,18 @@ test("a view that is opened as a page renders, and its calls fail plainly", asyn
   assert.match(await page.evaluate(() => app.ping().catch(String)), /not inside an MCP Apps host/);
   assert.equal(await page.innerText("body"), "alone");
 });
+
+test("importing the official App selects it for that view, at its own size", async (t) => {
+  const project = await viewProject("official");
+  const prelude = `import { App } from "@modelcontextprotocol/ext-apps";
+    import { getOfficialApp } from "chapplin/ext-apps";
+    window.host = getOfficialApp().then((it) => it instanceof App && it.getHostVersion().name);`;
+  project.addView("official", viewOf("<p />", prelude));
+  project.addView("own", viewOf("<p />"));
+  await project.chapplin("gen");
+  const added = project.html("official").length - project.html("own").length;
+  t.diagnostic(`${added} bytes more`);
+  assert.ok(added > 100_000 && added < 240_000, `${added} bytes more`);
+  const view = await open(t, project.html("official"));
+  assert.equal(await view.frame.evaluate(() => host), "test-host");
+});

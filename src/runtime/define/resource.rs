@@ -20,6 +20,25 @@ pub struct Resource {
 }
 
 /// What a resource may return: [`Contents`], or a `Vec` of them.
+///
+/// ```
+/// # use chapplin::prelude::*;
+/// async fn read(_: (), _cx: Ctx) -> Result<Contents> {
+///     Ok(Contents::blob([0x89]).mime_type("image/png"))
+/// }
+/// let logo = define_resource("logo", "app://logo", read);
+/// ```
+///
+/// A tool's [`Content`](crate::Content) has another shape, which clients refuse in a read. It does
+/// not compile:
+///
+/// ```compile_fail,E0277
+/// # use chapplin::prelude::*;
+/// async fn read(_: (), _cx: Ctx) -> Result<Content> {
+///     Ok(Content::image([0x89], "image/png"))
+/// }
+/// let logo = define_resource("logo", "app://logo", read);
+/// ```
 #[diagnostic::on_unimplemented(
     message = "a resource cannot return `{Self}`",
     note = "return `Contents::text(…)`, `Contents::json(…)` or `Contents::blob(…)`"

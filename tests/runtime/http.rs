@@ -343,3 +343,40 @@ async fn state_crosses_replicas_but_not_callers_arguments_or_secrets() {
         );
     }
 }
+
+#[tokio::test]
+async fn an_older_client_gets_text_for_the_blocks_that_it_does_not_know() {
+    fn blocks() -> [Content; 2] {
+        let link = ResourceLink::new("logo", "app://logo");
+        [link.into(), Content::audio([0], "audio/wav")]
+    }
+    let tool = async |(): (), _: Ctx| {
+        let [link, sound] = blocks();
+        let reply: chapplin::Reply = chapplin::Reply::new(());
+        Ok::<_, Error>(reply.content(link).content(sound))
+    };
+    let prompt = async |(): (), _: Ctx| Ok::<_, Error>(blocks().map(PromptMessage::user).to_vec());
+    let server = server().tool(define_tool("both", tool));
+    let router = router(server.prompt(define_prompt("both", prompt)));
+
+    for (revision, expected) in [
+        ("2024-11-05", ["text", "text"]),
+        ("2025-03-26", ["text", "audio"]),
+        ("2025-06-18", ["resource_link", "audio"]),
+    ] {
+        let ask = async |method| {
+            let params = json!({ "name": "both" });
+            let body = json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params });
+            let headers = [("mcp-protocol-version", revision)];
+            send(&router, "POST /mcp", &headers, body).await.body["result"].take()
+        };
+        let (called, got) = (ask("tools/call").await, ask("prompts/get").await);
+        for (index, kind) in expected.into_iter().enumerate() {
+            assert_eq!(called["content"][index]["type"], kind, "{revision}");
+            assert_eq!(got["messages"][index]["content"], called["content"][index]);
+        }
+        if expected[0] == "text" {
+            assert_eq!(called["content"][0]["text"], "logo: app://logo");
+        }
+    }
+}

@@ -2,6 +2,7 @@
 
 mod flags;
 mod http;
+mod older;
 mod options;
 mod process;
 mod protocol;

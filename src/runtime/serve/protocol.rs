@@ -15,6 +15,7 @@ use rmcp::{RoleServer, ServerHandler};
 use serde::Deserialize;
 
 use super::http::Exchange;
+use super::older;
 use super::session::{Settings, check_subscriptions, too_many_sessions};
 use super::stdio::Connection;
 use crate::call::{Caller, Link, Retry};
@@ -105,13 +106,17 @@ impl ServerHandler for Protocol {
             state: params.request_state,
         };
         let arguments = params.arguments.unwrap_or_default();
+        let revision = context.protocol_version();
         Ok(
             match self
                 .engine
                 .call_tool(self.caller(context)?, &params.name, arguments, retry)
                 .await?
             {
-                Outcome::Done(result) => result.into(),
+                Outcome::Done(mut result) => {
+                    older::adapt(&mut result.content, revision);
+                    result.into()
+                }
                 Outcome::Asking(questions) => questions.into(),
             },
         )
@@ -127,13 +132,18 @@ impl ServerHandler for Protocol {
             state: params.request_state,
         };
         let arguments = params.arguments.unwrap_or_default();
+        let revision = context.protocol_version();
         Ok(
             match self
                 .engine
                 .get_prompt(self.caller(context)?, &params.name, arguments, retry)
                 .await?
             {
-                Outcome::Done(result) => result.into(),
+                Outcome::Done(mut result) => {
+                    let messages = result.messages.iter_mut();
+                    older::adapt(messages.map(|message| &mut message.content), revision);
+                    result.into()
+                }
                 Outcome::Asking(questions) => questions.into(),
             },
         )

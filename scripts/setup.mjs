@@ -3,12 +3,14 @@
 
 import fs from "node:fs";
 import path from "node:path";
+import { findNginx } from "../tests/support/nginx.mjs";
 import { repository } from "../tests/support/paths.mjs";
 import { fail, run, succeeds } from "./shell.mjs";
 
 export async function setUp() {
   installNpmPackages();
   await installChromium();
+  installNginx();
 }
 
 function installNpmPackages() {
@@ -26,6 +28,11 @@ async function installChromium() {
   if (!succeeds("npx", ["playwright-core", "install", "chromium"])) {
     fail("cannot get Chromium: install it, and put it on the PATH or its path in CHROMIUM");
   }
+}
+
+function installNginx() {
+  if (findNginx() || installDebianPackages(["nginx"])) return;
+  fail("cannot get nginx: install it, and put it on the PATH or its path in NGINX");
 }
 
 /**

@@ -2,6 +2,7 @@
 
 mod flags;
 mod http;
+mod listener;
 mod older;
 mod options;
 mod process;
@@ -21,6 +22,7 @@ pub(crate) use http::{HEALTH_PATH, MCP_PATH, Web, router};
 pub use options::Options;
 pub(crate) use process::start_logging;
 
+use self::listener::{Connection, Listener};
 use crate::ServerError;
 use crate::engine::Engine;
 
@@ -81,15 +83,13 @@ async fn listen(engine: Arc<Engine>, web: Web) -> Result<(), ServerError> {
         tracing::info!("listening on {url}");
     }
 
-    // Small events must not wait for an acknowledgement of the headers before them.
-    let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
+    let (listener, drained) = Listener::new(listener, address, engine.closing.clone());
+    let listener = listener.tap_io(Connection::send_at_once);
     let serving = axum::serve(
         listener,
         app.into_make_service_with_connect_info::<SocketAddr>(),
     );
-    let served = serving
-        .with_graceful_shutdown(engine.closing.clone().cancelled_owned())
-        .await;
+    let served = serving.with_graceful_shutdown(drained).await;
     // A 2025 client's call outlives its connection.
     engine.calls.idle().await;
     served.map_err(|error| ServerError::new(format!("cannot serve: {error}")))

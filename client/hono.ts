@@ -5,7 +5,7 @@ import { createHooks, createUseStore } from "./core/hooks.ts";
 
 export { getApp as useApp } from "./core/app.ts";
 
-export const { useToolCall, useViewState, useHostContext } = createHooks({
+export const { useToolCall, useToolCalls, useViewState, useHostContext } = createHooks({
   useMemo,
   useStore: createUseStore(useState, useLayoutEffect),
 });

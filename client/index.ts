@@ -5,7 +5,7 @@
 import type { AppDefinition, ToolTypes } from "./core/types.ts";
 
 export { getApp, type HostApp } from "./core/app.ts";
-export type { ToolCall } from "./core/tool-call.ts";
+export type { ToolCall, ToolCalls } from "./core/tool-call.ts";
 export type {
   AppConfig,
   AppDefinition,

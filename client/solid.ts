@@ -3,7 +3,12 @@
 import { type Accessor, createMemo } from "solid-js";
 import { props } from "./core/events.ts";
 import { members, track } from "./core/reactive.ts";
-import { createToolCallStore, type ToolCall } from "./core/tool-call.ts";
+import {
+  createToolCallStore,
+  createToolCallsStore,
+  type ToolCall,
+  type ToolCalls,
+} from "./core/tool-call.ts";
 import type { HostContext, ToolName } from "./core/types.ts";
 import { type SetViewState, viewState, viewStateSetter } from "./core/view-state.ts";
 
@@ -12,6 +17,11 @@ export { getApp as useApp } from "./core/app.ts";
 /** Calls a tool of the server, with pending and error state. Like props, do not destructure it. */
 export function createToolCall<Name extends ToolName>(name: Name): ToolCall<Name> {
   return members(track(createToolCallStore(name)));
+}
+
+/** Calls several tools, with one pending and error state for them all. Do not destructure it. */
+export function createToolCalls(): ToolCalls {
+  return members(track(createToolCallsStore()));
 }
 
 /** Like `createSignal`, for an object that the host gives back when it opens the view again. */

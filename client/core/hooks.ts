@@ -2,7 +2,12 @@
 
 import { props } from "./events.ts";
 import type { Store } from "./store.ts";
-import { createToolCallStore, type ToolCall } from "./tool-call.ts";
+import {
+  createToolCallStore,
+  createToolCallsStore,
+  type ToolCall,
+  type ToolCalls,
+} from "./tool-call.ts";
 import type { HostContext, ToolName } from "./types.ts";
 import { type SetViewState, viewState, viewStateSetter } from "./view-state.ts";
 
@@ -16,6 +21,11 @@ export function createHooks({ useMemo, useStore }: Framework) {
     /** Calls a tool of the server, with pending and error state. */
     useToolCall<Name extends ToolName>(name: Name): ToolCall<Name> {
       return useStore(useMemo(() => createToolCallStore(name), [name]));
+    },
+
+    /** Calls several tools, with one pending and error state for them all. */
+    useToolCalls(): ToolCalls {
+      return useStore(useMemo(createToolCallsStore, []));
     },
 
     /** Like `useState`, for an object that the host gives back when it opens the view again. */

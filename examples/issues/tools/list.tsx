@@ -1,7 +1,8 @@
 import { defineApp, type ViewProps } from "chapplin";
-import { useToolCall } from "chapplin/preact";
+import { useToolCall, useToolCalls } from "chapplin/preact";
 import { useState } from "preact/hooks";
 import type { Input, Status, tool } from "./list.rs";
+import type { Issue } from "./show.rs";
 import { Detail } from "./ui/detail";
 import { Byline, Icon, Problem, Waiting } from "./ui/parts";
 import "./ui/style.css";
@@ -15,10 +16,10 @@ const TABS: [Status, string][] = [
 
 function List(props: ViewProps<typeof tool>) {
   const list = useToolCall("list_issues");
-  const show = useToolCall("show_issue");
+  const { call, error } = useToolCalls();
   // What the user has changed of the filter that the model chose.
   const [changes, setChanges] = useState<Input>({});
-  const [inDetail, setInDetail] = useState(false);
+  const [opened, setOpened] = useState<Issue>();
   const filter = { ...props.input?.arguments, ...changes };
   const page = list.data ?? props.output?.structuredContent;
 
@@ -29,11 +30,15 @@ function List(props: ViewProps<typeof tool>) {
 
   async function back() {
     await load({});
-    setInDetail(false);
+    setOpened(undefined);
+  }
+
+  async function open(number: number) {
+    setOpened((await call("show_issue", { number }))?.structuredContent);
   }
 
   if (!page) return <Waiting {...props} />;
-  if (inDetail && show.data) return <Detail issue={show.data} onBack={back} />;
+  if (opened) return <Detail issue={opened} onBack={back} />;
   return (
     <main>
       <header class="toolbar">
@@ -59,15 +64,12 @@ function List(props: ViewProps<typeof tool>) {
         />
       </header>
 
-      <Problem text={list.error ?? show.error} />
+      <Problem text={list.error ?? error} />
       {page.issues.length === 0 && <p class="note">No issues here.</p>}
       <ul class="issues">
         {page.issues.map((issue) => (
           <li key={issue.number}>
-            <button
-              type="button"
-              onClick={async () => setInDetail(!!(await show.call({ number: issue.number })))}
-            >
+            <button type="button" onClick={() => open(issue.number)}>
               <Icon name={issue.status} />
               <span class="about">
                 <b>{issue.title}</b>

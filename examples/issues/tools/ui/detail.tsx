@@ -1,6 +1,6 @@
 // One issue, with the means to change it. Both views show it.
 
-import { useApp, useToolCall } from "chapplin/preact";
+import { useApp, useToolCalls } from "chapplin/preact";
 import { useState } from "preact/hooks";
 import type { Issue, Priority } from "../show.rs";
 import { Byline, Icon, Problem } from "./parts";
@@ -11,16 +11,10 @@ const PATIENT = { timeout: 10 * 60_000 };
 
 export function Detail(props: { issue: Issue; onBack?: () => void }) {
   const host = useApp();
-  const calls = {
-    status: useToolCall("set_status"),
-    priority: useToolCall("set_priority"),
-    comment: useToolCall("add_comment"),
-    remove: useToolCall("delete_issue"),
-  };
-  const [latest, setLatest] = useState<keyof typeof calls>("status");
+  const { call, pending, error } = useToolCalls();
   const [issue, setIssue] = useState(props.issue);
   const [draft, setDraft] = useState("");
-  const { pending, error } = calls[latest];
+  const [deleted, setDeleted] = useState(false);
   const { number } = issue;
   const open = issue.status === "open";
 
@@ -39,29 +33,26 @@ export function Detail(props: { issue: Issue; onBack?: () => void }) {
   }
 
   async function toggle() {
-    setLatest("status");
-    accept(await calls.status.call({ number, status: open ? "closed" : "open" }));
+    accept(await call("set_status", { number, status: open ? "closed" : "open" }));
   }
 
   async function rank(priority: Priority) {
-    setLatest("priority");
-    accept(await calls.priority.call({ number, priority }));
+    accept(await call("set_priority", { number, priority }));
   }
 
   async function comment() {
-    setLatest("comment");
-    if (accept(await calls.comment.call({ number, text: draft }))) setDraft("");
+    if (accept(await call("add_comment", { number, text: draft }))) setDraft("");
   }
 
   async function remove() {
-    setLatest("remove");
-    const result = await calls.remove.call({ number }, PATIENT);
+    const result = await call("delete_issue", { number }, PATIENT);
     if (!result?.structuredContent?.deleted) return;
+    setDeleted(true);
     tell("deleted");
     props.onBack?.();
   }
 
-  if (calls.remove.data?.deleted) return <p class="note">Issue #{number} is deleted.</p>;
+  if (deleted) return <p class="note">Issue #{number} is deleted.</p>;
   return (
     <main class="detail">
       {props.onBack && (

@@ -28,6 +28,25 @@ const REQUESTS = [
 ];
 
 export function requestCases(show) {
+  test("calls to several tools share a state, in which no failure is lost", async (t) => {
+    const waiting = {};
+    const callTool = ({ name }) =>
+      new Promise((resolve) => Object.assign(waiting, { [name]: resolve }));
+    const view = await show(t, "probe", { callTool });
+    await view.run(() => {
+      window.results = Promise.all([callAny("first"), callAny("second", { a: 1 })]);
+    });
+    await eventually(() => Object.keys(waiting).sort(), ["first", "second"]);
+    waiting.first({ content: [TEXT], isError: true });
+    await eventually(view.json("tools"), { pending: true, error: "hello" });
+    waiting.second(structured({ b: 2 }));
+    await eventually(view.json("tools"), { pending: false, error: "hello" });
+    assert.deepEqual(await view.run(() => results), [undefined, structured({ b: 2 })]);
+
+    await view.run(() => void callAny("third"));
+    await eventually(view.json("tools"), { pending: true });
+  });
+
   test("every request and notification reaches the host, after the handshake", async (t) => {
     const handlers = Object.fromEntries(REQUESTS.map(([, , wire, answer]) => [wire, () => answer]));
     const view = await show(t, "probe", { handlers, hold: true });

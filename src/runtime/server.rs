@@ -169,6 +169,7 @@ impl Server {
     ///
     /// It does not cover your own routes, nor stdio, where the caller is whoever started the process.
     pub fn authenticate(mut self, verifier: impl Verifier) -> Self {
+        self.web.verifier_fault = verifier.ready().err();
         self.web.verifier_routes = verifier.routes();
         self.web.verifier = Some(Arc::new(verifier));
         self

@@ -83,6 +83,13 @@ fn a_faulty_list_is_located_and_never_quoted() {
 }
 
 #[tokio::test]
+async fn a_verifier_that_could_not_be_made_lets_nobody_in() {
+    let keyless = || server().authenticate(ApiKeys::from_env("NO_SUCH_KEYS"));
+    assert!(refusal(keyless()).starts_with("NO_SUCH_KEYS: "));
+    assert_eq!(call(keyless().test_client(), "x").await, Err(Some(503)));
+}
+
+#[tokio::test]
 async fn a_tool_needs_all_of_its_scopes() {
     let client = guarded().test_client();
     assert_eq!(

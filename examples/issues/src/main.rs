@@ -9,14 +9,14 @@ mod tests;
 mod web;
 
 use anyhow::Context;
-use chapplin::{ApiKeys, Ctx, Server};
+use chapplin::{ApiKeys, Ctx, Server, Verifier};
 use register::*;
 use store::Store;
 
 /// The scope of the tools that change something. Any key may read.
 const WRITE: &str = "issues:write";
 
-fn server(store: Store, keys: ApiKeys) -> Server {
+fn server(store: Store, keys: impl Verifier) -> Server {
     let app = web::app(store.clone());
     let server = Server::new("issues", env!("CARGO_PKG_VERSION"))
         .title("Issue tracker")
@@ -35,8 +35,9 @@ fn author(cx: &Ctx) -> String {
 
 #[tokio::main]
 async fn main() -> anyhow::Result<()> {
-    let keys = ApiKeys::from_env("ISSUES_KEYS")?;
     let path = std::env::var_os("ISSUES_DB").unwrap_or("issues.db".into());
     let store = Store::open(&path).with_context(|| format!("cannot open {}", path.display()))?;
+    // With no `?`, missing keys stop HTTP alone: `--stdio` needs none.
+    let keys = ApiKeys::from_env("ISSUES_KEYS");
     Ok(server(store, keys).run().await?)
 }

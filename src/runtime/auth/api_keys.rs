@@ -18,10 +18,8 @@ const MIN_LENGTH: usize = 16;
 /// Only the keys' SHA-256 digests are kept, and they are compared in constant time.
 ///
 /// ```no_run
-/// # fn main() -> Result<(), chapplin::ServerError> {
-/// let keys = chapplin::ApiKeys::from_env("API_KEYS")?;
+/// let keys = chapplin::ApiKeys::from_env("API_KEYS");
 /// let server = chapplin::Server::new("notes", "1.0.0").authenticate(keys);
-/// # Ok(()) }
 /// ```
 #[derive(Clone, Default)]
 pub struct ApiKeys(Vec<([u8; 32], Identity)>);

@@ -17,7 +17,7 @@ pub use api_keys::ApiKeys;
 pub use oauth::{Algorithm, OAuth};
 pub(crate) use scopes::check_names as check_scope_names;
 
-use crate::Object;
+use crate::{Object, ServerError};
 
 /// Decides who sent an HTTP request to `/mcp`. See [`Server::authenticate`](crate::Server::authenticate).
 ///
@@ -32,6 +32,30 @@ pub trait Verifier: Send + Sync + 'static {
     /// Routes that the scheme needs and that anyone may read, such as its metadata.
     fn routes(&self) -> Router {
         Router::new()
+    }
+
+    /// An error here stops a server that is about to serve HTTP.
+    fn ready(&self) -> Result<(), ServerError> {
+        Ok(())
+    }
+}
+
+/// A verifier that could not be made stops only a server that needs it, so that `--help` and `--stdio`
+/// work without its settings: `.authenticate(ApiKeys::from_env("API_KEYS"))`.
+impl<V: Verifier> Verifier for Result<V, ServerError> {
+    async fn verify(&self, credentials: Credentials) -> Result<Identity, Refusal> {
+        match self {
+            Ok(verifier) => verifier.verify(credentials).await,
+            Err(_) => Err(Refusal::unavailable("authentication is not set up")),
+        }
+    }
+
+    fn routes(&self) -> Router {
+        self.as_ref().map(V::routes).unwrap_or_default()
+    }
+
+    fn ready(&self) -> Result<(), ServerError> {
+        self.as_ref().map_err(ServerError::clone)?.ready()
     }
 }
 

@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import path from "node:path";
 import { after, test } from "node:test";
 import { launchBrowser } from "../../support/browser.mjs";
+import { connectStdio } from "../../support/client.mjs";
 import { ERA_2025, ERAS } from "../../support/eras.mjs";
 import { showTool } from "../../support/host.mjs";
 import { attempt } from "../../support/process.mjs";
@@ -48,9 +49,17 @@ test("`/mcp` needs a key, the app's own route does not, and issues outlive the p
   const [{ uri }] = (await again.ada.listResources()).resources.filter((it) => it.title === "Kept");
   const { contents } = await again.ada.readResource({ uri });
   assert.deepEqual([uri, JSON.parse(contents[0].text).author], ["issue://1", "ada"]);
+});
 
-  const keyless = await attempt(binary, ["--port", "0"], { env: { ISSUES_KEYS: "" } });
-  assert.match(keyless.stderr, /ISSUES_KEYS: there are no API keys/);
+test("with no keys, HTTP does not start, and stdio needs neither a key nor a scope", async (t) => {
+  const env = { ISSUES_KEYS: "", ISSUES_DB: ":memory:" };
+  const { code, stderr } = await attempt(binary, ["--port", "0"], { env, timeout: 60_000 });
+  assert.equal(code, 1);
+  assert.match(stderr, /ISSUES_KEYS: there are no API keys/);
+
+  const client = await connectStdio(t, binary, { env });
+  const created = await client.callTool({ name: "create_issue", arguments: { title: "Mine" } });
+  assert.equal(created.structuredContent.author, "local");
 });
 
 for (const era of ERAS) {

@@ -40,6 +40,7 @@ type Wrapper = Box<dyn FnOnce(Router) -> Router + Send>;
 #[derive(Default)]
 pub(crate) struct Web {
     pub verifier: Option<Arc<dyn AnyVerifier>>,
+    pub verifier_fault: Option<ServerError>,
     pub verifier_routes: Router,
     pub routes: Router,
     pub layers: Vec<Wrapper>,
@@ -54,6 +55,7 @@ struct Endpoint {
 }
 
 pub(crate) fn router(engine: Arc<Engine>, web: Web) -> Result<Router, ServerError> {
+    web.verifier_fault.map_or(Ok(()), Err)?;
     let guard = Arc::new(Guard::new(&engine.options)?);
     // The guard checks Host and Origin, for users' routes too.
     let config = StreamableHttpServerConfig::default()

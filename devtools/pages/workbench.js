@@ -7,7 +7,6 @@ import { offerSuggestions } from "../form/suggestions.js";
 import { Cell } from "../lib/cell.js";
 import { fill, h } from "../lib/dom.js";
 import { Call } from "../server/call.js";
-import { loadCatalog } from "../server/catalog.js";
 import { files, status } from "../server/status.js";
 import { button } from "../ui/controls.js";
 import { ask } from "../ui/question.js";
@@ -114,8 +113,6 @@ function argumentsCard({ kind, definition: { name }, schema, method, params, ref
     latest.value = new Call(method, params(editor.read()), ask, schema);
     // On a narrow screen the output is below the form.
     form.nextElementSibling?.firstElementChild?.scrollIntoView({ block: "nearest" });
-    // A tool may add or remove definitions.
-    if (kind === "tools") latest.value.done.then(loadCatalog);
   });
 
   /** @param {KeyboardEvent} event */

@@ -18,10 +18,33 @@ export const catalogError = new Cell(/** @type {string | undefined} */ (undefine
 
 const METHOD_NOT_FOUND = -32601;
 const nextLoad = succession();
+const nextSubscription = succession();
 
 export function followCatalog() {
-  changes.onChange(loadCatalog);
-  credential.onChange(loadCatalog);
+  const renew = () => {
+    subscribe();
+    loadCatalog();
+  };
+  changes.onChange(renew);
+  credential.onChange(renew);
+  // Like the event stream, this one is given up while hidden; `changes` rises on the return.
+  document.addEventListener("visibilitychange", () => document.hidden && nextSubscription());
+}
+
+/** Hears of the definitions that the server adds and removes while it runs. */
+function subscribe() {
+  const signal = nextSubscription();
+  if (document.hidden || !status.value?.generation) return;
+  const notifications = {
+    toolsListChanged: true,
+    resourcesListChanged: true,
+    promptsListChanged: true,
+  };
+  // The acknowledgement lists again too, which covers a change made before the stream opened.
+  const options = { signal, onNotification: loadCatalog };
+  request("subscriptions/listen", { notifications }, options).catch(() => {
+    // Whatever refuses this refuses the lists as well, and is reported there.
+  });
 }
 
 export async function loadCatalog() {

@@ -26,7 +26,7 @@ export function followStatus() {
     if (document.hidden) events?.close();
     else listen();
   });
-  listen();
+  if (!document.hidden) listen();
 }
 
 function listen() {

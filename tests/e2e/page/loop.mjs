@@ -31,6 +31,18 @@ async function openCard(t) {
 }
 
 export function edits() {
+  it("lists a tool that the running server adds, and leaves the open view alone", async (t) => {
+    const { link, inView } = await openCard(t);
+    await inView(() => Object.assign(globalThis, { untouched: true }).untouched);
+    await fetch(`${world.dev.url}/api/tools/grow/execute`, {
+      method: "POST",
+      headers: { "Content-Type": "application/json" },
+      body: JSON.stringify({ arguments: {} }),
+    });
+    await link("sprout").waitFor();
+    assert.equal(await inView(() => globalThis.untouched), true);
+  });
+
   it("reloads an edited view with the same input and result, and outlasts a broken one", async (t) => {
     const { view, runs, region } = await openCard(t);
     const { generation } = await world.dev.status();
@@ -46,19 +58,15 @@ export function edits() {
   });
 
   it("shows a compile error while the last good build answers, and clears it", async (t) => {
-    const { page, field, run, region } = await openCard(t);
+    const { field, run, region } = await openCard(t);
     world.project.edit("tools/card.rs", "    name: Option<String>,", "    name: Option<Strng>,");
     await region("Build problems").getByText("cannot find type `Strng`").first().waitFor();
     await region("Build problems").getByText("The last good build still answers").waitFor();
     await run();
 
-    world.project.edit(
-      "tools/card.rs",
-      "Option<Strng>,",
-      "Option<String>,\n    pub age: Option<u8>,",
-    );
-    await field("age").waitFor();
-    await page.getByText("The build failed").waitFor({ state: "hidden" });
+    world.project.edit("tools/card.rs", "Option<Strng>,", "Option<String>,\n    _age: Option<u8>,");
+    await field("_age").waitFor();
+    await region("Build problems").waitFor({ state: "hidden" });
     assert.equal(await field("name").inputValue(), "Grace");
   });
 

@@ -10,7 +10,7 @@ export function shell() {
     await link("Open echo").waitFor();
     const listed = page.getByRole("navigation", { name: "Definitions" }).locator("a > span");
     assert.deepEqual((await listed.allTextContents()).sort(), [
-      ...["bare", "card", "confirm", "consult", "crash", "echo", "logo", "markup"],
+      ...["bare", "card", "confirm", "consult", "crash", "echo", "grow", "logo", "markup"],
       ...["note 天", "official", "review", "secret", "slow"],
     ]);
 

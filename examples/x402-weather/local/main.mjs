@@ -58,7 +58,7 @@ async function main() {
   const parts = { anvil: chain, "weather-api": api, "`chapplin dev`": dev };
   const endings = Object.entries(parts).map(async ([name, { ended }]) => {
     const code = await ended;
-    if (code) throw new Error(`${name} ended with code ${code}`);
+    if (code !== 0) throw new Error(`${name} ended with ${code ?? "a signal"}`);
   });
   await Promise.race(endings);
 }

@@ -169,12 +169,17 @@ test("payments", async (t) => {
     await moved(0n);
   });
 
-  await t.test("a facilitator that hangs", async (t) => {
-    const { url } = await serve(t, () => {});
-    const apiEnv = { FACILITATOR_TIMEOUT_SECONDS: "0.2" };
-    const { failure, moved } = await ourPair(t, { url, apiEnv });
-    assert.match(await failure("Tokyo"), /^Payment failed: .*facilitator did not answer in time/);
-    await moved(0n);
+  await t.test("a facilitator that hangs, at either step", async (t) => {
+    const valid = JSON.stringify({ isValid: true, payer: newWallet().address });
+    const silent = () => {};
+    const verifying = (request, response) => request.url === "/verify" && response.end(valid);
+    for (const handler of [silent, verifying]) {
+      const { url } = await serve(t, handler);
+      const apiEnv = { FACILITATOR_TIMEOUT_SECONDS: "1" };
+      const { failure, moved } = await ourPair(t, { url, apiEnv });
+      assert.match(await failure("Tokyo"), /^Payment failed: .*facilitator did not answer in time/);
+      await moved(0n);
+    }
   });
 
   await t.test("a facilitator that fails to settle: no weather, and no charge", async (t) => {

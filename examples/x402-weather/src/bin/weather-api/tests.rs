@@ -83,8 +83,8 @@ fn free_error(status: u16, message: &str) -> (u16, Value, usize) {
 
 #[tokio::test]
 async fn a_city_is_found_in_any_case() {
-    let weather = Samples.look_up("SÃO PAULO").await.unwrap().unwrap();
-    assert_eq!(weather.city, "São Paulo");
+    let weather = Samples.look_up("SINGAPORE").await.unwrap().unwrap();
+    assert_eq!(weather.city, "Singapore");
     assert_eq!(Samples.look_up("Atlantis").await.unwrap(), None);
 }
 

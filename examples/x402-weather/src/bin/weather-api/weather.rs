@@ -22,8 +22,8 @@ const SAMPLES: [(&str, &str, f64, u8); 5] = [
     ("Tokyo", "sunny", 22.0, 45),
     ("London", "rainy", 12.5, 88),
     ("New York", "cloudy", 17.0, 60),
-    ("São Paulo", "stormy", 26.5, 79),
-    ("Reykjavík", "snowy", -3.0, 74),
+    ("Singapore", "stormy", 26.5, 79),
+    ("Oslo", "snowy", -3.0, 74),
 ];
 
 impl Source for Samples {

@@ -30,6 +30,12 @@ async function tracker(t, titles, ISSUES_DB = path.join(scratchFolder(), "my iss
   return { server, connect, ada, stats, database: ISSUES_DB };
 }
 
+async function show(t, ...call) {
+  const view = await showTool(browser, ...call);
+  t.after(view.close);
+  return view;
+}
+
 const button = (frame, name) => frame.getByRole("button", { name });
 
 test("`/mcp` needs a key, the app's own route does not, and issues outlive the process", async (t) => {
@@ -82,7 +88,7 @@ test("in the list view, an issue is found, discussed, ranked, closed and deleted
     asked.push(message);
     return { action: "accept" };
   });
-  const { frame, errors, sent } = await showTool(browser, client, "list_issues");
+  const { frame, errors, sent } = await show(t, client, "list_issues");
   const titles = () => frame.locator("li b").allTextContents();
   await button(frame, "Open 3").waitFor();
   assert.deepEqual(await titles(), ["Crash on save", markup, "Slow start"]);
@@ -116,7 +122,7 @@ test("the list view turns pages", async (t) => {
     t,
     Array.from({ length: 51 }, (_, n) => `Task ${n + 1}`),
   );
-  const { frame } = await showTool(browser, ada, "list_issues");
+  const { frame } = await show(t, ada, "list_issues");
   await button(frame, "Next page").click();
   await button(frame, "Next page").waitFor({ state: "detached" });
   assert.deepEqual(await frame.locator("li b").allTextContents(), ["Task 1"]);
@@ -124,17 +130,17 @@ test("the list view turns pages", async (t) => {
 
 test("the detail view shows each refusal, and keeps what was typed", async (t) => {
   const { ada, connect, stats } = await tracker(t, ["Typo"]);
-  const reading = await showTool(browser, await connect("guest"), "show_issue", { number: 1 });
+  const reading = await show(t, await connect("guest"), "show_issue", { number: 1 });
   await reading.frame.getByLabel("Your comment").fill("May I?");
   await button(reading.frame, "Comment").click();
   await reading.frame.getByRole("alert").getByText("lacks the scope `issues:write`").waitFor();
   assert.equal(await reading.frame.getByLabel("Your comment").inputValue(), "May I?");
 
-  const mute = await showTool(browser, ada, "show_issue", { number: 1 });
+  const mute = await show(t, ada, "show_issue", { number: 1 });
   await button(mute.frame, "Delete").click();
   await mute.frame.getByRole("alert").getByText("this host cannot show").waitFor();
   assert.deepEqual(await stats(), { open: 1, closed: 0 });
 
-  const absent = await showTool(browser, ada, "show_issue", { number: 9 });
+  const absent = await show(t, ada, "show_issue", { number: 9 });
   await absent.frame.getByText("there is no issue #9").waitFor();
 });

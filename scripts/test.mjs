@@ -9,12 +9,14 @@ import { fail, run } from "./shell.mjs";
 
 const CLIPPY = ["clippy", "--locked", "--all-targets", "--", "-D", "warnings"];
 
+const CHECKED_FOLDERS = [".", "devtools", "scripts", "examples/unity-bridge/simulator"];
+
 /** @type {Record<string, () => void>} */
 const steps = {
   lint() {
     run("cargo", ["fmt", "--check"]);
     run("npx", ["biome", "ci", "--error-on-warnings"]);
-    for (const folder of [".", "devtools", "scripts"]) run("npx", ["tsc", "-p", folder]);
+    for (const folder of CHECKED_FOLDERS) run("npx", ["tsc", "-p", folder]);
     run("cargo", CLIPPY);
     run("cargo", ["clippy", "--locked", "--lib", "--features", "oauth", "--", "-D", "warnings"]);
   },
@@ -27,11 +29,14 @@ const steps = {
   examples() {
     run("cargo", ["build", "--locked"]);
     for (const manifest of find("examples", /^[^/]+\/chapplin\.toml$/)) {
-      const example = path.dirname(manifest);
-      run(cli, ["-C", example, "gen", "--deny-warnings"]);
-      if (fs.existsSync(path.join(repository, example, "tsconfig.json"))) {
-        run("npx", ["tsc", "--noEmit", "-p", example]);
-      }
+      const example = path.join(repository, path.dirname(manifest));
+      const hasViews = fs.existsSync(path.join(example, "package.json"));
+      // The examples commit `.chapplin` as any project does, but for its copy of our own `client`.
+      const copy = path.join(example, ".chapplin/client");
+      fs.rmSync(copy, { recursive: true, force: true });
+      if (hasViews) fs.cpSync(path.join(repository, "client"), copy, { recursive: true });
+      run(cli, ["-C", example, "gen", "--check", "--deny-warnings"]);
+      if (hasViews) run("npx", ["tsc", "--noEmit", "-p", example]);
     }
     const options = { cwd: path.join(repository, "examples"), env };
     run("cargo", ["fmt", "--check"], options);

@@ -62,6 +62,7 @@ export async function scaffold(name, { ui = "preact", flags = [] } = {}) {
 export async function buildExample(name, binary = name) {
   const project = projectAt(path.join(repository, "examples", name));
   await project.chapplin("gen");
-  await project.run("cargo", "build", "--locked");
+  // As `cargo test` builds them: an example alone has other features, and so its own build of rmcp.
+  await project.run("cargo", "build", "--locked", "--workspace", "--all-targets");
   return path.join(projectsTarget, "debug", binary + exe);
 }

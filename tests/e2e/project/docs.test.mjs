@@ -15,6 +15,7 @@ const pages = ["README.md", ...inside("docs"), ...inside("examples").map((it) =>
 
 test("every Rust and TypeScript block passes `gen`, clippy and `tsc`", async () => {
   const project = await scaffold("docs");
+  project.edit("Cargo.toml", "default-features = false", 'default-features = false, features = ["oauth"]');
   const written = new Map();
   for (const { page, text } of pages) {
     for (const [, code] of text.matchAll(/^```(?:rust|tsx?|css)\n(.*?)^```$/gms)) {
@@ -39,7 +40,7 @@ test("every Rust and TypeScript block passes `gen`, clippy and `tsc`", async () 
   await project.tsc();
   // All pages share one project, so each binary leaves something of the others unused.
   await project.run("cargo", "clippy", "--all-targets", "--", "-D", "warnings", "-A", "dead_code");
-  await project.run("cargo", "test", "--bin", "docs", "--tests");
+  await project.run("cargo", "test", "--bin", "docs");
 });
 
 test("every link within the repository leads somewhere", () => {

@@ -31,14 +31,25 @@ async function works(command) {
   return (await attempt(command, ["--version"]).catch(() => ({}))).code === 0;
 }
 
+function fromCondaForge(name, spec) {
+  const create = ["create", "--yes", "--quiet", "--override-channels", "-c", "conda-forge"];
+  return installed(name, (folder) => run("micromamba", [...create, "--prefix", folder, spec]));
+}
+
+/** The linter of GitHub workflows: the one on the `PATH`, else conda-forge's. */
+export async function actionlint() {
+  if (await works("actionlint")) return "actionlint";
+  if (!(await works("micromamba"))) {
+    throw new Error("no actionlint found: install it, or micromamba to fetch it with");
+  }
+  return path.join(await fromCondaForge("actionlint", "actionlint"), "bin", `actionlint${exe}`);
+}
+
 /** Node 22 or newer: the running one, else conda-forge's, else npm's. */
 export async function node22() {
   if (Number.parseInt(process.versions.node, 10) >= 22) return process.execPath;
   if (await works("micromamba")) {
-    const create = ["create", "--yes", "--quiet", "--override-channels", "-c", "conda-forge"];
-    const folder = await installed("node-22-conda", (folder) =>
-      run("micromamba", [...create, "--prefix", folder, "nodejs=22"]),
-    );
+    const folder = await fromCondaForge("node-22-conda", "nodejs=22");
     return path.join(folder, exe ? "node.exe" : "bin/node");
   }
   const folder = await installed("node-22-npm", (folder) => npmInstall(folder, "node@22"));

@@ -12,6 +12,7 @@ use super::model::{Definition, Kind, Model, Undeclared};
 use super::rust::cfg::{self, Presence};
 use super::rust::{ItemId, ModuleId, Program};
 use crate::diagnostic::{Diagnostic, Place};
+use crate::project::{CONFIG_FILE, Config};
 use definition::Exposed;
 
 /// A definition's handler, for the types to be read from.
@@ -35,6 +36,13 @@ pub fn scan(program: &mut Program) -> (Model, Vec<Handler>) {
     // Every folder is mounted before any name is resolved, as one may use another's modules.
     let folders = Kind::ALL.map(|kind| {
         let folder = kind.folder(&project.config);
+        // A project may well have no `prompts`, but a name that someone typed should lead somewhere.
+        if folder != kind.folder(&Config::default()) && !project.root.join(folder).exists() {
+            let warning = Diagnostic::warning(format!("the folder `{folder}` does not exist"))
+                .in_file(CONFIG_FILE)
+                .help("create it, or correct its name");
+            scan.program.diagnostics.push(warning);
+        }
         let files = walk::files(project, folder, &mut scan.program.diagnostics);
         let rust: Vec<_> = files
             .iter()

@@ -13,7 +13,8 @@ const RESET: &str = "\x1b[0m";
 
 /// A line on stderr. Colours are dropped where it is no terminal, and a closed pipe is no fault.
 pub fn line(text: impl Display) {
-    let _ = writeln!(anstream::stderr(), "{text}");
+    // Stderr has no buffer, and a script that reads it should not see half a line.
+    let _ = anstream::stderr().write_all(format!("{text}\n").as_bytes());
 }
 
 /// A line in cargo's manner: a verb, aligned to the right, and what it applies to.

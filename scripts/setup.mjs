@@ -5,12 +5,17 @@ import fs from "node:fs";
 import path from "node:path";
 import { findNginx } from "../tests/support/nginx.mjs";
 import { repository } from "../tests/support/paths.mjs";
+import { actionlint, node22, pythonWithMcp } from "../tests/support/tools.mjs";
 import { fail, run, succeeds } from "./shell.mjs";
 
 export async function setUp() {
   installNpmPackages();
   await installChromium();
   installNginx();
+  // The tests would get these as they go; a missing one should not be news after twenty minutes.
+  for (const get of [actionlint, node22, pythonWithMcp]) {
+    await get().catch((error) => fail(error.message));
+  }
 }
 
 function installNpmPackages() {

@@ -15,7 +15,11 @@ const pages = ["README.md", ...inside("docs"), ...inside("examples").map((it) =>
 
 test("every Rust and TypeScript block passes `gen`, clippy and `tsc`", async () => {
   const project = await scaffold("docs");
-  project.edit("Cargo.toml", "default-features = false", 'default-features = false, features = ["oauth"]');
+  project.edit(
+    "Cargo.toml",
+    "default-features = false",
+    'default-features = false, features = ["oauth"]',
+  );
   const written = new Map();
   for (const { page, text } of pages) {
     for (const [, code] of text.matchAll(/^```(?:rust|tsx?|css)\n(.*?)^```$/gms)) {

@@ -111,7 +111,8 @@ test("`dev` serves the official client, its routes and its page, and follows an 
 });
 
 test("`build` leaves one binary that needs neither Node nor the project", async (t) => {
-  await project.chapplin("build");
+  // The release profile, less the minutes that optimizing the dependencies would add.
+  await run(cli, ["build"], { cwd: project.root, env: { CARGO_PROFILE_RELEASE_OPT_LEVEL: "0" } });
   assert.deepEqual(fs.readdirSync(project.path("dist")), [`demo${exe}`]);
   const elsewhere = { cwd: scratchFolder(), env: { PATH: "" } };
   const binary = path.join(elsewhere.cwd, `demo${exe}`);

@@ -140,10 +140,8 @@ impl Terminal {
                     let warning = format!("other machines can reach `/mcp` at {address}");
                     print::diagnostic(&Diagnostic::warning(warning));
                 }
-                if self.open
-                    && let Err(error) = open::that_detached(&url)
-                {
-                    let warning = format!("cannot open a browser: {error}");
+                if self.open && open::that_detached(&url).is_err() {
+                    let warning = format!("cannot start a browser: open {url} yourself");
                     print::diagnostic(&Diagnostic::warning(warning));
                 }
             }

@@ -1,0 +1,97 @@
+// @ts-check
+// The dev loop: starting it, and editing a handler.
+
+import { setTimeout as delay } from "node:timers/promises";
+import { bare } from "../contenders/bare.mjs";
+import { mcpUse } from "../contenders/mcp-use.mjs";
+import { original } from "../contenders/original.mjs";
+import { ours } from "../contenders/ours.mjs";
+import { answers, lists } from "../support/mcp.mjs";
+import { run, withServer } from "../support/process.mjs";
+import { inTurn } from "../support/results.mjs";
+
+/** @typedef {import("../contenders/project.mjs").DevProject} DevProject */
+
+const EDITS = 5;
+
+/** @type {import("../support/results.mjs").Row} */
+export async function handlerEdit() {
+  const sizes = [await editing(3), await editing(100)];
+  return async () => [await sizes[0](), await sizes[1]()];
+}
+
+/** @param {number} tools */
+async function editing(tools) {
+  const [us, rmcp] = [await ours(tools), bare(tools)];
+  const peers = [await original(tools), await mcpUse(tools)];
+  for (const project of [us, rmcp]) await run(project.debugBuild);
+  return async () => ({
+    work: `Handler edit to new answer, ${tools} tools`,
+    unit: "ms",
+    samples: {
+      chapplin: await throughDev(us),
+      "bare rmcp": await cargoAlone(rmcp),
+      original: await throughDev(peers[0]),
+      "mcp-use": await throughDev(peers[1]),
+      "our cargo build alone": await cargoAlone(us),
+    },
+    targets: [{ peer: "bare rmcp", atMost: 0.6 }],
+  });
+}
+
+/**
+ * Times each edit but a first, which warms the caches, and then puts the source back.
+ * @param {import("../contenders/project.mjs").Project} project
+ * @param {(extra: number) => Promise<unknown>} done
+ * @param {(extra: number) => Promise<unknown>} [check] Not timed.
+ */
+async function edits(project, done, check) {
+  const times = [];
+  for (let extra = 1; extra <= EDITS + 1; extra++) {
+    await delay(300);
+    const began = performance.now();
+    project.editHandler(extra);
+    await done(extra);
+    times.push(performance.now() - began);
+    await check?.(extra);
+  }
+  project.editHandler(0);
+  return times.slice(1);
+}
+
+/** @param {DevProject} project */
+const throughDev = (project) =>
+  withServer(project.dev, async (server) => {
+    await answers(server);
+    return edits(project, (extra) => answers(server, extra));
+  });
+
+/** @param {import("../contenders/project.mjs").RustProject} project */
+const cargoAlone = (project) =>
+  edits(
+    project,
+    () => run(project.debugBuild),
+    (extra) => withServer(project.serveDebug, (server) => answers(server, extra)),
+  );
+
+/** @type {import("../support/results.mjs").Row} */
+export async function devStart() {
+  const projects = [await ours(3), await original(3), await mcpUse(3)];
+  const [chapplin, first, second] = projects.map(
+    (project) => () =>
+      withServer(project.dev, async (server) => {
+        await lists(server, 3);
+        return performance.now() - server.began;
+      }),
+  );
+  const contenders = { chapplin, original: first, "mcp-use": second };
+  await inTurn(1, contenders);
+  return async () => [
+    {
+      work: "`dev` start to first `tools/list`, already built",
+      unit: "ms",
+      samples: await inTurn(5, contenders),
+      targets: [{ peer: "original", atMost: 0.5 }],
+    },
+  ];
+}

@@ -89,7 +89,7 @@ async function generating(tools) {
   async function chapplin() {
     remove(register);
     const { ms } = await run({ argv: [cli, "gen", "--no-bundle"], cwd: root });
-    assert.equal(fs.readFileSync(register, "utf8").match(/add_\d+::tool\(\)/g)?.length, tools);
+    assert.equal(fs.readFileSync(register, "utf8").match(/add_\d+::tool\b/g)?.length, tools);
     return ms;
   }
   async function syn() {

@@ -9,7 +9,7 @@ import { fail, run } from "./shell.mjs";
 
 const CLIPPY = ["clippy", "--locked", "--all-targets", "--", "-D", "warnings"];
 
-const CHECKED_FOLDERS = [".", "devtools", "scripts", "examples/unity-bridge/simulator"];
+const CHECKED_FOLDERS = [".", "bench", "devtools", "scripts", "examples/unity-bridge/simulator"];
 
 /** @type {Record<string, () => void>} */
 const steps = {

@@ -4,6 +4,7 @@
 import fs from "node:fs";
 import path from "node:path";
 import { cli, env, repository } from "../tests/support/paths.mjs";
+import { attempt } from "../tests/support/process.mjs";
 import { setUp } from "./setup.mjs";
 import { fail, run } from "./shell.mjs";
 
@@ -11,7 +12,7 @@ const CLIPPY = ["clippy", "--locked", "--all-targets", "--", "-D", "warnings"];
 
 const CHECKED_FOLDERS = [".", "bench", "devtools", "scripts", "examples/unity-bridge/simulator"];
 
-/** @type {Record<string, () => void>} */
+/** @type {Record<string, () => void | Promise<void>>} */
 const steps = {
   lint() {
     run("cargo", ["fmt", "--check"]);
@@ -44,11 +45,23 @@ const steps = {
     run("cargo", ["test", "--locked"], options);
   },
 
-  e2e() {
+  async e2e() {
     run("cargo", ["build", "--locked"]);
-    // One file at a time: they share a target folder, whose lock would stall each other's rebuilds.
+    // Files that run cargo go one at a time: they share a target folder, whose lock would stall each
+    // other's rebuilds. The views' other files run beside them, and report afterwards.
     const flags = ["--test", "--test-concurrency=1", "--test-reporter=spec"];
-    run(process.execPath, [...flags, ...find("tests/e2e", /\.test\.mjs$/)]);
+    const files = find("tests/e2e", /\.test\.mjs$/);
+    const beside = files.filter((file) => /\/views\/(?!dev\.|server\.)/.test(file));
+    const inTurn = files.filter((file) => !beside.includes(file));
+    // The tests work out the projects' target folder from the repository's own.
+    const options = { cwd: repository, env: { CARGO_TARGET_DIR: process.env.CARGO_TARGET_DIR } };
+    const results = await Promise.all([
+      attempt(process.execPath, [...flags, ...inTurn], { ...options, stdio: "inherit" }),
+      attempt(process.execPath, [...flags, ...beside], options),
+    ]);
+    for (const { stdout, stderr } of results) console.log(stdout + stderr);
+    // Not `fail`, which would cut off the report in a pipe.
+    if (results.some(({ code }) => code !== 0)) process.exitCode = 1;
   },
 };
 
@@ -76,6 +89,6 @@ if (unknown)
 await setUp();
 for (const name of wanted) {
   const started = Date.now();
-  steps[name]();
+  await steps[name]();
   console.error(`\n${name}: done in ${Math.round((Date.now() - started) / 1000)} s\n`);
 }

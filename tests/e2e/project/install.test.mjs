@@ -6,12 +6,22 @@ import path from "node:path";
 import { test } from "node:test";
 import { pathToFileURL } from "node:url";
 import { connectHttp, connectStdio } from "../../support/client.mjs";
-import { exe, projectsTarget, repository } from "../../support/paths.mjs";
+import { cli, exe, projectsTarget, repository } from "../../support/paths.mjs";
 import { BUILD_TIMEOUT, run, start } from "../../support/process.mjs";
 import { projectAt, scratchFolder } from "../../support/project.mjs";
 
 // Not the repository's own target folder, where cargo would take the copy for the original.
 const env = { CARGO_TARGET_DIR: path.join(projectsTarget, "../install") };
+
+// The CLI's dependencies are built already.
+for (const part of [".fingerprint", "build", "deps"]) {
+  const copy = path.join(env.CARGO_TARGET_DIR, "debug", part);
+  if (fs.existsSync(copy)) continue;
+  fs.cpSync(path.join(path.dirname(cli), part), copy, {
+    recursive: true,
+    preserveTimestamps: true,
+  });
+}
 
 /** A git repository of the working tree, so that uncommitted changes are tested too. */
 async function checkout() {

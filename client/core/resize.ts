@@ -16,7 +16,6 @@ const CHANCES_AFTER_EDITS = 5;
 type Timer = ReturnType<typeof setTimeout> | undefined;
 
 export function reportSizes(): void {
-  const scrolled = new Set<Element>();
   let last = { width: -1, height: -1, frame: -1 };
   let edited = false;
   let retries = 0;
@@ -35,7 +34,7 @@ export function reportSizes(): void {
       return clearTimeout(retry);
     }
     const before = last;
-    last = { width: innerWidth, height: measure(scrolled), frame: innerHeight };
+    last = { width: innerWidth, height: measure(), frame: innerHeight };
     if (last.width === before.width && last.height === before.height) return;
     clearTimeout(retry);
     if (last.width !== before.width || last.frame === before.frame) {
@@ -64,15 +63,14 @@ export function reportSizes(): void {
   for (const name of ["load", "transitionend"]) document.addEventListener(name, schedule, true);
   addEventListener("resize", schedule);
   props.subscribe(schedule);
-  const remember = ({ target }: Event) => target instanceof Element && scrolled.add(target);
-  document.addEventListener("scroll", remember, true);
   check();
 }
 
 /** The content's own height. Letting it unfold for a moment resets what is scrolled inside it. */
-function measure(scrolled: Set<Element>): number {
-  for (const element of scrolled) if (!element.isConnected) scrolled.delete(element);
-  const positions = [...scrolled].map((element) => [element, element.scrollTop] as const);
+function measure(): number {
+  // Not from scroll events, which wait for the next frame and so may come after this.
+  const scrolled = [...document.querySelectorAll("*")].filter((element) => element.scrollTop);
+  const positions = scrolled.map((element) => [element, element.scrollTop] as const);
   const root = document.documentElement;
   const { height } = root.style;
   root.style.height = "max-content";

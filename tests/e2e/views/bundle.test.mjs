@@ -191,11 +191,11 @@ test("measuring keeps a list's scroll position", async (t) => {
   await view.page.addStyleTag({ content: "iframe { max-height: 200px }" });
   t.after(() => view.page.evaluate(() => document.querySelector("style").remove()));
   await eventually(() => view.frame.evaluate(() => innerHeight), 200);
-  await view.frame.evaluate(async () => {
+  await view.frame.evaluate(() => {
+    // As when the measuring comes before the frame that would tell of the scrolling.
+    addEventListener("scroll", (event) => event.stopPropagation(), true);
     const list = document.getElementById("list");
-    const scrolled = new Promise((resolve) => list.addEventListener("scroll", resolve));
     list.scrollTop = 300;
-    await scrolled;
     list.firstChild.style.height = "1000px";
   });
   const height = async () =>

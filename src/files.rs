@@ -129,7 +129,7 @@ fn stage(path: &Path, contents: &[u8]) -> io::Result<tempfile::TempPath> {
 }
 
 /// Whether a file says the same, after what git (line ends) and the user's rustfmt may have done to it.
-fn equivalent(path: &Path, old: &[u8], new: &[u8]) -> bool {
+pub fn equivalent(path: &Path, old: &[u8], new: &[u8]) -> bool {
     if old == new {
         return true;
     }

@@ -16,6 +16,7 @@ use super::settings::Settings;
 use super::{View, esbuild, is_installed, node, resolve};
 use crate::assets;
 use crate::codegen::fnv1a;
+use crate::files;
 use crate::project::Project;
 
 /// The order in which esbuild tries extensions for an import that has none.
@@ -125,12 +126,11 @@ impl<'a> Recorder<'a> {
         if let Some(hash) = self.hashes.get(file) {
             return *hash;
         }
-        let on_disk = fs::read(file).ok();
         let contents = match file.strip_prefix(self.project.output_folder().join("client")) {
             Ok(name) => assets::CLIENT
                 .get_file(name)
-                .map(|carried| once_stored(on_disk, carried.contents())),
-            Err(_) => on_disk,
+                .map(|carried| once_stored(file, carried.contents())),
+            Err(_) => fs::read(file).ok(),
         };
         let hash = contents.as_deref().map(fnv1a);
         self.hashes.insert(file.to_owned(), hash);
@@ -145,13 +145,10 @@ pub fn inputs(project: &Project, record: &str) -> impl Iterator<Item = PathBuf> 
 }
 
 /// What a file of the runtime will hold after `gen`, which lets git's changes of line ends stand.
-fn once_stored(on_disk: Option<Vec<u8>>, carried: &[u8]) -> Vec<u8> {
-    let plain = |bytes: &[u8]| {
-        let text = String::from_utf8_lossy(bytes);
-        text.trim_start_matches('\u{feff}').replace("\r\n", "\n")
-    };
-    on_disk
-        .filter(|bytes| bytes == carried || plain(bytes) == plain(carried))
+fn once_stored(path: &Path, carried: &[u8]) -> Vec<u8> {
+    fs::read(path)
+        .ok()
+        .filter(|on_disk| files::equivalent(path, on_disk, carried))
         .unwrap_or_else(|| carried.to_vec())
 }
 

@@ -4,6 +4,7 @@ mod arguments;
 mod auth;
 mod corpus;
 mod definitions;
+mod direct;
 mod http;
 mod outputs;
 mod properties;

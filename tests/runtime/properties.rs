@@ -12,7 +12,7 @@ use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 use crate::corpus;
 use crate::support::{listed, server};
 
-fn for_all<S: Strategy>(cases: u32, values: S, test: impl Fn(S::Value)) {
+pub fn for_all<S: Strategy>(cases: u32, values: S, test: impl Fn(S::Value)) {
     let config = Config {
         cases,
         failure_persistence: None,

@@ -18,7 +18,7 @@ use serde_json::{Value, json};
 use tokio::sync::mpsc;
 
 use super::sessions::{self, SessionKey};
-use super::{Endpoint, events, refuse};
+use super::{Endpoint, direct, events, refuse};
 use crate::call::{Abilities, Link};
 use crate::engine::Answered;
 use crate::serve::session::Settings;
@@ -49,13 +49,16 @@ pub(super) async fn post(
     session: Option<SessionKey>,
     identity: Option<Arc<Identity>>,
 ) -> Response {
-    // What does not parse goes on to rmcp, which says why.
-    let envelope: Envelope = if modern {
-        None
-    } else {
-        serde_json::from_slice(&body).ok()
-    }
-    .unwrap_or_default();
+    let call = endpoint.direct.recognize(&parts.headers, &body);
+    let envelope = match &call {
+        _ if modern => Envelope::default(),
+        Some(call) => Envelope {
+            id: Some(call.id.clone().into_json_value()),
+            method: Some("tools/call".into()),
+        },
+        // What does not parse goes on to rmcp, which says why.
+        None => serde_json::from_slice(&body).unwrap_or_default(),
+    };
     let whole = || serde_json::from_slice::<Value>(&body).unwrap_or_default();
     let key = |id: &Value| Some((session.clone()?, id.to_string()));
     let mut new_session = None;
@@ -101,7 +104,11 @@ pub(super) async fn post(
         outbox,
     };
     parts.extensions.insert(Arc::new(exchange));
-    let mut work = Work::start(endpoint, Request::from_parts(parts, body.into()), running);
+    let way = match call {
+        Some(call) => Way::Direct(call, parts),
+        None => Way::Transport(Request::from_parts(parts, body.into())),
+    };
+    let mut work = Work::start(endpoint, way, running);
 
     let first = tokio::select! {
         biased;
@@ -155,6 +162,11 @@ fn as_events(response: Response) -> impl Stream<Item = Bytes> {
     })
 }
 
+enum Way {
+    Direct(direct::Call, Parts),
+    Transport(Request),
+}
+
 /// rmcp at work on a request. Dropping its future cancels the handler.
 struct Work {
     /// Gives `None` if the client cancelled.
@@ -165,10 +177,18 @@ struct Work {
 impl Work {
     /// A 2025 client cancels by a notice, not by closing the connection. Without a session it cannot
     /// send one, so then closing is taken for it.
-    fn start(endpoint: Arc<Endpoint>, request: Request, key: Option<sessions::RequestKey>) -> Self {
+    fn start(endpoint: Arc<Endpoint>, way: Way, key: Option<sessions::RequestKey>) -> Self {
         let outlives_connection = key.is_some();
         let future = async move {
-            let answer = async { Some(endpoint.rmcp.handle(request).await.map(Body::new)) };
+            let answer = async {
+                Some(match way {
+                    Way::Direct(call, parts) => endpoint.direct.answer(call, parts).await,
+                    // Boxed, because this future is large.
+                    Way::Transport(request) => {
+                        Box::pin(endpoint.rmcp.handle(request)).await.map(Body::new)
+                    }
+                })
+            };
             let Some(key) = key else { return answer.await };
             tokio::select! {
                 biased;

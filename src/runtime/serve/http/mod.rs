@@ -4,6 +4,7 @@
 //! What a 2025 client needs beyond that is added around it: see [`sessions`] and [`exchange`].
 
 mod allowed;
+mod direct;
 mod events;
 mod exchange;
 mod guard;
@@ -23,6 +24,7 @@ use rmcp::transport::streamable_http_server::session::never::NeverSessionManager
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use serde_json::json;
 
+use self::direct::Direct;
 pub(super) use self::exchange::Exchange;
 use self::guard::Guard;
 use self::sessions::{SessionKey, Sessions};
@@ -33,6 +35,7 @@ use crate::{Refusal, ServerError};
 
 pub(crate) const MCP_PATH: &str = "/mcp";
 pub(crate) const HEALTH_PATH: &str = "/healthz";
+const VERSION_HEADER: &str = "mcp-protocol-version";
 
 type Wrapper = Box<dyn FnOnce(Router) -> Router + Send>;
 
@@ -51,6 +54,7 @@ struct Endpoint {
     engine: Arc<Engine>,
     verifier: Option<Arc<dyn AnyVerifier>>,
     rmcp: StreamableHttpService<Protocol, NeverSessionManager>,
+    direct: Direct,
     sessions: Sessions,
 }
 
@@ -67,6 +71,7 @@ pub(crate) fn router(engine: Arc<Engine>, web: Web) -> Result<Router, ServerErro
     let handler = move || Ok(Protocol::new(shared.clone(), None));
     let endpoint = Endpoint {
         rmcp: StreamableHttpService::new(handler, Arc::default(), config),
+        direct: Direct::new(engine.clone()),
         sessions: Sessions::new(engine.options.max_sessions),
         verifier: web.verifier,
         engine,
@@ -141,7 +146,7 @@ async fn answer(State(endpoint): State<Arc<Endpoint>>, request: Request) -> Resp
 
 fn is_modern(headers: &HeaderMap) -> bool {
     headers
-        .get("mcp-protocol-version")
+        .get(VERSION_HEADER)
         .is_some_and(|version| version.as_bytes() >= b"2026-07-28".as_slice())
 }
 

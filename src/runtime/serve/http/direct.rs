@@ -1,0 +1,189 @@
+//! The short way for a well-formed `tools/call`.
+//!
+//! For each request, rmcp's transport sets up a connection with its tasks and channels, and tries the
+//! message against every kind that there is. That costs several times as much as a call. Here the call goes
+//! straight to rmcp's dispatcher, which still checks `_meta` and shapes the result for the revision.
+//!
+//! Nothing is refused here: a request that is at all unusual takes the transport, which says what is wrong.
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::sync::{Arc, OnceLock};
+
+use axum::Json;
+use axum::http::request::Parts;
+use axum::http::{HeaderMap, StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use futures::{sink, stream};
+use rmcp::model::{
+    CallToolRequest, CallToolRequestMethod, CallToolRequestParams, ClientRequest, ErrorCode,
+    InitializeRequestParams, JsonRpcVersion2_0, ProtocolVersion, RequestId, RequestMetaObject,
+    ServerJsonRpcMessage,
+};
+use rmcp::service::{RequestContext, serve_directly};
+use rmcp::{Peer, RoleServer, ServerHandler, Service};
+use serde::Deserialize;
+use serde::de::value::MapAccessDeserializer;
+use serde::de::{Deserializer, MapAccess, Visitor};
+use tracing::Instrument;
+
+use super::{VERSION_HEADER, sessions};
+use crate::engine::Engine;
+use crate::serve::protocol::Protocol;
+
+/// The revisions whose rules for headers [`Direct::recognize`] was written for.
+const REVISIONS: [ProtocolVersion; 3] = [
+    ProtocolVersion::V_2025_06_18,
+    ProtocolVersion::V_2025_11_25,
+    ProtocolVersion::V_2026_07_28,
+];
+
+pub(super) struct Direct {
+    engine: Arc<Engine>,
+    protocol: Arc<Protocol>,
+    /// For each of [`REVISIONS`].
+    peers: [OnceLock<Peer<RoleServer>>; REVISIONS.len()],
+}
+
+/// A call that rmcp's transport would have let through.
+pub(super) struct Call {
+    pub id: RequestId,
+    params: CallToolRequestParams,
+    meta: RequestMetaObject,
+    /// An index into [`REVISIONS`].
+    revision: usize,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Message {
+    #[serde(rename = "jsonrpc")]
+    _version: JsonRpcVersion2_0,
+    #[serde(rename = "method")]
+    _method: CallToolRequestMethod,
+    id: RequestId,
+    params: Named<CallToolRequestParams>,
+}
+
+impl Direct {
+    pub fn new(engine: Arc<Engine>) -> Self {
+        Self {
+            protocol: Arc::new(Protocol::new(engine.clone(), None)),
+            engine,
+            peers: Default::default(),
+        }
+    }
+
+    pub fn recognize(&self, headers: &HeaderMap, body: &[u8]) -> Option<Call> {
+        let only = |name: &str| {
+            let mut values = headers.get_all(name).iter();
+            let first = values.next()?.to_str().ok();
+            first.filter(|_| values.next().is_none())
+        };
+        let version = only(VERSION_HEADER)?;
+        let revision = REVISIONS.iter().position(|it| it.as_str() == version)?;
+        let mut accepted = only(header::ACCEPT.as_str())?.split(',').map(str::trim);
+        let usual = matches!(
+            [accepted.next()?, accepted.next()?],
+            ["application/json", "text/event-stream"] | ["text/event-stream", "application/json"]
+        ) && only(header::CONTENT_TYPE.as_str())? == "application/json"
+            && headers.get_all(sessions::HEADER).iter().nth(1).is_none();
+        if !usual {
+            return None;
+        }
+
+        let Named::<Message>(message) = serde_json::from_slice(body).ok()?;
+        let Named(mut params) = message.params;
+        let meta = params.meta.take().unwrap_or_default();
+        let current = &REVISIONS[revision];
+        let agrees = if current.has_initialize() {
+            meta.protocol_version().is_none()
+        } else {
+            meta.protocol_version()? == *current
+                && meta.missing_required_keys(current).is_empty()
+                && only("mcp-method")? == "tools/call"
+                // A name that starts so is in base64.
+                && only("mcp-name").filter(|name| !name.starts_with("=?"))? == params.name
+                // The protocol gives only a tool whose arguments are repeated in headers.
+                && self.protocol.get_tool(&params.name).is_none()
+        };
+        agrees.then_some(Call {
+            id: message.id,
+            params,
+            meta,
+            revision,
+        })
+    }
+
+    /// Dropping the future cancels the handler.
+    pub async fn answer(&self, call: Call, parts: Parts) -> Response {
+        let mut context = RequestContext::new(call.id.clone(), self.peer(call.revision));
+        context.meta = call.meta;
+        context.extensions.insert(parts);
+        let request = ClientRequest::CallToolRequest(CallToolRequest::new(call.params));
+        let modern = !REVISIONS[call.revision].has_initialize();
+        let (protocol, id) = (self.protocol.clone(), call.id);
+        let cancel = context.ct.clone().drop_guard();
+        let work = async move {
+            match protocol.handle_request(request, context).await {
+                Ok(result) => Json(ServerJsonRpcMessage::response(result, id)).into_response(),
+                Err(error) => {
+                    let status = Some(status_of(error.code)).filter(|_| modern);
+                    let message = ServerJsonRpcMessage::error(error, Some(id));
+                    (status.unwrap_or(StatusCode::OK), Json(message)).into_response()
+                }
+            }
+        };
+        // In a task of its own, a handler neither waits for a slow reader nor holds up its own events.
+        let response = tokio::spawn(work.in_current_span()).await;
+        cancel.disarm();
+        response.unwrap_or_else(|_| StatusCode::INTERNAL_SERVER_ERROR.into_response())
+    }
+
+    /// The dispatcher asks a peer only for its revision. A handler reaches its client through the
+    /// [`Exchange`](super::Exchange), so one peer, closed from the start, serves all.
+    fn peer(&self, revision: usize) -> Peer<RoleServer> {
+        let closed = || {
+            let mut client = InitializeRequestParams::default();
+            client.protocol_version = REVISIONS[revision].clone();
+            let protocol = Protocol::new(self.engine.clone(), None);
+            let transport = (sink::drain(), stream::empty());
+            (serve_directly(protocol, transport, Some(client)).peer()).clone()
+        };
+        self.peers[revision].get_or_init(closed).clone()
+    }
+}
+
+/// From 2026-07-28 on, some errors have an HTTP status of their own.
+fn status_of(code: ErrorCode) -> StatusCode {
+    match code {
+        ErrorCode::UNSUPPORTED_PROTOCOL_VERSION
+        | ErrorCode::MISSING_REQUIRED_CLIENT_CAPABILITY
+        | ErrorCode::HEADER_MISMATCH => StatusCode::BAD_REQUEST,
+        ErrorCode::METHOD_NOT_FOUND => StatusCode::NOT_FOUND,
+        _ => StatusCode::OK,
+    }
+}
+
+/// A struct that came as an object. By itself, serde takes an array of the fields as well.
+struct Named<T>(T);
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for Named<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Fields<T>(PhantomData<T>);
+
+        impl<'de, T: Deserialize<'de>> Visitor<'de> for Fields<T> {
+            type Value = T;
+
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str("an object")
+            }
+
+            fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<T, A::Error> {
+                T::deserialize(MapAccessDeserializer::new(map))
+            }
+        }
+
+        deserializer.deserialize_map(Fields(PhantomData)).map(Self)
+    }
+}

@@ -223,9 +223,15 @@ impl Server {
 
     /// Serves as `options` say, until a signal ends it. It does not look at the command line.
     pub async fn serve(self, options: Options) -> Result<(), ServerError> {
+        self.start(options)?.await
+    }
+
+    /// The body of an `async fn` is compiled in the crate that awaits it. Behind this box, the transports
+    /// are compiled here, and not with each edit of a user's crate.
+    fn start(self, options: Options) -> Result<Serving, ServerError> {
         serve::start_logging(&options)?;
         let (engine, web) = self.finish(options)?;
-        serve::serve(engine, web).await
+        Ok(Box::pin(serve::serve(engine, web)))
     }
 
     /// The routes, for an axum app that you serve yourself. Limits, allowed hosts and the secret come
@@ -293,6 +299,8 @@ impl Server {
         Ok((Arc::new(engine), self.web))
     }
 }
+
+type Serving = futures::future::BoxFuture<'static, Result<(), ServerError>>;
 
 impl fmt::Debug for Server {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

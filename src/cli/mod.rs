@@ -59,7 +59,8 @@ enum Command {
 }
 
 pub fn main() -> ExitCode {
-    let Err(error) = run(Cli::parse()) else {
+    let outcome = crate::dev::act_as_linker().unwrap_or_else(|| run(Cli::parse()));
+    let Err(error) = outcome else {
         return ExitCode::SUCCESS;
     };
     match error.downcast::<clap::Error>() {

@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use futures::StreamExt;
 use futures::future::maybe_done;
 
-use super::compile::{self, Compiled};
+use super::compile::{Compiled, Compiler};
 use super::process::{Group, lines};
 use super::state::Shared;
 use super::{Event, Problem, Progress};
@@ -20,7 +20,7 @@ use crate::project::{OUTPUT_FOLDER, Project, npm};
 
 #[derive(Default)]
 pub struct Built {
-    pub package: Option<Arc<Package>>,
+    pub compiler: Option<Arc<Compiler>>,
     /// With the scan's problems and inputs added.
     pub compiled: Compiled,
 }
@@ -33,18 +33,18 @@ pub struct Bundled {
     pub inputs: BTreeSet<PathBuf>,
 }
 
-/// Generates and compiles. `scanned` gets the plan as soon as it is stored, and `package` saves
+/// Generates and compiles. `scanned` gets the plan as soon as it is stored, and `compiler` saves
 /// asking cargo again where no manifest has changed.
 ///
 /// Most edits leave the generated Rust as it is, so cargo does not wait for the scan: it starts at
 /// once, and starts again in the few cases where the scan wrote something that it reads.
 pub async fn build(
     project: Project,
-    package: Option<Arc<Package>>,
+    compiler: Option<Arc<Compiler>>,
     shared: Arc<Shared>,
     scanned: impl FnOnce(Arc<Plan>),
 ) -> Result<Built> {
-    let start = || maybe_done(compile(project.clone(), package.clone(), &shared));
+    let start = || maybe_done(compile(project.clone(), compiler.clone(), &shared));
     let mut compiling = pin!(start());
     let mut generating = pin!(generate(project.clone()));
     let (plan, wrote_rust) = tokio::select! {
@@ -87,20 +87,24 @@ async fn generate(project: Project) -> Result<(Plan, bool)> {
 
 async fn compile(
     project: Project,
-    package: Option<Arc<Package>>,
+    compiler: Option<Arc<Compiler>>,
     shared: &Shared,
 ) -> Result<Built> {
-    let package = match package {
-        Some(package) => package,
-        None => Arc::new(on_thread(move || Package::locate(&project)).await?),
+    let compiler = match compiler {
+        Some(compiler) => compiler,
+        None => {
+            let always_cargo = project.config.dev.always_cargo;
+            let package = on_thread(move || Package::locate(&project)).await?;
+            Arc::new(Compiler::new(package, always_cargo))
+        }
     };
     shared.state.send_modify(|state| {
-        state.name.clone_from(&package.name);
-        state.version.clone_from(&package.version);
+        state.name.clone_from(&compiler.package.name);
+        state.version.clone_from(&compiler.package.version);
     });
-    let compiled = compile::compile(&package, |step| shared.progress(Some(step))).await?;
+    let compiled = compiler.compile(|step| shared.progress(Some(step))).await?;
     Ok(Built {
-        package: Some(package),
+        compiler: Some(compiler),
         compiled,
     })
 }

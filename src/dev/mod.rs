@@ -21,6 +21,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 
 use crate::project::Project;
+pub use compile::act_as_linker;
 pub use event::{Event, Problem, Progress};
 use state::Shared;
 use supervisor::Supervisor;

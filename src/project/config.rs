@@ -61,6 +61,8 @@ pub struct Dev {
     pub drain_seconds: Option<u32>,
     /// Stop the old server before starting the new one, where two cannot run at once.
     pub exclusive: bool,
+    /// Build every edit with cargo, and never by the shortcut.
+    pub always_cargo: bool,
 }
 
 impl Default for Config {

@@ -12,6 +12,7 @@ use std::time::{Duration, Instant, SystemTime};
 use anyhow::Result;
 use tokio::sync::oneshot;
 
+use super::compile::Compiler;
 use super::environment::Environment;
 use super::jobs::{self, Built, Bundled};
 use super::problems::Problems;
@@ -23,7 +24,6 @@ use super::{Event, Options, Problem, Progress};
 use crate::codegen::Plan;
 use crate::diagnostic::Diagnostic;
 use crate::project::Project;
-use crate::project::cargo::Package;
 
 /// After a save that interrupts a build, more are likely: the next build waits for this long a pause.
 const BURST: Duration = Duration::from_millis(80);
@@ -37,7 +37,7 @@ pub struct Supervisor {
     servers: Servers,
     problems: Problems,
     /// `None` when a manifest or the configuration may have changed.
-    package: Option<Arc<Package>>,
+    compiler: Option<Arc<Compiler>>,
     /// The last scan without errors.
     plan: Option<Arc<Plan>>,
     views_in_use: Vec<String>,
@@ -70,7 +70,7 @@ impl Supervisor {
             watcher,
             scope: Scope::default(),
             problems: Problems::default(),
-            package: None,
+            compiler: None,
             plan: None,
             views_in_use: Vec::new(),
             wanted: Work {
@@ -140,9 +140,14 @@ impl Supervisor {
         self.shared.progress(Some(Progress::of("Compiling")));
         let (sender, plan) = oneshot::channel();
         let shared = Arc::clone(&self.shared);
-        let build = jobs::build(self.project.clone(), self.package.clone(), shared, |plan| {
-            drop(sender.send(plan));
-        });
+        let build = jobs::build(
+            self.project.clone(),
+            self.compiler.clone(),
+            shared,
+            |plan| {
+                drop(sender.send(plan));
+            },
+        );
         self.scanning = Slot::of(async { plan.await.ok() });
         self.building = Slot::of(async {
             configured?;
@@ -152,7 +157,7 @@ impl Supervisor {
 
     /// Reads `chapplin.toml` again if it may have changed. One that is not valid changes nothing.
     fn configure(&mut self) -> Result<()> {
-        if self.package.is_none() {
+        if self.compiler.is_none() {
             self.project = Project::open(&self.project.root)?;
             self.servers.config = self.project.config.dev.clone();
             (self.shared.state).send_modify(|it| it.hold = state::hold(&self.project));
@@ -199,7 +204,7 @@ impl Supervisor {
             if path.extension().is_none_or(|it| it != "rs")
                 || came_or_went && !self.scope.is_definition(&path)
             {
-                self.package = None;
+                self.compiler = None;
             }
             self.changed.insert(self.project.relative(&path));
             self.supersede();

@@ -36,15 +36,15 @@ impl Supervisor {
 
     pub(super) fn built(&mut self, built: Result<Built>) {
         let Built {
-            package,
+            compiler,
             mut compiled,
         } = built.unwrap_or_else(|error| {
             let mut built = Built::default();
             built.compiled.problems.push(error.into());
             built
         });
-        if let Some(package) = &package {
-            let metadata = &package.metadata;
+        if let Some(compiler) = &compiler {
+            let metadata = &compiler.package.metadata;
             (self.scope).set_workspace(
                 metadata.workspace_root.as_ref(),
                 metadata.target_directory.as_ref(),
@@ -61,7 +61,7 @@ impl Supervisor {
         if self.wanted.server {
             return;
         }
-        self.package = package.or(self.package.take());
+        self.compiler = compiler.or(self.compiler.take());
         let variables = self.environment.load(&self.project.root);
         let variables = variables.map_err(|error| compiled.problems.push(error.into()));
         self.problems

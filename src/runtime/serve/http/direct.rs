@@ -115,8 +115,8 @@ impl Direct {
         })
     }
 
-    /// Dropping the future cancels the handler.
-    pub async fn answer(&self, call: Call, parts: Parts) -> Response {
+    /// Starts the call. Dropping the future cancels the handler.
+    pub fn answer(&self, call: Call, parts: Parts) -> impl Future<Output = Response> + use<> {
         let mut context = RequestContext::new(call.id.clone(), self.peer(call.revision));
         context.meta = call.meta;
         context.extensions.insert(parts);
@@ -135,9 +135,12 @@ impl Direct {
             }
         };
         // In a task of its own, a handler neither waits for a slow reader nor holds up its own events.
-        let response = tokio::spawn(work.in_current_span()).await;
-        cancel.disarm();
-        response.unwrap_or_else(|_| StatusCode::INTERNAL_SERVER_ERROR.into_response())
+        let task = tokio::spawn(work.in_current_span());
+        async move {
+            let response = task.await;
+            cancel.disarm();
+            response.unwrap_or_else(|_| StatusCode::INTERNAL_SERVER_ERROR.into_response())
+        }
     }
 
     /// The dispatcher asks a peer only for its revision. A handler reaches its client through the

@@ -12,13 +12,13 @@ use axum::http::request::Parts;
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use futures::future::BoxFuture;
-use futures::{Stream, StreamExt, stream};
+use futures::{FutureExt, Stream, StreamExt, stream};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::sync::mpsc;
 
 use super::sessions::{self, SessionKey};
-use super::{Endpoint, direct, events, refuse};
+use super::{Endpoint, events, refuse};
 use crate::call::{Abilities, Link};
 use crate::engine::Answered;
 use crate::serve::session::Settings;
@@ -104,11 +104,20 @@ pub(super) async fn post(
         outbox,
     };
     parts.extensions.insert(Arc::new(exchange));
-    let way = match call {
-        Some(call) => Way::Direct(call, parts),
-        None => Way::Transport(Request::from_parts(parts, body.into())),
+    let answer: BoxFuture<_> = match call {
+        Some(call) => Box::pin(endpoint.direct.answer(call, parts)),
+        None => {
+            let (endpoint, request) = (endpoint.clone(), Request::from_parts(parts, body));
+            Box::pin(async move {
+                endpoint
+                    .rmcp
+                    .handle(request.map(Body::from))
+                    .await
+                    .map(Body::new)
+            })
+        }
     };
-    let mut work = Work::start(endpoint, way, running);
+    let mut work = Work::start(endpoint, answer, running);
 
     let first = tokio::select! {
         biased;
@@ -162,11 +171,6 @@ fn as_events(response: Response) -> impl Stream<Item = Bytes> {
     })
 }
 
-enum Way {
-    Direct(direct::Call, Parts),
-    Transport(Request),
-}
-
 /// rmcp at work on a request. Dropping its future cancels the handler.
 struct Work {
     /// Gives `None` if the client cancelled.
@@ -177,18 +181,14 @@ struct Work {
 impl Work {
     /// A 2025 client cancels by a notice, not by closing the connection. Without a session it cannot
     /// send one, so then closing is taken for it.
-    fn start(endpoint: Arc<Endpoint>, way: Way, key: Option<sessions::RequestKey>) -> Self {
+    fn start(
+        endpoint: Arc<Endpoint>,
+        answer: BoxFuture<'static, Response>,
+        key: Option<sessions::RequestKey>,
+    ) -> Self {
         let outlives_connection = key.is_some();
         let future = async move {
-            let answer = async {
-                Some(match way {
-                    Way::Direct(call, parts) => endpoint.direct.answer(call, parts).await,
-                    // Boxed, because this future is large.
-                    Way::Transport(request) => {
-                        Box::pin(endpoint.rmcp.handle(request)).await.map(Body::new)
-                    }
-                })
-            };
+            let answer = answer.map(Some);
             let Some(key) = key else { return answer.await };
             tokio::select! {
                 biased;

@@ -1,0 +1,45 @@
+//! Telling whether files have changed, by time and size, as cargo does.
+
+use std::fmt;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::PathBuf;
+use std::time::SystemTime;
+
+use walkdir::WalkDir;
+
+/// With more files than this, the look would cost what the shortcut saves.
+const MOST_FILES: usize = 20_000;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Stamp {
+    hash: u64,
+    pub newest: Option<SystemTime>,
+}
+
+impl Stamp {
+    /// Covers all below a folder, and a path's absence too.
+    pub fn of(paths: &[PathBuf]) -> Option<Self> {
+        let (mut hasher, mut newest) = (DefaultHasher::new(), None);
+        paths.hash(&mut hasher);
+        let entries = (paths.iter()).flat_map(|path| WalkDir::new(path).follow_links(true));
+        for (count, entry) in entries.enumerate() {
+            if count == MOST_FILES {
+                return None;
+            }
+            let metadata = entry.and_then(|it| it.metadata()).ok();
+            let seen = metadata.map(|it| (it.modified().ok(), it.len()));
+            seen.hash(&mut hasher);
+            newest = newest.max(seen.and_then(|(modified, _)| modified));
+        }
+        Some(Self {
+            hash: hasher.finish(),
+            newest,
+        })
+    }
+}
+
+impl fmt::Display for Stamp {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:016x}", self.hash)
+    }
+}

@@ -6,7 +6,9 @@ use std::net::Ipv4Addr;
 use chapplin::prelude::*;
 use chapplin::testing::TestClient;
 
-use crate::corpus::{Bounded, Collections, External, Flattened, Operation, Plain, Tree, Unions};
+use crate::corpus::{
+    Bounded, Collections, External, Flattened, Operation, Plain, Renamed, Tree, Unions,
+};
 use crate::support::{client, echo, idle};
 
 async fn decoded(client: &TestClient, arguments: Value) -> Value {
@@ -210,6 +212,44 @@ async fn patterns_keys_and_types_that_parse_themselves_are_checked() {
             format!("invalid argument {expected}")
         );
     }
+}
+
+#[tokio::test]
+async fn an_alias_is_checked_as_its_field() {
+    let client = echo::<Renamed>();
+    let arguments = json!({ "server": "::1", "max": "7", "fallbacks": [{ "address": "::2" }] });
+    let input = decoded(&client, arguments).await;
+    assert_eq!(
+        json!([input["host"], input["limit"], input["fallbacks"][0]["host"]]),
+        json!(["::1", 7, "::2"])
+    );
+    assert_eq!(
+        refused(&client, json!({ "host": "::1", "max": 11 })).await,
+        "invalid argument `limit`: expected at most 10, got 11"
+    );
+    assert_eq!(
+        refused(&client, json!({ "host": "::1", "server": "::2" })).await,
+        "invalid argument `server`: another name for `host`, which is given too"
+    );
+}
+
+#[tokio::test]
+async fn an_integer_passes_53_bits_only_if_its_field_says_so() {
+    #[derive(Deserialize, Serialize, JsonSchema)]
+    struct Input {
+        id: Option<u64>,
+        #[schemars(range(max = u64::MAX))]
+        hash: Option<u64>,
+        #[schemars(range(max = i64::MAX))]
+        nanos: Option<i64>,
+    }
+    let client = echo::<Input>();
+    let good = json!({ "id": (1_u64 << 53) - 1, "hash": u64::MAX, "nanos": i64::MIN });
+    assert_eq!(decoded(&client, good.clone()).await, good);
+    assert_eq!(
+        refused(&client, json!({ "id": 1_u64 << 53 })).await,
+        "invalid argument `id`: expected at most 9007199254740991, got 9007199254740992"
+    );
 }
 
 #[tokio::test]

@@ -1,6 +1,11 @@
 //! Input types that cover what serde and schemars can express.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
+use std::num::{NonZeroI32, NonZeroU8, NonZeroU64};
+use std::ops::Range;
+use std::path::PathBuf;
+use std::time::{Duration, SystemTime};
 
 use chapplin::prelude::*;
 use chapplin::testing::TestClient;
@@ -18,7 +23,7 @@ types! {
     }
 
     /// How fast to go.
-    #[derive(Default)]
+    #[derive(Default, PartialEq, Eq, PartialOrd, Ord)]
     #[serde(rename_all = "lowercase")]
     pub enum Pace {
         /// Take
@@ -57,6 +62,13 @@ types! {
         big: i64,
         ratio: f32,
         positive: std::num::NonZeroU16,
+        id: u64,
+        serial: NonZeroU64,
+        step: NonZeroI32,
+        vast: i128,
+        total: u128,
+        #[schemars(range(min = -5, max = 1000))]
+        overstated: u8,
     }
 
     #[serde(deny_unknown_fields)]
@@ -124,6 +136,95 @@ types! {
         operation: Operation,
     }
 
+    pub struct Keys {
+        by_pace: BTreeMap<Pace, u8>,
+        by_byte: BTreeMap<u8, bool>,
+        by_offset: Option<HashMap<i16, BTreeMap<Pace, bool>>>,
+        by_id: Vec<(bool, BTreeMap<u64, bool>)>,
+        by_rank: BTreeMap<NonZeroU8, bool>,
+        by_flag: BTreeMap<bool, u8>,
+        by_letter: BTreeMap<char, u8>,
+        by_wrapper: BTreeMap<Id, u8>,
+    }
+
+    #[derive(PartialEq, Eq, PartialOrd, Ord)]
+    pub struct Id(i64);
+
+    pub struct Standard {
+        wait: Duration,
+        since: SystemTime,
+        v4: Ipv4Addr,
+        v6: Ipv6Addr,
+        path: PathBuf,
+        span: Range<u8>,
+        outcome: std::result::Result<u8, String>,
+        twice: Option<Option<u8>>,
+        nothing: (),
+        empty: [u8; 0],
+        #[schemars(regex(pattern = r"^\p{Lu}\p{Ll}{1,3}$"))]
+        name: String,
+        #[schemars(contains(pattern = "a-b#c"))]
+        text: String,
+    }
+
+    /// Two variants that only the type of a field tells apart.
+    #[serde(untagged)]
+    pub enum Alike {
+        Flag { n: u8, more: bool },
+        Count { n: u8, more: u8 },
+    }
+
+    #[serde(tag = "kind")]
+    pub enum Plan {
+        Timed { host: Ipv4Addr, paces: BTreeMap<Pace, u8> },
+        Framed(Window),
+    }
+
+    pub struct Page {
+        limit: Option<u8>,
+        #[serde(flatten)]
+        window: Option<Window>,
+    }
+
+    pub struct Layers {
+        id: u8,
+        #[serde(flatten)]
+        page: Page,
+        #[serde(flatten)]
+        rest: BTreeMap<String, Value>,
+    }
+
+    pub struct Open {
+        #[serde(flatten)]
+        external: External,
+        #[serde(flatten)]
+        adjacent: Option<Adjacent>,
+    }
+
+    pub struct Nested {
+        alike: Vec<Alike>,
+        plan: Plan,
+        layers: Layers,
+        flattened: Flattened,
+        open: Option<Open>,
+        more: Vec<Branch>,
+    }
+
+    pub struct Branch {
+        paces: BTreeMap<Pace, u8>,
+        more: Option<Box<Branch>>,
+    }
+
+    pub struct Renamed {
+        #[serde(alias = "address", alias = "server")]
+        host: IpAddr,
+        #[serde(alias = "max")]
+        #[schemars(range(max = 10))]
+        limit: Option<u8>,
+        #[serde(default)]
+        fallbacks: Vec<Renamed>,
+    }
+
     pub struct Tree {
         name: String,
         #[serde(default)]
@@ -142,6 +243,10 @@ pub fn all() -> Vec<(&'static str, TestClient, bool)> {
         ("Collections", echo::<Collections>(), true),
         ("Unions", echo::<Unions>(), true),
         ("Tree", echo::<Tree>(), true),
+        ("Keys", echo::<Keys>(), true),
+        ("Standard", echo::<Standard>(), true),
+        ("Nested", echo::<Nested>(), true),
+        ("Layers", echo::<Layers>(), true),
         ("Value", echo::<Value>(), true),
         ("Map", echo::<BTreeMap<String, u8>>(), true),
         ("Operation", echo::<Operation>(), false),

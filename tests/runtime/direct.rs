@@ -10,7 +10,7 @@ use proptest::sample::select;
 use tokio::runtime::Handle;
 use tower_service::Service;
 
-use crate::properties::for_all;
+use crate::generate::for_all;
 use crate::support::server;
 
 const USUAL: &str = "application/json";

@@ -1,143 +1,16 @@
 //! Seeded property tests of arguments and URIs.
 
+use std::collections::BTreeMap;
+use std::num::NonZeroI8;
+
 use chapplin::prelude::*;
 use futures::executor::block_on;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
-use proptest::collection::{btree_map, vec};
-use proptest::prelude::*;
-use proptest::sample::select;
-use proptest::strategy::Union;
-use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
+use proptest::collection::vec;
 
 use crate::corpus;
-use crate::support::{listed, server};
-
-pub fn for_all<S: Strategy>(cases: u32, values: S, test: impl Fn(S::Value)) {
-    let config = Config {
-        cases,
-        failure_persistence: None,
-        ..Config::default()
-    };
-    let mut runner =
-        TestRunner::new_with_rng(config, TestRng::deterministic_rng(RngAlgorithm::ChaCha));
-    let outcome = runner.run(&values, |value| {
-        test(value);
-        Ok(())
-    });
-    outcome.unwrap();
-}
-
-/// Any JSON. Its keys and strings are mostly words of `schema`, so that it gets past the first check.
-fn any_json(schema: &Value) -> BoxedStrategy<Value> {
-    let text = schema.to_string();
-    let words: Vec<_> = text
-        .split('"')
-        .skip(1)
-        .step_by(2)
-        .map(str::to_owned)
-        .collect();
-    let word = prop_oneof![4 => select(words), 1 => ".{0,4}"].boxed();
-    let leaf = prop_oneof![
-        Just(Value::Null),
-        any::<bool>().prop_map(Value::from),
-        (-2..300).prop_map(Value::from),
-        any::<u64>().prop_map(Value::from),
-        any::<f64>().prop_map(Value::from),
-        word.clone().prop_map(Value::from),
-    ];
-    leaf.prop_recursive(4, 24, 5, move |inner| {
-        prop_oneof![
-            vec(inner.clone(), 0..4).prop_map(Value::from),
-            btree_map(word.clone(), inner.clone(), 0..5).prop_map(|map| json!(map)),
-            inner.prop_map(|value| value.to_string().into()),
-        ]
-    })
-    .boxed()
-}
-
-/// Values that fit a published schema, written from the JSON Schema rules alone.
-fn fitting(schema: &Value, root: &Value, depth: u32) -> BoxedStrategy<Value> {
-    let within = |schema: &Value| fitting(schema, root, depth + 1);
-    let count = |keyword, usual| schema[keyword].as_u64().map_or(usual, |n| n as usize);
-    if let Some(target) = schema["$ref"].as_str() {
-        return within(root.pointer(&target[1..]).unwrap());
-    }
-    if let Some(values) = schema
-        .get("const")
-        .map(|one| vec![one.clone()])
-        .or(schema["enum"].as_array().cloned())
-    {
-        return select(values).boxed();
-    }
-    if let Some(branches) = schema["oneOf"].as_array().or(schema["anyOf"].as_array()) {
-        return Union::new(branches.iter().map(within)).boxed();
-    }
-    match schema["type"].as_str() {
-        Some("boolean") => any::<bool>().prop_map(Value::from).boxed(),
-        Some("integer") => {
-            let low = schema["minimum"].as_i64().unwrap_or(i64::MIN);
-            let high = schema["maximum"].as_i64().unwrap_or(i64::MAX);
-            let as_float = (low.max(-9)..=high.min(9)).prop_map(|n| json!(n as f64));
-            prop_oneof![
-                Just(json!(low)),
-                Just(json!(high)),
-                (low..=high).prop_map(Value::from),
-                as_float
-            ]
-            .boxed()
-        }
-        Some("number") => (schema["minimum"].as_f64().unwrap_or(-1e9)..1e9)
-            .prop_map(Value::from)
-            .boxed(),
-        Some("string") => {
-            let text = vec(any::<char>(), count("minLength", 0)..=count("maxLength", 5));
-            text.prop_map(|text| String::from_iter(text).into()).boxed()
-        }
-        Some("array") if depth > 6 && count("minItems", 0) == 0 => Just(json!([])).boxed(),
-        Some("array") => match schema["prefixItems"].as_array() {
-            Some(items) => items
-                .iter()
-                .map(within)
-                .collect::<Vec<_>>()
-                .prop_map(Value::from)
-                .boxed(),
-            None => {
-                let most = if schema["uniqueItems"] == true {
-                    1
-                } else {
-                    count("maxItems", 3)
-                };
-                vec(within(&schema["items"]), count("minItems", 0)..=most)
-                    .prop_map(Value::from)
-                    .boxed()
-            }
-        },
-        Some("object") => {
-            let required = |name: &str| {
-                schema["required"]
-                    .as_array()
-                    .is_some_and(|all| all.contains(&json!(name)))
-            };
-            let named = schema["properties"].as_object().into_iter().flatten();
-            let named = named.filter(|(name, _)| depth <= 6 || required(name));
-            let named = named.map(|(name, inner)| (name.clone(), inner, required(name)));
-            let others = schema
-                .get("additionalProperties")
-                .filter(|inner| inner.is_object());
-            let fields = named.chain(others.map(|inner| ("other".to_owned(), inner, false)));
-            let fields = fields.map(|(name, inner, required)| {
-                (within(inner), any::<bool>()).prop_map(move |(value, keep)| {
-                    (required || keep).then(|| (name.clone(), value))
-                })
-            });
-            fields
-                .collect::<Vec<_>>()
-                .prop_map(|fields| Value::from_iter(fields.into_iter().flatten()))
-                .boxed()
-        }
-        _ => any_json(root),
-    }
-}
+use crate::generate::{any_json, fitting, for_all, samples};
+use crate::support::{echo, judge, listed, server};
 
 #[test]
 fn any_arguments_get_an_answer_and_never_a_panic() {
@@ -176,10 +49,9 @@ fn any_arguments_get_an_answer_and_never_a_panic() {
             };
             let result = block_on(client.call_tool("echo", arguments)).unwrap();
             let text = result.text();
-            // A number beyond `f32` decodes to infinity, which has no JSON to be echoed as.
-            let overflow = text.contains("output field `ratio`");
+
             assert!(
-                !result.is_error() || text.starts_with("invalid argument") || overflow,
+                !result.is_error() || text.starts_with("invalid argument"),
                 "{name}: {text}"
             );
         });
@@ -188,12 +60,49 @@ fn any_arguments_get_an_answer_and_never_a_panic() {
 
 #[test]
 fn what_fits_the_published_schema_is_accepted() {
-    for (name, client, _) in corpus::all().into_iter().filter(|(.., exact)| *exact) {
-        let schema = &block_on(listed(&client))["inputSchema"];
-        for_all(200, fitting(schema, schema, 0), |arguments| {
-            let result = block_on(client.call_tool("echo", arguments)).unwrap();
-            assert!(!result.is_error(), "{name}: {}", result.text());
-        });
+    let mut corpus = corpus::all();
+    corpus.retain(|(.., exact)| *exact);
+    let mut cases = Vec::new();
+    for (_, client, _) in &corpus {
+        let schema = block_on(listed(client))["inputSchema"].take();
+        let values = samples(200, fitting(&schema, &schema, 0));
+        cases.push((schema, values));
+    }
+    let verdicts = judge("schemas", &cases);
+    for (((name, client, _), (_, values)), fits) in corpus.iter().zip(cases).zip(verdicts) {
+        let fits = fits.unwrap_or_else(|| panic!("Ajv cannot read the schema of {name}"));
+        assert!(fits.iter().filter(|fits| **fits).count() > 50, "{name}");
+        for (arguments, _) in values.into_iter().zip(fits).filter(|(_, fits)| *fits) {
+            let result = block_on(client.call_tool("echo", arguments.clone())).unwrap();
+            assert!(!result.is_error(), "{name}: {arguments}: {}", result.text());
+        }
+    }
+}
+
+#[test]
+fn the_pattern_for_integer_keys_has_just_the_keys_that_are_accepted() {
+    let mut keys = Vec::from_iter((-300..300).map(|key| key.to_string()));
+    for bits in [15, 16, 31, 32, 63, 64] {
+        for distance in [-100_000, -1000, -10, -1, 0, 1, 10, 1000, 100_000] {
+            let key = (1_i128 << bits) + distance;
+            keys.extend([key.to_string(), (-key).to_string()]);
+        }
+    }
+    keys.extend(["01", "-0", "1.0", "+1", ""].map(str::to_owned));
+    let clients = [
+        echo::<BTreeMap<u8, u8>>(),
+        echo::<BTreeMap<NonZeroI8, u8>>(),
+        echo::<BTreeMap<i32, u8>>(),
+        echo::<BTreeMap<u64, u8>>(),
+    ];
+    let values = Vec::from_iter(keys.iter().map(|key| json!({ key: 0 })));
+    let schema = |client| (block_on(listed(client))["inputSchema"].take(), &values);
+    let verdicts = judge("schemas", &clients.each_ref().map(schema));
+    for (client, fits) in clients.iter().zip(verdicts) {
+        for (arguments, fits) in values.iter().zip(fits.unwrap()) {
+            let result = block_on(client.call_tool("echo", arguments.clone())).unwrap();
+            assert_eq!(!result.is_error(), fits, "{arguments}");
+        }
     }
 }
 

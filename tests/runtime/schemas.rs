@@ -1,8 +1,12 @@
 //! The schemas that hosts are shown.
 
-use chapplin::prelude::*;
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicU8, Ordering};
 
-use crate::corpus::{self, Flattened, Operation, Plain, Tree};
+use chapplin::prelude::*;
+use futures::executor::block_on;
+
+use crate::corpus::{self, Flattened, Keys, Numbers, Operation, Plain, Renamed, Tree};
 use crate::support::{client, echo, idle, listed, refusal, server};
 
 /// Calls `visit` with each keyword of a schema and of those within it.
@@ -13,14 +17,16 @@ fn keywords(schema: &Value, visit: &mut dyn FnMut(&str, &Value)) {
     for (keyword, value) in schema {
         visit(keyword, value);
         match (keyword.as_str(), value) {
-            ("properties" | "$defs", Value::Object(all)) => {
+            ("properties" | "patternProperties" | "$defs", Value::Object(all)) => {
                 all.values().for_each(|s| keywords(s, visit))
             }
             ("oneOf" | "anyOf" | "allOf" | "prefixItems", Value::Array(all)) => {
                 all.iter().for_each(|s| keywords(s, visit));
             }
-            ("additionalProperties", Value::Bool(false)) => {}
-            ("items" | "additionalProperties", inner) => keywords(inner, visit),
+            ("additionalProperties" | "unevaluatedProperties", Value::Bool(false)) => {}
+            ("items" | "additionalProperties" | "unevaluatedProperties", inner) => {
+                keywords(inner, visit)
+            }
             _ => {}
         }
     }
@@ -42,16 +48,18 @@ async fn no_schema_has_what_hosts_refuse() {
             );
             keywords(schema, &mut |keyword, value| {
                 assert!(
-                    !["$schema", "format", "nullable"].contains(&keyword),
+                    !["$schema", "nullable", "$aliases", "$keys"].contains(&keyword)
+                        && (keyword != "format" || value == "ipv4" || value == "ipv6"),
                     "{name} has {keyword}"
                 );
                 assert!(
-                    keyword != "$ref" || ["Tree", "Unions"].contains(&name),
+                    keyword != "$ref" || ["Tree", "Unions", "Nested"].contains(&name),
                     "{name} has a $ref"
                 );
                 if side == "inputSchema" && ["type", "enum", "default"].contains(&keyword) {
                     assert!(
-                        !value.to_string().contains("null"),
+                        !value.to_string().contains("null")
+                            || (keyword == "type" && value == "null"),
                         "{name} has {keyword}: {value}"
                     );
                 }
@@ -81,6 +89,59 @@ async fn an_input_is_inline_and_plain() {
         "required": ["window", "note"],
     });
     assert_eq!(listed(&echo::<Plain>()).await["inputSchema"], expected);
+}
+
+#[tokio::test]
+async fn a_number_has_a_range_that_javascript_can_carry() {
+    let schema = &listed(&echo::<Numbers>()).await["inputSchema"]["properties"];
+    let range = |name: &str| json!([schema[name]["minimum"], schema[name]["maximum"]]);
+    let safe = 9_007_199_254_740_991_i64;
+    assert_eq!(range("offset"), json!([i32::MIN, i32::MAX]));
+    assert_eq!(range("big"), json!([-safe, safe]));
+    assert_eq!(range("total"), json!([0, safe]));
+    assert_eq!(range("serial"), json!([1, safe]));
+    assert_eq!(range("overstated"), json!([0, 255]));
+    assert_eq!(range("ratio"), json!([-3.4e38, 3.4e38]));
+}
+
+#[tokio::test]
+async fn a_map_names_its_keys() {
+    let schema = &listed(&echo::<Keys>()).await["inputSchema"]["properties"];
+    let byte = json!({ "type": "integer", "minimum": 0, "maximum": 255 });
+    assert_eq!(
+        schema["by_pace"],
+        json!({
+            "type": "object",
+            "properties": { "slow": byte, "steady": byte, "fast": byte },
+            "additionalProperties": false,
+        })
+    );
+    assert_eq!(
+        schema["by_byte"]["patternProperties"],
+        json!({ r"^(0|[1-9]\d{0,1}|[1-1]\d{2}|2[0-4]\d{1}|25[0-5])$": { "type": "boolean" } })
+    );
+}
+
+#[tokio::test]
+async fn an_alias_is_not_published_and_an_unknown_format_is_told_in_words() {
+    let schema = &listed(&echo::<Renamed>()).await["inputSchema"];
+    assert!(!schema.to_string().contains("server"), "{schema}");
+    assert_eq!(
+        schema["properties"]["host"],
+        json!({ "type": "string", "description": "An IPv4 or IPv6 address." })
+    );
+}
+
+#[test]
+fn asking_a_type_about_itself_never_calls_the_handler() {
+    static CALLS: AtomicU8 = AtomicU8::new(0);
+    let handler = |_: BTreeMap<String, Value>, _| {
+        CALLS.fetch_add(1, Ordering::Relaxed);
+        async { Ok::<_, Error>(()) }
+    };
+    let client = client(define_tool("any", handler));
+    block_on(client.call_tool("any", json!({}))).unwrap();
+    assert_eq!(CALLS.load(Ordering::Relaxed), 1);
 }
 
 #[tokio::test]

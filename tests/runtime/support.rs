@@ -1,4 +1,7 @@
-//! Small servers to test on.
+//! Small servers to test on, and a judge to hold them against.
+
+use std::io::{Seek, Write};
+use std::process::Command;
 
 use chapplin::Server;
 use chapplin::prelude::*;
@@ -40,4 +43,32 @@ pub fn refusal(server: Server) -> String {
         .router_with(Default::default())
         .unwrap_err()
         .to_string()
+}
+
+/// A client of the tool `echo`, with a written schema.
+pub fn written(schema: Value) -> TestClient {
+    let echo = define_tool("echo", async |input: Value, _| Ok::<_, Error>(input));
+    client(echo.input_schema(schema))
+}
+
+/// For each rule and its values, which of them fit by Ajv (`"schemas"`) or by V8 (`"patterns"`), or
+/// `None` if it cannot read the rule.
+pub fn judge(kind: &str, cases: &impl Serialize) -> Vec<Option<Vec<bool>>> {
+    let mut input = tempfile::tempfile().unwrap();
+    input
+        .write_all(json!(cases).to_string().as_bytes())
+        .unwrap();
+    input.rewind().unwrap();
+    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/runtime/judge.mjs");
+    let output = Command::new("node")
+        .args([script, kind])
+        .stdin(input)
+        .output();
+    let output = output.expect("this test needs Node, and `npm ci`");
+    assert!(
+        output.status.success(),
+        "{}",
+        String::from_utf8_lossy(&output.stderr)
+    );
+    serde_json::from_slice(&output.stdout).unwrap()
 }

@@ -66,9 +66,7 @@ impl Ctx {
         key: &str,
         message: &str,
     ) -> Result<Answer<T>> {
-        let answer = self
-            .form(key, message, Input::of(T::json_schema).map(Input::for_form))
-            .await?;
+        let answer = self.form(key, message, Input::form(T::json_schema)).await?;
         let decode = |data| T::deserialize(Decoder(data));
         answer
             .try_map(decode)
@@ -83,7 +81,7 @@ impl Ctx {
         message: &str,
         schema: Value,
     ) -> Result<Answer<Value>> {
-        self.form(key, message, Input::written(schema)).await
+        self.form(key, message, Input::written_form(schema)).await
     }
 
     /// Asks the user for a yes or a no. Closing the question is a no.

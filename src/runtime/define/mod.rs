@@ -85,7 +85,8 @@ use crate::{Ctx, Error, Result};
 pub(crate) type Work<T> = BoxFuture<'static, Result<T>>;
 
 /// A handler without its types. It starts the work, unless the input does not decode.
-type Handler<T> = Box<dyn Fn(Value, Ctx) -> Result<Work<T>, Fault> + Send + Sync>;
+/// With no `Ctx` it only decodes.
+type Handler<T> = Box<dyn Fn(Value, Option<Ctx>) -> Result<Work<T>, Fault> + Send + Sync>;
 
 /// A callback that takes no input.
 pub(crate) type Callback<T> = Box<dyn Fn(Ctx) -> Work<T> + Send + Sync>;
@@ -103,6 +104,9 @@ where
 {
     Box::new(move |input, cx| match I::deserialize(Decoder(input)) {
         Ok(input) => {
+            let Some(cx) = cx else {
+                return Err(Fault::none());
+            };
             let work = handler(input, cx);
             Ok(Box::pin(async move {
                 match work.await {

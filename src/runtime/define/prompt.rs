@@ -69,7 +69,7 @@ impl Prompt {
             completions,
         } = self;
         let about = |problem| format!("the prompt `{}` {problem}", listing.name);
-        let input = Input::of(input_type).map_err(about)?;
+        let input = Input::of(input_type, &|value| handler(value, None).err()).map_err(about)?;
         completions.check(&input).map_err(about)?;
         let arguments = input.fields().map(|(name, schema)| {
             let text = |key| schema.get(key).and_then(Value::as_str).map(str::to_owned);
@@ -101,6 +101,8 @@ impl PromptEntry {
         // Hosts send a field that the user left blank as an empty string.
         arguments.retain(|name, value| value != "" || self.input.requires(name));
         let input = self.input.accept(arguments).map_err(invalid_arguments)?;
-        (self.handler)(input, cx).map_err(invalid_arguments)?.await
+        (self.handler)(input, Some(cx))
+            .map_err(invalid_arguments)?
+            .await
     }
 }

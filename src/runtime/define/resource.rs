@@ -164,7 +164,7 @@ impl Resource {
                 "lists instances, but `{uri}` has no variables"
             )));
         }
-        let input = Input::of(input_type).map_err(about)?;
+        let input = Input::of(input_type, &|value| handler(value, None).err()).map_err(about)?;
         completions.check(&input).map_err(about)?;
 
         let given = template
@@ -248,7 +248,7 @@ impl ResourceEntry {
             ))
         };
         let input = self.input.accept(variables).map_err(malformed)?;
-        let contents = (self.handler)(input, cx).map_err(malformed)?.await?;
+        let contents = (self.handler)(input, Some(cx)).map_err(malformed)?.await?;
         let mime_type = self.listing.mime_type.as_deref();
         Ok(contents
             .into_iter()

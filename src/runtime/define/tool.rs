@@ -176,7 +176,7 @@ impl Tool {
 
         let input = match self.input_schema {
             Some(schema) => Input::written(schema),
-            None => Input::of(self.input_type),
+            None => Input::of(self.input_type, &|value| (self.handler)(value, None).err()),
         };
         let input = input.map_err(about)?;
         warnings.extend(input.warnings.iter().cloned().map(about));
@@ -196,7 +196,7 @@ impl Tool {
         let output = output_schema
             .as_ref()
             .filter(|_| cfg!(debug_assertions))
-            .map(Checker::for_output);
+            .and_then(Checker::for_output);
         listing.output_schema = output_schema.map(Arc::new);
 
         if let Some(visibility) = self.visibility {
@@ -264,7 +264,7 @@ impl ToolEntry {
     pub async fn call(&self, arguments: Object, cx: Ctx) -> Result<CallToolResult> {
         cx.require_scopes(&self.scopes)?;
         let input = self.input.accept(arguments).map_err(invalid_arguments)?;
-        let work = (self.handler)(input, cx).map_err(invalid_arguments)?;
+        let work = (self.handler)(input, Some(cx)).map_err(invalid_arguments)?;
         let result = work.await?.into_result(self.travels)?;
         if let (Some(checker), Some(output)) = (&self.output, &result.structured_content)
             && let Err(fault) = checker.check(output)

@@ -1,19 +1,23 @@
 //! Checking a value against a schema, with errors that a model can act on.
 
-use std::cell::Cell;
-use std::cmp::Ordering;
+use std::cell::{Cell, RefCell};
 use std::collections::HashSet;
 
-use serde_json::{Number, Value};
+use serde_json::Value;
 
 use super::Fault;
-use super::node::{self, Bound, Id, Node, Range, Type};
+use super::node::{Id, Node, Type};
+use super::pattern::{Pattern, Searcher};
+use super::read::{Kind, read};
+use super::scalar::{MAX_EXACT, canonical, check_count, check_number, has_value};
 use crate::Object;
 
 /// Ambiguous unions can take exponential time, so a check gives up after this many steps.
 const MAX_STEPS: u32 = 10_000_000;
 /// How many schemas deep a check goes. A written schema may refer to itself without end.
 const MAX_DEPTH: u32 = 400;
+/// A search for a pattern follows this many states in about the time of a step.
+const STATES_PER_STEP: u32 = 4;
 
 /// A schema that is ready to check values.
 pub(crate) struct Checker {
@@ -23,49 +27,66 @@ pub(crate) struct Checker {
 }
 
 impl Checker {
-    pub(super) fn for_input(schema: &Object) -> (Self, Vec<String>) {
-        let (nodes, warnings) = node::read(schema);
-        (
-            Self {
-                nodes,
-                whole_floats: false,
-            },
-            warnings,
-        )
+    pub(super) fn new(schema: &Object, kind: Kind) -> Self {
+        Self {
+            nodes: read(schema, kind),
+            whole_floats: kind == Kind::Output,
+        }
     }
 
-    pub fn for_output(schema: &Object) -> Self {
-        Self {
-            nodes: node::read(schema).0,
-            whole_floats: true,
-        }
+    /// Only a debug build checks outputs, so a schema with an unreadable rule must not stop it.
+    pub fn for_output(schema: &Object) -> Option<Self> {
+        Some(Self::new(schema, Kind::Output)).filter(|checker| checker.unreadable().is_empty())
+    }
+
+    /// The rules that cannot be enforced. A value that meets one is refused.
+    pub(super) fn unreadable(&self) -> Vec<String> {
+        let rule = |node: &Node| node.logic.as_ref()?.unreadable.clone();
+        self.nodes.iter().filter_map(rule).collect()
     }
 
     pub fn check(&self, value: &Value) -> Result<(), Fault> {
         let pass = self.pass();
         let result = pass.check(0, value);
-        if pass.steps.get() > MAX_STEPS {
-            return Err(Fault::new("too deep or too complex to check"));
-        }
-        result
+        // The fault of an unreadable rule is lost where failing is allowed, as under `not`.
+        pass.within_budget()
+            .and(result)
+            .and(pass.undecided.take().map_or(Ok(()), Err))
     }
 
-    pub(super) fn pass(&self) -> Pass<'_> {
+    /// Checks a value. If it does not fit, mends it and checks again.
+    pub(super) fn accept(&self, value: &mut Value) -> Result<(), Fault> {
+        let pass = self.pass();
+        let fits = pass.fits(0, value);
+        pass.within_budget()?;
+        if fits && pass.undecided.take().is_none() {
+            return Ok(());
+        }
+        self.pass().repair(0, value);
+        self.check(value)
+    }
+
+    fn pass(&self) -> Pass<'_> {
         Pass {
             nodes: &self.nodes,
             whole_floats: self.whole_floats,
             steps: Cell::new(0),
             depth: Cell::new(0),
+            searcher: RefCell::default(),
+            undecided: Cell::new(None),
         }
     }
 }
 
-/// One walk over a value.
+/// One walk over a value. Once its budget is spent, its answers mean nothing.
 pub(super) struct Pass<'a> {
     pub nodes: &'a [Node],
     whole_floats: bool,
     steps: Cell<u32>,
     depth: Cell<u32>,
+    searcher: RefCell<Searcher>,
+    /// Set once the value has met an unreadable rule.
+    pub undecided: Cell<Option<Fault>>,
 }
 
 impl Pass<'_> {
@@ -82,8 +103,19 @@ impl Pass<'_> {
         Some(result)
     }
 
-    fn spend(&self, steps: u32) {
+    pub fn spend(&self, steps: u32) {
         self.steps.set(self.steps.get().saturating_add(steps));
+    }
+
+    pub fn within_budget(&self) -> Result<(), Fault> {
+        if self.steps.get() > MAX_STEPS {
+            return Err(Fault::new("too deep or too complex to check"));
+        }
+        Ok(())
+    }
+
+    pub fn fits(&self, id: Id, value: &Value) -> bool {
+        self.check(id, value).is_ok()
     }
 
     pub fn check(&self, id: Id, value: &Value) -> Result<(), Fault> {
@@ -98,24 +130,32 @@ impl Pass<'_> {
         }
         match value {
             Value::Number(number) => check_number(node, number, value)?,
-            Value::String(text) => check_string(node, text, value)?,
+            Value::String(text) => self.check_string(node, text, value)?,
             Value::Array(items) => self.check_array(node, items)?,
             Value::Object(object) => self.check_object(node, object)?,
             Value::Null | Value::Bool(_) => {}
         }
-        node.all
-            .iter()
-            .try_for_each(|part| self.check(*part, value))?;
-        node.unions
-            .iter()
-            .try_for_each(|branches| self.check_union(branches, value))
+        for part in &node.all {
+            self.check(*part, value)?;
+        }
+        for branches in &node.unions {
+            self.check_union(branches, value)?;
+        }
+        match &node.logic {
+            Some(logic) => self.check_logic(id, logic, value),
+            None => Ok(()),
+        }
     }
 
     pub fn has_type(&self, node: &Node, value: &Value) -> bool {
         let fits = |kind: &Type| match (kind, value) {
             (Type::Integer, Value::Number(number)) => {
+                // A float too large to be mended passes, and is left to the bounds.
+                let passes = |n: f64| self.whole_floats || n.abs() > MAX_EXACT as f64;
                 !number.is_f64()
-                    || (self.whole_floats && number.as_f64().is_some_and(|n| n.fract() == 0.0))
+                    || number
+                        .as_f64()
+                        .is_some_and(|n| n.fract() == 0.0 && passes(n))
             }
             (Type::Null, Value::Null)
             | (Type::Boolean, Value::Bool(_))
@@ -128,6 +168,25 @@ impl Pass<'_> {
         !node.never && (node.types.is_empty() || node.types.iter().any(fits))
     }
 
+    fn check_string(&self, node: &Node, text: &str, value: &Value) -> Result<(), Fault> {
+        check_count(node.length, "character", || text.chars().count())?;
+        match &node.pattern {
+            Some(pattern) if !self.matches(pattern, text) => Err(Fault::expected(
+                format_args!("a string that matches `{pattern}`"),
+                value,
+            )),
+            _ => Ok(()),
+        }
+    }
+
+    fn matches(&self, pattern: &Pattern, text: &str) -> bool {
+        let fuel = (MAX_STEPS + 1).saturating_sub(self.steps.get()) * STATES_PER_STEP;
+        let mut left = fuel;
+        let found = self.searcher.borrow_mut().finds(pattern, text, &mut left);
+        self.spend((fuel - left).div_ceil(STATES_PER_STEP));
+        found
+    }
+
     fn check_array(&self, node: &Node, items: &[Value]) -> Result<(), Fault> {
         check_count(node.item_count, "item", || items.len())?;
         let mut seen = node.unique.then(HashSet::new);
@@ -136,7 +195,10 @@ impl Pass<'_> {
                 self.check(schema, item)
                     .map_err(|fault| fault.at_index(index))?;
             }
-            if seen.as_mut().is_some_and(|seen| !seen.insert(item)) {
+            if seen
+                .as_mut()
+                .is_some_and(|seen| !seen.insert(canonical(item)))
+            {
                 return Err(
                     Fault::new("repeats an earlier item, but all must differ").at_index(index)
                 );
@@ -152,114 +214,65 @@ impl Pass<'_> {
             .iter()
             .find(|name| !object.contains_key(*name))
         {
-            let expected = node
-                .property(missing)
+            let expected = self
+                .property(node, missing)
                 .map_or("a value".into(), |id| self.expectation(id));
             return Err(Fault::new(format!("missing; expected {expected}")).at_key(missing));
         }
         for (key, value) in object {
             self.spend(1);
-            let named = node
-                .names
-                .map_or(Ok(()), |names| self.check(names, &key.as_str().into()));
-            let checked = named.and_then(|()| match node.property(key) {
-                Some(schema) if self.nodes[schema].never => Err(unknown_field(node)),
-                Some(schema) => self.check(schema, value),
-                None => Ok(()),
-            });
-            checked.map_err(|fault| fault.at_key(key))?;
+            if let Err(fault) = self.check_field(node, key, value) {
+                return Err(fault.at_key(key));
+            }
         }
         Ok(())
     }
-}
 
-pub(super) fn has_value(node: &Node, value: &Value) -> bool {
-    let equal = |known: &Value| match (known, value) {
-        (Value::Number(a), Value::Number(b)) => compare(a, b).is_eq(),
-        _ => known == value,
-    };
-    node.values
-        .as_ref()
-        .is_none_or(|values| values.iter().any(equal))
-}
-
-fn unknown_field(node: &Node) -> Fault {
-    let known: Vec<_> = node
-        .properties
-        .iter()
-        .map(|(name, _)| format!("`{name}`"))
-        .collect();
-    let patterns = node
-        .patterned
-        .iter()
-        .map(|(pattern, _)| format!("a name that matches `{pattern}`"));
-    let known: Vec<_> = known.into_iter().chain(patterns).collect();
-    let known = if known.is_empty() {
-        "none".to_owned()
-    } else {
-        known.join(", ")
-    };
-    Fault::new(format!("unknown field; expected {known}"))
-}
-
-/// Integers are compared exactly: an `f64` cannot tell large ones apart.
-fn compare(a: &Number, b: &Number) -> Ordering {
-    match (a.as_i128(), b.as_i128()) {
-        (Some(a), Some(b)) => a.cmp(&b),
-        _ => a
-            .as_f64()
-            .partial_cmp(&b.as_f64())
-            .unwrap_or(Ordering::Equal),
-    }
-}
-
-fn is_multiple(number: &Number, step: &Number) -> bool {
-    if let (Some(number), Some(step)) = (number.as_i128(), step.as_i128()) {
-        return number.checked_rem(step).is_none_or(|rest| rest == 0);
-    }
-    let times = number.as_f64().unwrap_or_default() / step.as_f64().unwrap_or(1.0);
-    (times - times.round()).abs() < 1e-9
-}
-
-fn check_number(node: &Node, number: &Number, value: &Value) -> Result<(), Fault> {
-    for (bound, limit) in &node.bounds {
-        let (holds, words) = match bound {
-            Bound::AtLeast => (compare(number, limit).is_ge(), "at least"),
-            Bound::AtMost => (compare(number, limit).is_le(), "at most"),
-            Bound::Above => (compare(number, limit).is_gt(), "more than"),
-            Bound::Below => (compare(number, limit).is_lt(), "less than"),
-            Bound::MultipleOf => (is_multiple(number, limit), "a multiple of"),
-        };
-        if !holds {
-            return Err(Fault::expected(format_args!("{words} {limit}"), value));
+    fn check_field(&self, node: &Node, key: &str, value: &Value) -> Result<(), Fault> {
+        if let Some(names) = node.names {
+            self.check(names, &key.into())?;
+        }
+        // A name and any number of patterns can apply to one field.
+        let mut schema = node.named(key);
+        for (pattern, other) in &node.patterned {
+            if self.matches(pattern, key)
+                && let Some(earlier) = schema.replace(*other)
+            {
+                self.check(earlier, value)?;
+            }
+        }
+        match schema.or(node.additional) {
+            Some(schema) if self.nodes[schema].never => Err(self.unknown_field(node, key)),
+            Some(schema) => self.check(schema, value),
+            None => Ok(()),
         }
     }
-    Ok(())
-}
 
-fn check_string(node: &Node, text: &str, value: &Value) -> Result<(), Fault> {
-    check_count(node.length, "character", || text.chars().count())?;
-    match &node.pattern {
-        Some(pattern) if !pattern.is_match(text) => Err(Fault::expected(
-            format_args!("a string that matches `{pattern}`"),
-            value,
-        )),
-        _ => Ok(()),
+    /// The first schema for the value under `key`.
+    pub fn property(&self, node: &Node, key: &str) -> Option<Id> {
+        let patterned = || {
+            let mut patterned = node.patterned.iter();
+            Some(patterned.find(|(pattern, _)| self.matches(pattern, key))?.1)
+        };
+        node.named(key).or_else(patterned).or(node.additional)
     }
-}
 
-fn check_count(range: Range, unit: &str, count: impl FnOnce() -> usize) -> Result<(), Fault> {
-    if range.min.is_none() && range.max.is_none() {
-        return Ok(());
+    fn unknown_field(&self, node: &Node, key: &str) -> Fault {
+        if let Some((_, name)) = node.aliases.iter().find(|(alias, _)| alias == key) {
+            return Fault::new(format!("another name for `{name}`, which is given too"));
+        }
+        let mut known = Vec::new();
+        for (name, id) in &node.properties {
+            if !self.nodes[*id].never {
+                known.push(format!("`{name}`"));
+            }
+        }
+        for (pattern, _) in &node.patterned {
+            known.push(format!("a name that matches `{pattern}`"));
+        }
+        if known.is_empty() {
+            known.push("none".into());
+        }
+        Fault::new(format!("unknown field; expected {}", known.join(", ")))
     }
-    let count = count() as u64;
-    let (words, limit) = match range {
-        Range { min: Some(min), .. } if count < min => ("at least", min),
-        Range { max: Some(max), .. } if count > max => ("at most", max),
-        _ => return Ok(()),
-    };
-    let plural = if limit == 1 { "" } else { "s" };
-    Err(Fault::new(format!(
-        "expected {words} {limit} {unit}{plural}, got {count}"
-    )))
 }

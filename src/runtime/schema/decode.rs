@@ -7,18 +7,18 @@ use serde::de::{self, DeserializeSeed, Deserializer, Visitor};
 use serde::forward_to_deserialize_any;
 use serde_json::Value;
 
-use super::Fault;
+use super::fault::{Fault, Hint};
 
 pub(crate) struct Decoder(pub Value);
 
 impl Decoder {
-    fn fields(self) -> Result<Fields, Fault> {
+    fn fields(self, names: &'static [&'static str]) -> Result<Fields, Fault> {
         match self.0 {
             Value::Object(object) => Ok(Fields {
                 rest: object.into_iter(),
                 current: Default::default(),
             }),
-            other => Err(Fault::expected("an object", &other)),
+            other => Err(Fault::expected("an object", &other).hinting(Some(Hint::Fields(names)))),
         }
     }
 
@@ -51,7 +51,7 @@ impl<'de> Deserializer<'de> for Decoder {
             },
             Value::String(text) => visitor.visit_string(text),
             Value::Array(items) => visitor.visit_seq(Items(items.into_iter().enumerate())),
-            Value::Object(_) => visitor.visit_map(self.fields()?),
+            Value::Object(_) => visitor.visit_map(self.fields(&[])?),
         }
     }
 
@@ -74,10 +74,10 @@ impl<'de> Deserializer<'de> for Decoder {
     fn deserialize_struct<V: Visitor<'de>>(
         self,
         _: &'static str,
-        _: &'static [&'static str],
+        names: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value, Fault> {
-        match self.fields() {
+        match self.fields(names) {
             Ok(fields) => visitor.visit_map(fields),
             Err(fault) => Err(fault),
         }

@@ -2,7 +2,10 @@
 
 use std::fmt::{self, Write as _};
 
+use serde::de::{self, Expected, Unexpected};
 use serde_json::Value;
+
+use super::probe::PROBE;
 
 /// Its path is filled in on the way out, so a value that fits costs nothing.
 #[derive(Debug)]
@@ -13,6 +16,20 @@ struct Details {
     problem: String,
     /// Innermost first.
     path: Vec<Step>,
+    hint: Option<Hint>,
+}
+
+/// What a type told of itself when it refused a value.
+#[derive(Debug)]
+pub(super) enum Hint {
+    /// It is a struct with these fields, aliases included.
+    Fields(&'static [&'static str]),
+    /// It was given this field twice.
+    Twice(&'static str),
+    /// It was given the probe's text, and is an enum with these variants.
+    Variants(&'static [&'static str]),
+    /// It was given the probe's text, and describes itself so.
+    Expects(String),
 }
 
 #[derive(Debug)]
@@ -26,7 +43,22 @@ impl Fault {
         Self(Box::new(Details {
             problem: problem.into(),
             path: Vec::new(),
+            hint: None,
         }))
+    }
+
+    /// For a handler that was only asked whether a value decodes, which it did.
+    pub(crate) fn none() -> Self {
+        Self::new("")
+    }
+
+    pub(super) fn hinting(mut self, hint: Option<Hint>) -> Self {
+        self.0.hint = hint;
+        self
+    }
+
+    pub(super) fn into_hint(self) -> Option<Hint> {
+        self.0.hint
     }
 
     pub(super) fn expected(what: impl fmt::Display, found: &Value) -> Self {
@@ -83,8 +115,32 @@ impl fmt::Display for Fault {
 
 impl std::error::Error for Fault {}
 
-impl serde::de::Error for Fault {
+/// The words are serde's own.
+impl de::Error for Fault {
     fn custom<T: fmt::Display>(problem: T) -> Self {
         Self::new(shorten(&problem.to_string(), 500))
     }
+
+    fn invalid_type(found: Unexpected<'_>, expected: &dyn Expected) -> Self {
+        Self::custom(de::value::Error::invalid_type(found, expected))
+            .hinting(expects(found, expected))
+    }
+
+    fn invalid_value(found: Unexpected<'_>, expected: &dyn Expected) -> Self {
+        Self::custom(de::value::Error::invalid_value(found, expected))
+            .hinting(expects(found, expected))
+    }
+
+    fn unknown_variant(found: &str, variants: &'static [&'static str]) -> Self {
+        Self::custom(de::value::Error::unknown_variant(found, variants))
+            .hinting((found == PROBE).then_some(Hint::Variants(variants)))
+    }
+
+    fn duplicate_field(field: &'static str) -> Self {
+        Self::custom(de::value::Error::duplicate_field(field)).hinting(Some(Hint::Twice(field)))
+    }
+}
+
+fn expects(found: Unexpected<'_>, expected: &dyn Expected) -> Option<Hint> {
+    (found == Unexpected::Str(PROBE)).then(|| Hint::Expects(expected.to_string()))
 }

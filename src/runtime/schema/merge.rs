@@ -6,7 +6,7 @@
 use serde_json::{Value, json};
 
 use super::tidy::{describe, has_type, one_line, string_values};
-use super::{into_object, list};
+use super::{entries, into_object, list};
 use crate::Object;
 
 /// `None` if no object fits the schema.
@@ -64,14 +64,6 @@ fn take(schema: &mut Object, keyword: &str) -> Vec<Value> {
     }
 }
 
-fn properties(schema: &Object) -> impl Iterator<Item = (&String, &Value)> {
-    schema
-        .get("properties")
-        .and_then(Value::as_object)
-        .into_iter()
-        .flatten()
-}
-
 fn require<'a>(schema: &mut Object, names: impl Iterator<Item = &'a Value>) {
     for name in names {
         if let Value::Array(required) = schema.entry("required").or_insert_with(|| json!([]))
@@ -86,7 +78,7 @@ fn add_properties(schema: &mut Object, branch: &Object) {
     let Some(Value::Object(merged)) = schema.get_mut("properties") else {
         return;
     };
-    for (name, property) in properties(branch) {
+    for (name, property) in entries(branch, "properties") {
         match merged.get_mut(name) {
             Some(earlier) => widen(earlier, property),
             None => drop(merged.insert(name.clone(), property.clone())),
@@ -120,7 +112,7 @@ fn widen(earlier: &mut Value, other: &Value) {
 
 /// One line for a branch, such as ``- `op`: "add", `n`, `note` (optional). Adds a number.``
 fn summary(branch: &Object) -> String {
-    let mut fields: Vec<_> = properties(branch).collect();
+    let mut fields: Vec<_> = entries(branch, "properties").collect();
     fields.sort_by_key(|(_, property)| property.get("const").is_none());
     let fields = fields
         .into_iter()

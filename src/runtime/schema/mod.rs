@@ -6,9 +6,15 @@
 mod check;
 mod decode;
 mod fault;
+mod logic;
 mod merge;
 mod node;
+mod numbers;
+mod pattern;
+mod probe;
+mod read;
 mod repair;
+mod scalar;
 mod tidy;
 mod union;
 
@@ -21,6 +27,8 @@ use serde_json::{Value, json};
 pub(crate) use check::Checker;
 pub(crate) use decode::Decoder;
 pub(crate) use fault::Fault;
+use probe::Decode;
+use read::Kind;
 
 use crate::Object;
 
@@ -37,7 +45,7 @@ pub(crate) struct Input {
 
 impl Input {
     /// The error, like each warning, goes on a sentence that starts with the definition's name.
-    pub fn of(input_type: SchemaFn) -> Result<Self, String> {
+    pub fn of(input_type: SchemaFn, decode: Decode<'_>) -> Result<Self, String> {
         let mut schema = generate(input_type, SchemaSettings::draft2020_12().for_deserialize());
         if schema.get("type").is_some_and(|kind| kind == "null") {
             let published = into_object(json!({ "type": "object", "properties": {} }));
@@ -47,14 +55,20 @@ impl Input {
                 checker: None,
             });
         }
-        tidy::walk(&mut schema, &mut tidy::bound_integers);
+        probe::complete(&mut schema, decode);
+        tidy::walk(&mut schema, &mut numbers::bound);
         tidy::walk(&mut schema, &mut tidy::for_any_host);
-        let (checker, mut warnings) = Checker::for_input(&schema);
+        let checker = Checker::new(&schema, Kind::Derived);
+        if let Some(rule) = checker.unreadable().pop() {
+            return Err(rule);
+        }
 
+        tidy::walk(&mut schema, &mut probe::publish);
         tidy::walk(&mut schema, &mut tidy::without_null);
         let published = merge::into_one_object(schema).ok_or(
             "has an input that cannot be a JSON object: take a struct with named fields, or `()`",
         )?;
+        let mut warnings = Vec::new();
         if published.contains_key("$defs") {
             warnings.push("has a recursive input, whose `$ref` some hosts cannot follow".into());
         }
@@ -65,10 +79,16 @@ impl Input {
         })
     }
 
+    /// A rule that cannot be enforced is only a warning here. Such a schema often comes from another
+    /// program, and one odd pattern must not take away all the tools that are added with it.
     pub fn written(schema: Value) -> Result<Self, String> {
         match schema {
             Value::Object(schema) if schema.get("type").is_some_and(|kind| kind == "object") => {
-                let (checker, warnings) = Checker::for_input(&schema);
+                let checker = Checker::new(&schema, Kind::Written);
+                let mut warnings = checker.unreadable();
+                for warning in &mut warnings {
+                    warning.push_str(". Arguments that it applies to are refused");
+                }
                 Ok(Self {
                     published: Arc::new(schema),
                     warnings,
@@ -79,9 +99,10 @@ impl Input {
         }
     }
 
-    /// Leaves out the string formats that a form cannot carry.
-    pub fn for_form(mut self) -> Self {
-        tidy::walk(Arc::make_mut(&mut self.published), &mut |schema| {
+    /// A form has no maps to ask about, and can carry only a few string formats.
+    pub fn form(input_type: SchemaFn) -> Result<Self, String> {
+        let mut form = Self::of(input_type, &|_| None)?;
+        tidy::walk(Arc::make_mut(&mut form.published), &mut |schema| {
             let known = |format: &Value| {
                 ["email", "uri", "date", "date-time"]
                     .iter()
@@ -89,7 +110,17 @@ impl Input {
             };
             schema.retain(|keyword, value| keyword != "format" || known(value));
         });
-        self
+        Ok(form)
+    }
+
+    /// A form that no answer can pass must not be shown.
+    pub fn written_form(schema: Value) -> Result<Self, String> {
+        let form = Self::written(schema)?;
+        let rule = form
+            .checker
+            .as_ref()
+            .and_then(|checker| checker.unreadable().pop());
+        rule.map_or(Ok(form), Err)
     }
 
     /// Checks arguments, and mends the slips that models make.
@@ -98,19 +129,12 @@ impl Input {
             return Ok(Value::Null);
         };
         let mut arguments = Value::Object(arguments);
-        if checker.check(&arguments).is_err() {
-            checker.repair(&mut arguments);
-            checker.check(&arguments)?;
-        }
+        checker.accept(&mut arguments)?;
         Ok(arguments)
     }
 
     pub fn fields(&self) -> impl Iterator<Item = (&String, &Value)> {
-        self.published
-            .get("properties")
-            .and_then(Value::as_object)
-            .into_iter()
-            .flatten()
+        entries(&self.published, "properties")
     }
 
     pub fn field(&self, name: &str) -> Option<&Value> {
@@ -185,4 +209,16 @@ fn list<'a>(schema: &'a Object, key: &str) -> &'a [Value] {
         .get(key)
         .and_then(Value::as_array)
         .map_or(&[], Vec::as_slice)
+}
+
+/// The entries of the object under `key`, if there is one.
+fn entries<'a>(
+    schema: &'a Object,
+    key: &str,
+) -> impl Iterator<Item = (&'a String, &'a Value)> + use<'a> {
+    schema
+        .get(key)
+        .and_then(Value::as_object)
+        .into_iter()
+        .flatten()
 }

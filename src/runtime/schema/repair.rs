@@ -1,21 +1,18 @@
-//! Mending arguments as models send them: null for what is optional, JSON in a string, `1.0` for 1.
+//! Mending arguments as models send them: null for what is optional, JSON in a string, `1.0` for 1,
+//! and a field under its alias.
 //!
 //! It runs only on arguments that failed their check, and changes only parts that cannot fit as they
 //! are. So text that merely looks like JSON stays text wherever text is allowed.
 
 use serde_json::Value;
 
-use super::check::{Checker, Pass};
-use super::node::Id;
-
-impl Checker {
-    pub(super) fn repair(&self, value: &mut Value) {
-        self.pass().repair(0, value);
-    }
-}
+use super::check::Pass;
+use super::node::{Id, Logic, Node};
+use super::scalar::as_integer;
+use crate::Object;
 
 impl Pass<'_> {
-    fn repair(&self, id: Id, value: &mut Value) {
+    pub fn repair(&self, id: Id, value: &mut Value) {
         if !self.admits_type(id, value) {
             self.convert(id, value);
         }
@@ -23,6 +20,9 @@ impl Pass<'_> {
     }
 
     fn convert(&self, id: Id, value: &mut Value) {
+        if !self.afford(value) {
+            return;
+        }
         let parsed = match &*value {
             Value::String(text) => serde_json::from_str(text).ok(),
             Value::Number(_) => Some(value.clone()),
@@ -42,16 +42,10 @@ impl Pass<'_> {
     fn repair_within(&self, id: Id, value: &mut Value) {
         let node = &self.nodes[id];
         match value {
-            Value::Object(object) => object.retain(|key, value| {
-                let Some(schema) = node.property(key) else {
-                    return true;
-                };
-                if value.is_null() {
-                    return node.requires(key) || self.admits_type(schema, value);
-                }
-                self.repair(schema, value);
-                true
-            }),
+            Value::Object(object) => {
+                rename_aliases(node, object);
+                self.repair_fields(node, object, &|key| self.property(node, key));
+            }
             Value::Array(items) => {
                 for (index, item) in items.iter_mut().enumerate() {
                     if let Some(schema) = node.item(index) {
@@ -65,26 +59,88 @@ impl Pass<'_> {
             self.repair(*part, value);
         }
         for branches in &node.unions {
-            let candidates = self.candidates(branches, value);
-            let fits = || {
-                candidates
-                    .iter()
-                    .any(|branch| self.check(*branch, value).is_ok())
+            self.repair_union(branches, value);
+        }
+        if let Some(logic) = &node.logic {
+            self.repair_logic(id, logic, value);
+        }
+    }
+
+    fn repair_fields(&self, node: &Node, object: &mut Object, schema: &dyn Fn(&str) -> Option<Id>) {
+        object.retain(|key, value| {
+            let Some(schema) = schema(key) else {
+                return true;
             };
-            if let Some(&nearest) = candidates.first()
-                && (candidates.len() == 1 || !fits())
-            {
-                self.repair(nearest, value);
+            if value.is_null() {
+                return node.requires(key) || self.admits_type(schema, value);
             }
+            self.repair(schema, value);
+            true
+        });
+    }
+
+    /// Mends for the first branch that then fits, or else for the nearest, whose fault will be told.
+    fn repair_union(&self, branches: &[Id], value: &mut Value) {
+        let candidates = self.candidates(branches, value);
+        if candidates.len() > 1 {
+            if candidates.iter().any(|branch| self.fits(*branch, value)) {
+                return;
+            }
+            for branch in &candidates {
+                if !self.afford(value) {
+                    return;
+                }
+                let mut mended = value.clone();
+                self.repair(*branch, &mut mended);
+                if self.fits(*branch, &mended) {
+                    *value = mended;
+                    return;
+                }
+            }
+        }
+        if let Some(nearest) = candidates.first() {
+            self.repair(*nearest, value);
+        }
+    }
+
+    fn repair_logic(&self, id: Id, logic: &Logic, value: &mut Value) {
+        for consequence in self.consequences(logic, value) {
+            self.repair(consequence, value);
+        }
+        if let Some(rest) = logic.unevaluated_properties {
+            let applied = self.applied(id, value);
+            // With no branch that fits, the fields of all would be taken for the rest.
+            let node = &self.nodes[id];
+            let settled = |union: &Vec<Id>| union.iter().any(|branch| applied.contains(branch));
+            if let (Value::Object(object), true) = (value, node.unions.iter().all(settled)) {
+                let schema = |key: &str| (!self.evaluates_field(&applied, key)).then_some(rest);
+                self.repair_fields(node, object, &schema);
+            }
+        }
+    }
+
+    /// Pays for copying or parsing a value, if the budget allows.
+    fn afford(&self, value: &Value) -> bool {
+        let cost = |text: &str| u32::try_from(1 + text.len() / 16).unwrap_or(u32::MAX);
+        self.spend(value.as_str().map_or(1, cost));
+        match value {
+            _ if self.within_budget().is_err() => false,
+            Value::Array(items) => items.iter().all(|item| self.afford(item)),
+            Value::Object(fields) => fields.iter().all(|(key, field)| {
+                self.spend(cost(key));
+                self.afford(field)
+            }),
+            _ => true,
         }
     }
 }
 
-/// A float with no fraction, within the range where a float is exact.
-fn as_integer(value: &Value) -> Option<Value> {
-    const EXACT: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
-    let number = value
-        .as_f64()
-        .filter(|number| number.fract() == 0.0 && number.abs() <= EXACT)?;
-    Some((number as i64).into())
+fn rename_aliases(node: &Node, object: &mut Object) {
+    for (alias, name) in &node.aliases {
+        if object.get(name).is_none_or(Value::is_null)
+            && let Some(value) = object.shift_remove(alias)
+        {
+            object.insert(name.clone(), value);
+        }
+    }
 }

@@ -46,22 +46,30 @@ pub(super) fn walk(schema: &mut Object, rewrite: &mut dyn FnMut(&mut Object)) {
     rewrite(schema);
 }
 
-/// States the range of a 32-bit integer, which would be lost with its format.
-pub(super) fn bound_integers(schema: &mut Object) {
-    let (minimum, maximum): (i64, i64) = match schema.get("format").and_then(Value::as_str) {
-        Some("int32") => (i32::MIN.into(), i32::MAX.into()),
-        Some("uint32") => (0, u32::MAX.into()),
-        _ => return,
-    };
-    schema.entry("minimum").or_insert(minimum.into());
-    schema.entry("maximum").or_insert(maximum.into());
+/// The string formats that schemars has made up, each in words.
+fn unknown_format(schema: &Object) -> Option<&'static str> {
+    Some(match schema.get("format")?.as_str()? {
+        "ip" => "An IPv4 or IPv6 address.",
+        "partial-time" => "A time with no offset, such as 09:30:00.",
+        "partial-date-time" => "A date and time with no offset, such as 2030-01-31T09:30:00.",
+        "zoned-date-time" => {
+            "A date and time in a zone, such as 2030-01-31T09:30:00+01:00[Europe/Oslo]."
+        }
+        _ => return None,
+    })
 }
 
 /// The clean-up that inputs and outputs share. It keeps the set of valid values.
+///
+/// A validator warns about each format that it does not know, which floods a client's terminal.
 pub(super) fn for_any_host(schema: &mut Object) {
     schema.shift_remove("$schema");
     if has_type(schema, "integer") || has_type(schema, "number") {
         schema.shift_remove("format");
+    }
+    if let Some(words) = unknown_format(schema) {
+        schema.shift_remove("format");
+        describe(schema, words);
     }
     plain_enum(schema);
 

@@ -3,8 +3,9 @@
 use serde_json::Value;
 
 use super::Fault;
-use super::check::{Pass, has_value};
+use super::check::Pass;
 use super::node::{Id, Node, Type};
+use super::scalar::has_value;
 use crate::Object;
 
 impl Pass<'_> {
@@ -110,6 +111,7 @@ impl Pass<'_> {
         });
         match &node.values {
             _ if node.never => "nothing".to_owned(),
+            Some(values) if values.is_empty() => "nothing".to_owned(),
             Some(values) => one_of(
                 values
                     .iter()

@@ -209,11 +209,12 @@ impl Pass<'_> {
 
     fn check_object(&self, node: &Node, object: &Object) -> Result<(), Fault> {
         check_count(node.property_count, "field", || object.len())?;
-        if let Some(missing) = node
-            .required
-            .iter()
-            .find(|name| !object.contains_key(*name))
-        {
+        // Comparing a few keys is quicker than hashing one.
+        let has = |name: &String| match object.len() {
+            ..=8 => object.keys().any(|key| key == name),
+            _ => object.contains_key(name),
+        };
+        if let Some(missing) = node.required.iter().find(|name| !has(name)) {
             let expected = self
                 .property(node, missing)
                 .map_or("a value".into(), |id| self.expectation(id));

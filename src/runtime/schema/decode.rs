@@ -130,9 +130,22 @@ struct Fields {
     current: (String, Value),
 }
 
+/// All that does not depend on a field's type is here, where it is compiled once.
 impl Fields {
     fn advance(&mut self) -> bool {
         self.rest.next().map(|next| self.current = next).is_some()
+    }
+
+    fn key(&self) -> Key<'_> {
+        Key(&self.current.0)
+    }
+
+    fn value(&mut self) -> Decoder {
+        Decoder(self.current.1.take())
+    }
+
+    fn locate(&self, fault: Fault) -> Fault {
+        fault.at_key(&self.current.0)
     }
 }
 
@@ -146,16 +159,16 @@ impl<'de> de::MapAccess<'de> for Fields {
         if !self.advance() {
             return Ok(None);
         }
-        match seed.deserialize(Key(&self.current.0)) {
+        match seed.deserialize(self.key()) {
             Ok(key) => Ok(Some(key)),
-            Err(fault) => Err(fault.at_key(&self.current.0)),
+            Err(fault) => Err(self.locate(fault)),
         }
     }
 
     fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Fault> {
-        match seed.deserialize(Decoder(self.current.1.take())) {
+        match seed.deserialize(self.value()) {
             Ok(value) => Ok(value),
-            Err(fault) => Err(fault.at_key(&self.current.0)),
+            Err(fault) => Err(self.locate(fault)),
         }
     }
 }

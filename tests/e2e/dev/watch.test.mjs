@@ -5,7 +5,7 @@ import fs from "node:fs";
 import { after, before, test } from "node:test";
 import { startDev } from "../../support/dev.mjs";
 import { waitFor } from "../../support/process.mjs";
-import { bareProject, execute, tool, view, watchedCargo } from "./support.mjs";
+import { bareProject, execute, times, tool, view, watchedCargo } from "./support.mjs";
 
 const manifest = (name, rest = "") =>
   `[package]\nname = "${name}"\nversion = "0.1.0"\nedition = "2024"\n${rest}`;
@@ -63,12 +63,13 @@ test("reading, saving the same text, and running cargo or gen beside it trigger 
 });
 
 test("each atomic save builds once", async () => {
-  const builds = cargo.runs("build");
+  const builds = times(dev, "Changed");
   for (const word of ["two", "three"]) {
     saveAtomically("tools/word.rs", tool("word", `"${word}"`));
     assert.equal(await execute(dev, "word"), word);
   }
-  assert.equal(cargo.runs("build"), builds + 2);
+  await waitFor("the report", () => times(dev, "Changed") >= builds + 2);
+  assert.equal(times(dev, "Changed"), builds + 2);
   for (const version of ["0.2.0", "0.3.0"]) {
     const text = project.read("Cargo.toml").replace(/^version = .*/m, `version = "${version}"`);
     saveAtomically("Cargo.toml", text);

@@ -12,7 +12,7 @@ import { inTurn } from "../support/results.mjs";
 
 /** @typedef {import("../contenders/project.mjs").DevProject} DevProject */
 
-const EDITS = 5;
+const EDITS = 9;
 
 /** @type {import("../support/results.mjs").Row} */
 export async function handlerEdit() {

@@ -7,7 +7,7 @@ import { mcpUse } from "../contenders/mcp-use.mjs";
 import { original } from "../contenders/original.mjs";
 import { ours } from "../contenders/ours.mjs";
 import { load } from "../support/load.mjs";
-import { answers, lists, refusesBadInput } from "../support/mcp.mjs";
+import { answers, CALLS, lists, refusesBadInput } from "../support/mcp.mjs";
 import { memory, run, withServer } from "../support/process.mjs";
 import { figure, inTurn } from "../support/results.mjs";
 
@@ -49,7 +49,7 @@ export async function calls() {
   const many = (port) => ({ ...chapplin(port), env: { COPIES: "997" } });
   return async () => {
     let busiest = 0;
-    const rates = await sampling(3, { many, chapplin, ...peers }, async (server, name) => {
+    const rates = await sampling(5, { many, chapplin, ...peers }, async (server, name) => {
       await lists(server, name === "many" ? 1000 : 3);
       await refusesBadInput(server);
       // Node needs longer to reach its speed.
@@ -59,6 +59,12 @@ export async function calls() {
       return rate;
     });
     const { many: withMany, ...samples } = rates;
+    const rust = { chapplin, "bare rmcp": peers["bare rmcp"] };
+    const modern = await sampling(5, rust, async (server) => {
+      await answers(server);
+      await load(server, 1, CALLS[2026]);
+      return (await load(server, 3, CALLS[2026])).rate;
+    });
     return [
       {
         work: "`tools/call`, 3 tools",
@@ -69,6 +75,12 @@ export async function calls() {
           { peer: "original", atLeast: 15 },
         ],
         note: `wrk used at most ${figure(busiest * 100)} % of one core`,
+      },
+      {
+        work: "`tools/call`, 3 tools, MCP 2026-07-28",
+        unit: "calls/s",
+        samples: modern,
+        targets: [{ peer: "bare rmcp", atLeast: 1 }],
       },
       {
         work: "`tools/call`, 1,000 tools",

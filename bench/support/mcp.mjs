@@ -8,13 +8,36 @@ import { setTimeout as delay } from "node:timers/promises";
 /** @typedef {import("./process.mjs").Server} Server */
 
 /** The newest protocol version that all four speak. */
-export const HEADERS = {
+const HEADERS = {
   accept: "application/json, text/event-stream",
   "content-type": "application/json",
   "mcp-protocol-version": "2025-11-25",
 };
-export const CALL = { name: "add_0", arguments: { a: 40, b: 2, unit: "kg" } };
+const CALL = { name: "add_0", arguments: { a: 40, b: 2, unit: "kg" } };
 export const SUM = 42;
+
+/** @typedef {{ headers: Record<string, string>, params: object }} Call */
+
+/** The same call in each era. @satisfies {Record<string, Call>} */
+export const CALLS = {
+  2025: { headers: HEADERS, params: CALL },
+  2026: {
+    headers: {
+      ...HEADERS,
+      "mcp-protocol-version": "2026-07-28",
+      "mcp-method": "tools/call",
+      "mcp-name": CALL.name,
+    },
+    params: {
+      ...CALL,
+      _meta: {
+        "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+        "io.modelcontextprotocol/clientInfo": { name: "bench", version: "1.0.0" },
+        "io.modelcontextprotocol/clientCapabilities": {},
+      },
+    },
+  },
+};
 
 const PATIENCE = 120_000;
 

@@ -8,7 +8,7 @@ use proptest::prelude::*;
 use proptest::sample::select;
 
 use crate::generate::samples;
-use crate::support::{judge, refusal, server, written};
+use crate::support::{client, judge, refusal, server, written};
 
 fn checking(pattern: &str) -> TestClient {
     written(json!({ "type": "object", "properties": { "s": { "pattern": pattern } } }))
@@ -139,6 +139,22 @@ fn a_pattern_that_cannot_be_enforced_stops_the_server() {
     assert_eq!(
         refusal(server().tool(tool)),
         r"the tool `t` has the pattern `(.)\1`, which cannot be enforced: backreferences are not supported"
+    );
+}
+
+#[test]
+fn a_form_with_such_a_pattern_is_not_shown() {
+    let ask = async |(): (), cx: Ctx| {
+        let field = json!({ "type": "string", "pattern": "(?i)a" });
+        let form = json!({ "type": "object", "properties": { "s": field } });
+        cx.elicit_with_schema("k", "Fill in", form).await.map(drop)
+    };
+    let result = block_on(client(define_tool("ask", ask)).call_tool("ask", json!({}))).unwrap();
+    assert!(
+        result
+            .text()
+            .contains("the form `k` has the pattern `(?i)a`"),
+        "{result:?}"
     );
 }
 

@@ -1,6 +1,6 @@
 //! Files as values, and the one writer that stores them or compares them with the disk.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeSet, HashMap};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
@@ -10,7 +10,7 @@ use anyhow::{Context, Result};
 /// What some part of the disk should hold. All paths are absolute.
 #[derive(Debug, Default)]
 pub struct Files {
-    contents: BTreeMap<PathBuf, Vec<u8>>,
+    contents: HashMap<PathBuf, Vec<u8>>,
     owned: BTreeSet<PathBuf>,
 }
 
@@ -52,6 +52,7 @@ impl Files {
                 });
             }
         }
+        changes.sort_by(|a, b| a.path.cmp(&b.path));
         // What a link leads to is not ours to clear out.
         let is_real = |folder: &&PathBuf| folder.is_dir() && !folder.is_symlink();
         for folder in self.owned.iter().filter(is_real) {

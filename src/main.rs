@@ -11,6 +11,11 @@ mod files;
 mod project;
 mod scaffold;
 
+/// A syntax tree is many small blocks. With the system's allocator, getting and freeing them took
+/// about half of a scan.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> std::process::ExitCode {
     cli::main()
 }

@@ -11,6 +11,8 @@ mod types;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
+use std::sync::mpsc;
+use std::{io, mem, thread};
 
 use anyhow::{Context, Result, anyhow};
 
@@ -40,38 +42,42 @@ pub struct Plan {
 }
 
 pub fn plan(project: &Project) -> Result<Plan> {
-    // proc-macro2 keeps all text that a thread has parsed until that thread ends.
-    let mut plan = std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new()
-            .name("scan".into())
-            .stack_size(STACK_SIZE);
-        let thread = thread
-            .spawn_scoped(scope, || read(project))
-            .context("cannot start the scan")?;
-        thread
-            .join()
-            .map_err(|_| anyhow!("the scan failed, which is a bug in chapplin"))
-    })?;
+    let scanned = start_scan(project.clone()).context("cannot start the scan")?;
+    let survey = support::Survey::of(project);
+    let mut plan = scanned
+        .recv()
+        .map_err(|_| anyhow!("the scan failed, which is a bug in chapplin"))?;
     if !has_errors(&plan.diagnostics) {
         plan.files = render::render(project, &plan.model)?;
-        support::add(project, &mut plan)?;
+        support::add(project, survey, &mut plan)?;
     }
     Ok(plan)
 }
 
-fn read(project: &Project) -> Plan {
-    let mut program = rust::Program::new(project);
-    let (mut model, handlers) = scan::scan(&mut program);
-    types::describe(&mut program, &mut model, &handlers);
+/// Each scan has a new thread, because proc-macro2 keeps all text that a thread has parsed.
+fn start_scan(project: Project) -> io::Result<mpsc::Receiver<Plan>> {
+    let (sender, receiver) = mpsc::channel();
+    let thread = thread::Builder::new().name("scan".into());
+    thread.stack_size(STACK_SIZE).spawn(move || {
+        let mut program = rust::Program::new(&project);
+        // The syntax trees are freed after this, while nobody waits.
+        let _ = sender.send(read(&mut program));
+    })?;
+    Ok(receiver)
+}
 
-    let mut diagnostics = program.diagnostics;
+fn read(program: &mut rust::Program) -> Plan {
+    let (mut model, handlers) = scan::scan(program);
+    types::describe(program, &mut model, &handlers);
+
+    let mut diagnostics = mem::take(&mut program.diagnostics);
     diagnostics.extend(check::check(&model));
     diagnostics.sort_by(|a, b| (a.position(), &a.message).cmp(&(b.position(), &b.message)));
     diagnostics.dedup();
     Plan {
         model,
         diagnostics,
-        inputs: program.inputs,
+        inputs: program.inputs.drain(..).collect(),
         ..Plan::default()
     }
 }

@@ -87,5 +87,5 @@ pub fn prelude(name: &str) -> Option<String> {
         _ if NAMES.contains(&("std::primitive", name)) => "primitive",
         _ => return None,
     };
-    Some(format!("std::{module}::{name}"))
+    Some(["std", module, name].join("::"))
 }

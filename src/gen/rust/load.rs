@@ -45,7 +45,7 @@ impl Program<'_> {
             return;
         };
         module.loaded = true;
-        self.inputs.insert(file.clone());
+        self.inputs.push(file.clone());
         let parsed = parse::read(file, self.project.relative(file)).and_then(|source| {
             let parsed = parse::parse(&source);
             module.source = Some(source);

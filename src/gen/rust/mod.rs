@@ -15,7 +15,6 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use proc_macro2::Span;
-use syn::ext::IdentExt;
 
 use crate::diagnostic::{Diagnostic, Place, Source};
 use crate::project::Project;
@@ -30,7 +29,7 @@ pub struct Program<'a> {
     pub packages: Packages,
     pub diagnostics: Vec<Diagnostic>,
     /// Every Rust file that was read.
-    pub inputs: BTreeSet<PathBuf>,
+    pub inputs: Vec<PathBuf>,
     /// The module that `register.rs` will be. It is built from the folders, never read from disk.
     pub register: ModuleId,
     modules: Vec<Module>,
@@ -111,7 +110,7 @@ impl<'a> Program<'a> {
             project,
             packages: Packages::load(&project.root),
             diagnostics: Vec::new(),
-            inputs: BTreeSet::new(),
+            inputs: Vec::new(),
             register: ModuleId(0),
             modules: Vec::new(),
             items: Vec::new(),
@@ -188,7 +187,11 @@ fn place(source: &Arc<Source>, span: Span) -> Place {
 
 /// An identifier without its `r#`.
 pub fn name_of(ident: &syn::Ident) -> String {
-    ident.unraw().to_string()
+    let name = ident.to_string();
+    match name.strip_prefix("r#") {
+        Some(bare) => bare.to_owned(),
+        None => name,
+    }
 }
 
 pub fn string_literal(expression: &syn::Expr) -> Option<String> {
@@ -203,9 +206,12 @@ pub fn string_literal(expression: &syn::Expr) -> Option<String> {
 
 /// The keywords of every edition, reserved ones included.
 pub fn is_keyword(word: &str) -> bool {
-    const KEYWORDS: &str = "Self abstract as async await become box break const continue crate do dyn \
-        else enum extern false final fn for gen if impl in let loop macro match mod move mut override \
-        priv pub ref return self static struct super trait true try type typeof unsafe unsized use \
-        virtual where while yield";
-    KEYWORDS.split(' ').any(|keyword| keyword == word)
+    const KEYWORDS: &[&str] = &[
+        "Self", "abstract", "as", "async", "await", "become", "box", "break", "const", "continue",
+        "crate", "do", "dyn", "else", "enum", "extern", "false", "final", "fn", "for", "gen", "if",
+        "impl", "in", "let", "loop", "macro", "match", "mod", "move", "mut", "override", "priv",
+        "pub", "ref", "return", "self", "static", "struct", "super", "trait", "true", "try",
+        "type", "typeof", "unsafe", "unsized", "use", "virtual", "where", "while", "yield",
+    ];
+    KEYWORDS.contains(&word)
 }

@@ -5,7 +5,7 @@ mod definition;
 pub mod mount;
 mod walk;
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
 use super::model::{Definition, Kind, Model, Undeclared};
@@ -89,11 +89,11 @@ struct Scan<'a, 'p> {
 /// The module tree below one folder.
 #[derive(Default)]
 struct Tree {
-    files: BTreeMap<PathBuf, ModuleId>,
+    files: HashMap<PathBuf, ModuleId>,
     /// The module that declares the files of each folder.
-    owners: BTreeMap<PathBuf, ModuleId>,
+    owners: HashMap<PathBuf, ModuleId>,
     /// Folders of modules that are test code or could not be parsed.
-    closed: BTreeSet<PathBuf>,
+    closed: HashSet<PathBuf>,
 }
 
 impl Scan<'_, '_> {

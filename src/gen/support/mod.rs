@@ -23,8 +23,24 @@ pub use build_check::fnv1a;
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 const VERSION_FILE: &str = "version";
 
+/// The lines in which the build check's own look at the three folders is recorded. They need no scan.
+pub struct Survey(Vec<String>);
+
+impl Survey {
+    pub fn of(project: &Project) -> Self {
+        let config = &project.config;
+        let mut lines = Vec::new();
+        for folder in [&config.tools, &config.resources, &config.prompts] {
+            lines.push(format!("folder\t{folder}"));
+            let files = build_check::survey(&project.root, folder).into_iter();
+            lines.extend(files.map(|(path, marks)| format!("file\t{path}\t{marks}")));
+        }
+        Self(lines)
+    }
+}
+
 /// Adds to a plan whose model is complete.
-pub fn add(project: &Project, plan: &mut Plan) -> Result<()> {
+pub fn add(project: &Project, survey: Survey, plan: &mut Plan) -> Result<()> {
     let output = project.output_folder();
     claim(project, &output, plan)?;
     if let Some(folder) = runtime_copy::folder(project)? {
@@ -40,7 +56,7 @@ pub fn add(project: &Project, plan: &mut Plan) -> Result<()> {
     if project.config.ui != Ui::None {
         add_client(project, plan)?;
     }
-    add_build_check(project, plan);
+    add_build_check(project, survey, plan);
     Ok(())
 }
 
@@ -80,20 +96,11 @@ fn add_client(project: &Project, plan: &mut Plan) -> Result<()> {
     Ok(())
 }
 
-fn add_build_check(project: &Project, plan: &mut Plan) {
-    let config = &project.config;
+fn add_build_check(project: &Project, survey: Survey, plan: &mut Plan) {
     let mut lines = vec![format!(
         "# Written by `chapplin gen`, and read by {OUTPUT_FOLDER}/check.rs."
     )];
-    for folder in [&config.tools, &config.resources, &config.prompts] {
-        lines.push(format!("folder\t{folder}"));
-        let files = build_check::survey(&project.root, folder);
-        lines.extend(
-            files
-                .iter()
-                .map(|(path, marks)| format!("file\t{path}\t{marks}")),
-        );
-    }
+    lines.extend(survey.0);
     let with_views = plan.model.definitions.iter().filter(|it| it.view.is_some());
     lines.extend(with_views.map(|tool| format!("view\t{}", tool.path_name)));
     plan.files.add(

@@ -24,7 +24,7 @@ const MONTHS: &str =
 
 /// Crates export a type under several paths, so only the crate and the name count.
 pub fn lookup(path: &str, direction: Direction, features: &Features) -> Option<Known> {
-    let (package, name) = (path.split("::").next()?, path.rsplit("::").next()?);
+    let (package, name) = (path.split(':').next()?, path.rsplit(':').next()?);
     let has = |feature| features.get(package).is_some_and(|it| it.contains(feature));
     let reads = direction == Direction::Input;
     let numbers = |count| Shape::tuple(vec![Shape::Number; count]);

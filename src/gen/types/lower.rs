@@ -113,7 +113,6 @@ impl Types<'_, '_> {
             return Type::Custom(custom);
         }
         let arguments = self.arguments(context, path);
-        let written = path_text(path);
         match target {
             Some(Target::Item(id)) => match &self.program.item(id).kind {
                 ItemKind::Data(data) => {
@@ -154,6 +153,7 @@ impl Types<'_, '_> {
             }
             _ => {}
         }
+        let written = path_text(path);
         if let Some(custom) = self.table.similar(&written, false) {
             return Type::Custom(custom);
         }

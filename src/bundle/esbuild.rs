@@ -10,6 +10,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::{Map, Value, json};
 
+use super::node::Worker;
 use super::settings::{FONTS, MEDIA, Settings};
 use super::stage::Stage;
 use super::{locate, node, resolve};
@@ -49,15 +50,26 @@ struct Import {
     external: Option<IgnoredAny>,
 }
 
-pub fn run(project: &Project, settings: &Settings, stage: &Stage) -> Result<Run> {
+/// With `prefers_node`, the worker is asked even if no plugin needs it: it remembers what it has parsed.
+pub fn run(
+    project: &Project,
+    settings: &Settings,
+    stage: &Stage,
+    worker: &mut Option<Worker>,
+    prefers_node: bool,
+) -> Result<Run> {
     let mut options = options(project, settings);
     let client = stage.client();
     options["alias"]["chapplin"] = json!(client.to_string_lossy());
     options["outdir"] = json!(stage.root.join("out").to_string_lossy());
 
+    let mut under_node = || node::build(worker, project, settings, stage, &options);
     let (succeeded, log) = if settings.needs_node() {
-        node::build(project, settings, stage, options)?
+        under_node()?
+    } else if prefers_node && let Ok((true, log)) = under_node() {
+        (true, log)
     } else {
+        // Also after the worker has failed, as the fault may be Node's and not the view's.
         let binary = locate::esbuild(&project.root)?;
         let output = Command::new(&binary)
             .args(flags(&options))

@@ -56,76 +56,115 @@ struct View<'a> {
     twin: &'a str,
 }
 
-/// Bundles the plan's views. It needs none of the plan's files on disk, and changes nothing in the project.
-pub fn bundle(project: &Project, plan: &Plan) -> Result<Bundle> {
-    let definitions = plan.model.definitions.iter();
-    let views: Vec<_> = definitions
-        .filter_map(|definition| {
-            Some(View {
-                path_name: &definition.path_name,
-                mcp_name: &definition.mcp_name,
-                file: definition.view.as_deref()?,
-                twin: &definition.file,
-            })
-        })
-        .collect();
-
-    let mut bundle = Bundle::default();
-    bundle.files.own(apps_folder(project));
-    if !views.is_empty() {
-        match Settings::read(project) {
-            Some(settings) => bundle.add_all(project, &settings, &views)?,
-            None => bundle.diagnostics.push(no_framework(&views)),
-        }
-    }
-    let frames = views.iter().filter_map(|it| blocked::frames(project, it));
-    bundle.diagnostics.extend(frames);
-    if has_errors(&bundle.diagnostics) {
-        bundle.files = Files::default();
-        bundle.views.clear();
-    }
-    bundle.views.sort_by(|a, b| a.path_name.cmp(&b.path_name));
-    bundle
-        .diagnostics
-        .sort_by(|a, b| a.position().cmp(&b.position()));
-    bundle.diagnostics.dedup();
-    // The runtime's copies are outputs of `gen`, which nobody should watch.
-    let output = project.output_folder();
-    bundle.inputs.retain(|input| !input.starts_with(&output));
-    Ok(bundle)
+/// Bundles views, and keeps what makes the next time quicker: the stage and the Node worker.
+#[derive(Default)]
+pub struct Bundler {
+    /// Whether more runs will follow, so that a worker pays even where no plugin needs it.
+    lasting: bool,
+    worker: Option<node::Worker>,
+    stage: Option<Stage>,
 }
 
-impl Bundle {
-    fn add_all(&mut self, project: &Project, settings: &Settings, views: &[View]) -> Result<()> {
+impl Bundler {
+    /// For a process that bundles at each edit.
+    pub fn lasting() -> Self {
+        Self {
+            lasting: true,
+            ..Self::default()
+        }
+    }
+
+    /// Bundles the plan's views. It needs none of the plan's files on disk, and changes nothing in the project.
+    pub fn bundle(&mut self, project: &Project, plan: &Plan) -> Result<Bundle> {
+        let definitions = plan.model.definitions.iter();
+        let views: Vec<_> = definitions
+            .filter_map(|definition| {
+                Some(View {
+                    path_name: &definition.path_name,
+                    mcp_name: &definition.mcp_name,
+                    file: definition.view.as_deref()?,
+                    twin: &definition.file,
+                })
+            })
+            .collect();
+
+        let mut bundle = Bundle::default();
+        bundle.files.own(apps_folder(project));
+        if !views.is_empty() {
+            match Settings::read(project) {
+                Some(settings) => self.add_all(&mut bundle, project, &settings, &views)?,
+                None => bundle.diagnostics.push(no_framework(&views)),
+            }
+        }
+        let frames = views.iter().filter_map(|it| blocked::frames(project, it));
+        bundle.diagnostics.extend(frames);
+        if has_errors(&bundle.diagnostics) {
+            bundle.files = Files::default();
+            bundle.views.clear();
+        }
+        bundle.views.sort_by(|a, b| a.path_name.cmp(&b.path_name));
+        bundle
+            .diagnostics
+            .sort_by(|a, b| a.position().cmp(&b.position()));
+        bundle.diagnostics.dedup();
+        // The runtime's copies are outputs of `gen`, which nobody should watch.
+        let output = project.output_folder();
+        bundle.inputs.retain(|input| !input.starts_with(&output));
+        Ok(bundle)
+    }
+
+    fn add_all(
+        &mut self,
+        bundle: &mut Bundle,
+        project: &Project,
+        settings: &Settings,
+        views: &[View],
+    ) -> Result<()> {
         let mut recorder = Recorder::new(project, settings);
         let mut stale = Vec::new();
         for view in views {
             let stored = recorder.load(view);
-            self.inputs.insert(project.root.join(view.file));
-            self.inputs.extend(stored.inputs);
+            bundle.inputs.insert(project.root.join(view.file));
+            bundle.inputs.extend(stored.inputs);
             match stored.fresh {
-                Some((html, record)) => self.add(project, view, html, record, false),
+                Some((html, record)) => bundle.add(project, view, html, record, false),
                 None => stale.push(view),
             }
         }
+        let prefers_node = self.lasting && node::has_esbuild(project);
+        if stale.is_empty() && !prefers_node {
+            return Ok(());
+        }
+        let stage = match &mut self.stage {
+            Some(stage) => stage,
+            none => none.insert(Stage::new()?),
+        };
         if stale.is_empty() {
+            node::warm(&mut self.worker, project, settings, stage);
             return Ok(());
         }
 
-        let stage = Stage::new(project, settings, &stale)?;
-        let started = SystemTime::now();
-        let run = esbuild::run(project, settings, &stage)?;
-        self.diagnostics = log::diagnostics(&run.log, project, &stage, &stale);
-        let named = self.diagnostics.iter().map(|it| it.position().0);
+        stage.fill(project, settings, &stale)?;
+        let (started, run) = loop {
+            let started = SystemTime::now();
+            let run = esbuild::run(project, settings, stage, &mut self.worker, prefers_node)?;
+            let mut inputs = run.outputs.iter().flatten().flat_map(|it| &it.inputs);
+            if !inputs.any(|input| recorder.is_in_doubt(input, started)) {
+                break (started, run);
+            }
+        };
+        bundle.diagnostics = log::diagnostics(&run.log, project, stage, &stale);
+        let named = bundle.diagnostics.iter().map(|it| it.position().0);
         let named: BTreeSet<_> = named
             .filter(|path| !path.is_empty())
             .map(|path| resolve(&project.root, path))
             .collect();
-        self.inputs
+        bundle
+            .inputs
             .extend(named.iter().filter(|path| !is_installed(path)).cloned());
         let Some(outputs) = run.outputs else {
-            if !has_errors(&self.diagnostics) {
-                self.diagnostics.push(run.unexplained_failure());
+            if !has_errors(&bundle.diagnostics) {
+                bundle.diagnostics.push(run.unexplained_failure());
             }
             return Ok(());
         };
@@ -133,15 +172,17 @@ impl Bundle {
         for (view, output) in stale.into_iter().zip(outputs) {
             let fonts = blocked::fonts(project, view, &output.inputs);
             let warned = fonts.is_some() || !named.is_disjoint(&output.inputs);
-            self.diagnostics.extend(fonts);
+            bundle.diagnostics.extend(fonts);
             let html = html::page(view.mcp_name, &output.script, &output.styles);
             let record = recorder.record(view, &output.inputs, html.len(), warned, started);
-            self.inputs.extend(record::inputs(project, &record));
-            self.add(project, view, html, record, true);
+            bundle.inputs.extend(record::inputs(project, &record));
+            bundle.add(project, view, html, record, true);
         }
         Ok(())
     }
+}
 
+impl Bundle {
     fn add(&mut self, project: &Project, view: &View, html: String, record: String, rebuilt: bool) {
         self.views.push(BundledView {
             path_name: view.path_name.to_owned(),

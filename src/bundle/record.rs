@@ -10,7 +10,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use super::settings::Settings;
 use super::{View, esbuild, is_installed, node, resolve};
@@ -22,6 +22,8 @@ use crate::project::Project;
 /// The order in which esbuild tries extensions for an import that has none.
 const EXTENSIONS: &[&str] = &["tsx", "ts", "jsx", "js"];
 const MISSING: &str = "none";
+/// How far the clock that gives files their times can be behind.
+const CLOCK_LAG: Duration = Duration::from_millis(16);
 
 /// Reads and makes records. Views share most inputs, so it looks at each file once.
 pub struct Recorder<'a> {
@@ -63,10 +65,23 @@ impl<'a> Recorder<'a> {
         let mut lines = record.lines();
         let fresh = lines.next() == Some(&self.heading(view, html.len()))
             && lines.all(|line| self.holds(line));
+        let inputs: Vec<_> = inputs(self.project, &record).collect();
+        // A hash from before the run can at worst have the view bundled once more.
+        for input in &inputs {
+            self.hash(input);
+        }
         Stored {
-            inputs: inputs(self.project, &record).collect(),
+            inputs,
             fresh: fresh.then_some((html, record)),
         }
+    }
+
+    /// Whether a file that was not hashed before the run may have been saved during it, though its
+    /// time says otherwise. Only another run can tell.
+    pub fn is_in_doubt(&self, input: &Path, started: SystemTime) -> bool {
+        !self.hashes.contains_key(input)
+            && self.is_own(input)
+            && modified(input).is_some_and(|time| time <= started && started < time + CLOCK_LAG)
     }
 
     /// The record for a run of esbuild that began at `started`.
@@ -184,6 +199,65 @@ pub fn stat(file: &Path) -> String {
 
 /// A time in the future is a wrong clock, not a change.
 fn changed_since(file: &Path, time: SystemTime) -> bool {
-    let modified = fs::metadata(file).and_then(|metadata| metadata.modified());
-    modified.is_ok_and(|modified| time < modified && modified <= SystemTime::now())
+    modified(file).is_some_and(|modified| time < modified && modified <= SystemTime::now())
+}
+
+fn modified(file: &Path) -> Option<SystemTime> {
+    fs::metadata(file).and_then(|it| it.modified()).ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::project::Config;
+    use crate::project::config::Ui;
+
+    #[test]
+    fn a_save_during_a_run_is_not_lost_to_a_lagging_clock() {
+        let folder = tempfile::tempdir().unwrap();
+        let project = Project {
+            root: folder.path().to_owned(),
+            config: Config {
+                ui: Ui::Preact,
+                ..Config::default()
+            },
+        };
+        let settings = Settings::read(&project).unwrap();
+        let view = View {
+            path_name: "a",
+            mcp_name: "a",
+            file: "a.tsx",
+            twin: "a.rs",
+        };
+        let inputs = BTreeSet::from([project.root.join(view.file)]);
+        let source = inputs.first().unwrap();
+        let started = SystemTime::now();
+        let save = |text| {
+            fs::write(source, text).unwrap();
+            let file = fs::File::options().write(true).open(source).unwrap();
+            file.set_modified(started - CLOCK_LAG / 2).unwrap();
+        };
+        let store = |recorder: &mut Recorder| {
+            let mut files = files::Files::default();
+            files.add(view.output(&project, "html"), "");
+            let record = recorder.record(&view, &inputs, 0, false, started);
+            files.add(view.output(&project, "inputs"), record);
+            files.store().unwrap();
+        };
+        let recorder = || Recorder::new(&project, &settings);
+
+        save("first");
+        assert!(recorder().is_in_doubt(source, started));
+        assert!(!recorder().is_in_doubt(source, started + CLOCK_LAG));
+        store(&mut recorder());
+        assert!(recorder().load(&view).fresh.is_some());
+
+        save("second");
+        let mut running = recorder();
+        running.load(&view);
+        save("third");
+        assert!(!running.is_in_doubt(source, started));
+        store(&mut running);
+        assert!(recorder().load(&view).fresh.is_none());
+    }
 }

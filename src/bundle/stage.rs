@@ -21,27 +21,32 @@ pub struct Stage {
 }
 
 impl Stage {
-    pub fn new(project: &Project, settings: &Settings, views: &[&View]) -> Result<Self> {
+    pub fn new() -> Result<Self> {
         let folder = tempfile::Builder::new()
             .prefix("chapplin-views-")
             .tempdir()
             .context("cannot create a temporary folder for the views")?;
-        let mut stage = Self {
+        Ok(Self {
             root: dunce::canonicalize(folder.path())?,
             entries: Vec::new(),
             _folder: folder,
-        };
+        })
+    }
+
+    /// Makes the stage ready for a run over `views`, whatever an earlier run or a cleaner has left of it.
+    pub fn fill(&mut self, project: &Project, settings: &Settings, views: &[&View]) -> Result<()> {
         // Without a manifest of its own, the stage would be governed by any above it.
-        stage.write("package.json", r#"{ "type": "module" }"#)?;
+        self.write("package.json", r#"{ "type": "module" }"#)?;
         for file in assets::files_in(&assets::CLIENT) {
-            stage.write(Path::new("client").join(file.path()), file.contents())?;
+            self.write(Path::new("client").join(file.path()), file.contents())?;
         }
+        self.entries.clear();
         for (index, view) in views.iter().enumerate() {
             let entry = entry(settings, &project.root.join(view.file));
-            let entry = stage.write(format!("{index}.js"), entry)?;
-            stage.entries.push(entry);
+            let entry = self.write(format!("{index}.js"), entry)?;
+            self.entries.push(entry);
         }
-        Ok(stage)
+        Ok(())
     }
 
     pub fn client(&self) -> PathBuf {
@@ -64,8 +69,12 @@ impl Stage {
         }
     }
 
+    /// Leaves a file that is right untouched, so that esbuild need not read it again.
     pub fn write(&self, name: impl AsRef<Path>, contents: impl AsRef<[u8]>) -> Result<PathBuf> {
         let path = self.root.join(name);
+        if fs::read(&path).is_ok_and(|old| old == contents.as_ref()) {
+            return Ok(path);
+        }
         fs::create_dir_all(path.parent().unwrap_or(&self.root))
             .and_then(|()| fs::write(&path, contents))
             .with_context(|| format!("cannot write `{}`", path.display()))?;

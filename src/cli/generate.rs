@@ -3,6 +3,7 @@
 use anyhow::{Result, bail};
 
 use super::print;
+use crate::bundle::Bundler;
 use crate::codegen::model::Kind;
 use crate::codegen::{self, Plan};
 use crate::diagnostic::Diagnostic;
@@ -34,7 +35,7 @@ pub fn run(project: &Project, args: &Args) -> Result<()> {
     }
     let mut views = Vec::new();
     if !args.no_bundle {
-        let bundle = crate::bundle::bundle(project, &plan)?;
+        let bundle = Bundler::default().bundle(project, &plan)?;
         report(&bundle.diagnostics, args)?;
         plan.files.extend(bundle.files);
         views = bundle.views;

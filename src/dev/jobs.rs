@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::pin::pin;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::{Context, Result};
 use futures::StreamExt;
@@ -13,6 +13,7 @@ use super::compile::{Compiled, Compiler};
 use super::process::{Group, lines};
 use super::state::Shared;
 use super::{Event, Problem, Progress};
+use crate::bundle::Bundler;
 use crate::codegen::{self, Plan};
 use crate::diagnostic::{Diagnostic, has_errors};
 use crate::project::cargo::Package;
@@ -111,6 +112,7 @@ async fn compile(
 
 /// `in_use` names the views that the running server offers: their HTML stays, even if their source went.
 pub async fn bundle(
+    bundler: Arc<Mutex<Bundler>>,
     project: Project,
     plan: Arc<Plan>,
     in_use: Vec<String>,
@@ -120,7 +122,8 @@ pub async fn bundle(
         install(&project, &shared).await?;
     }
     on_thread(move || {
-        let mut bundle = crate::bundle::bundle(&project, &plan)?;
+        let mut bundler = bundler.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut bundle = bundler.bundle(&project, &plan)?;
         let html = |name: &str| view_file(&project.root, name);
         let mut changed = Vec::new();
         if !has_errors(&bundle.diagnostics) {

@@ -1,13 +1,13 @@
-//! esbuild under Node, for the two compilers that it needs a plugin for: Solid's and Tailwind's.
+//! esbuild under Node: for the plugins that Solid and Tailwind need, and for quick builds in `dev`.
 //!
-//! Loading them takes ten times as long as a build, so the Node process is kept for the next one. It
-//! holds no state but loaded code, and ends when its stdin closes, which it does with this process.
+//! Loading those compilers takes ten times as long as a build, and most of a build is parsing packages
+//! that have not changed. So the process is kept for the next one. It ends when its stdin closes, which
+//! it does with this process.
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, Write};
 use std::path::Path;
 use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
-use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, Result, bail};
 use serde::Deserialize;
@@ -20,8 +20,9 @@ use crate::diagnostic::Diagnostic;
 use crate::project::Project;
 
 /// By file name. The first is the one to run.
-pub const SCRIPTS: [(&str, &str); 4] = [
+pub const SCRIPTS: [(&str, &str); 5] = [
     ("worker.mjs", include_str!("worker.mjs")),
+    ("incremental.mjs", include_str!("incremental.mjs")),
     ("project.mjs", include_str!("project.mjs")),
     ("solid.mjs", include_str!("solid.mjs")),
     ("tailwind.mjs", include_str!("tailwind.mjs")),
@@ -30,9 +31,7 @@ pub const SCRIPTS: [(&str, &str); 4] = [
 /// What sets the worker's answer apart from whatever a plugin prints.
 const ANSWER: &str = "chapplin-answer ";
 
-static IDLE: Mutex<Option<Worker>> = Mutex::new(None);
-
-struct Worker {
+pub struct Worker {
     /// The state of the project's packages when it started.
     packages: String,
     child: Child,
@@ -51,10 +50,11 @@ struct Answer {
 
 /// Leaves the same files in the stage as the native binary. Returns whether it did, and the log.
 pub fn build(
+    idle: &mut Option<Worker>,
     project: &Project,
     settings: &Settings,
     stage: &Stage,
-    options: Value,
+    options: &Value,
 ) -> Result<(bool, String)> {
     let job = json!({
         "options": options,
@@ -63,7 +63,6 @@ pub fn build(
         "solid": settings.is_solid(),
         "tailwind": settings.tailwind,
     });
-    let mut idle = IDLE.lock().unwrap_or_else(PoisonError::into_inner);
     let packages = packages(project, settings);
     let kept = idle.take().filter(|worker| worker.packages == packages);
     // One that has died in the meantime is no reason to fail.
@@ -80,6 +79,19 @@ pub fn build(
     };
     *idle = answer.reusable.then_some(worker);
     Ok((answer.succeeded, answer.log))
+}
+
+/// Starts a worker ahead of its first job. If that fails, so will the job, which then says why.
+pub fn warm(idle: &mut Option<Worker>, project: &Project, settings: &Settings, stage: &Stage) {
+    if idle.is_none() {
+        *idle = Worker::start(&project.root, settings, stage, packages(project, settings)).ok();
+    }
+}
+
+/// Whether the project has the npm package, as opposed to only a binary.
+pub fn has_esbuild(project: &Project) -> bool {
+    let mut folders = project.root.ancestors();
+    folders.any(|folder| folder.join("node_modules/esbuild").is_dir())
 }
 
 /// Changes when packages are installed.

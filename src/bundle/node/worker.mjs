@@ -5,12 +5,13 @@ import fs from "node:fs";
 import path from "node:path";
 import { createInterface } from "node:readline";
 import { inspect } from "node:util";
+import { rebuild } from "./incremental.mjs";
 import { load, MissingPackage } from "./project.mjs";
 import { solid } from "./solid.mjs";
 import { tailwind } from "./tailwind.mjs";
 
 /**
- * @import { BuildOptions, Metafile } from "esbuild"
+ * @import { BuildOptions, BuildResult, Metafile } from "esbuild"
  * @typedef {{
  *   options: BuildOptions, entries: string[], metafile: string, solid: boolean, tailwind: boolean,
  * }} Job
@@ -45,19 +46,24 @@ async function run(job, answer) {
   if (job.solid) options.conditions = ["solid", "module"];
 
   /**
+   * @param {import("esbuild").Message[]} messages
+   * @param {"error" | "warning"} kind
+   */
+  const format = (messages, kind) =>
+    messages.length > 0 ? esbuild.formatMessages(messages, { kind }) : [];
+
+  /**
    * @param {BuildOptions} changes
+   * @param {(options: BuildOptions) => Promise<BuildResult>} [builder]
    * @returns {Promise<Inputs | undefined>} Nothing, if the build failed.
    */
-  async function build(changes) {
-    const result = await esbuild.build({ ...options, ...changes }).catch((error) => {
+  async function build(changes, builder = esbuild.build) {
+    const result = await builder({ ...options, ...changes }).catch((error) => {
       if (!error.errors) throw error;
       return error;
     });
     const warnings = changes.write === false ? [] : result.warnings;
-    const texts = await Promise.all([
-      esbuild.formatMessages(result.errors, { kind: "error" }),
-      esbuild.formatMessages(warnings, { kind: "warning" }),
-    ]);
+    const texts = await Promise.all([format(result.errors, "error"), format(warnings, "warning")]);
     answer.log += texts.flat().join("");
     return result.metafile?.inputs;
   }
@@ -85,7 +91,9 @@ async function run(job, answer) {
   }
 
   const builds = await Promise.all(
-    job.tailwind ? job.entries.map(buildWithTailwind) : [build({ entryPoints: job.entries })],
+    job.tailwind
+      ? job.entries.map(buildWithTailwind)
+      : [build({ entryPoints: job.entries }, rebuild)],
   );
   answer.succeeded = builds.every(Boolean);
   fs.writeFileSync(job.metafile, JSON.stringify({ inputs: Object.assign({}, ...builds) }));

@@ -6,7 +6,7 @@ mod outcomes;
 use std::collections::BTreeSet;
 use std::mem;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::Result;
@@ -21,6 +21,7 @@ use super::slot::Slot;
 use super::state::{self, Busy, Shared};
 use super::watch::{Change, Scope, Watcher, Work};
 use super::{Event, Options, Problem, Progress};
+use crate::bundle::Bundler;
 use crate::codegen::Plan;
 use crate::diagnostic::Diagnostic;
 use crate::project::Project;
@@ -36,6 +37,7 @@ pub struct Supervisor {
     scope: Scope,
     servers: Servers,
     problems: Problems,
+    bundler: Arc<Mutex<Bundler>>,
     /// `None` when a manifest or the configuration may have changed.
     compiler: Option<Arc<Compiler>>,
     /// The last scan without errors.
@@ -71,6 +73,7 @@ impl Supervisor {
             scope: Scope::default(),
             problems: Problems::default(),
             compiler: None,
+            bundler: Arc::new(Mutex::new(Bundler::lasting())),
             plan: None,
             views_in_use: Vec::new(),
             wanted: Work {
@@ -123,7 +126,8 @@ impl Supervisor {
             self.bundle_began = SystemTime::now();
             let in_use = self.views_in_use.clone();
             let shared = Arc::clone(&self.shared);
-            self.bundling = Slot::of(jobs::bundle(self.project.clone(), plan, in_use, shared));
+            let (bundler, project) = (Arc::clone(&self.bundler), self.project.clone());
+            self.bundling = Slot::of(jobs::bundle(bundler, project, plan, in_use, shared));
         }
     }
 

@@ -5,6 +5,7 @@ import fs from "node:fs";
 import { after, before, test } from "node:test";
 import { startDev } from "../../support/dev.mjs";
 import { waitFor } from "../../support/process.mjs";
+import { projectAt, scratchFolder } from "../../support/project.mjs";
 import { bareProject, execute, times, tool, view, watchedCargo } from "./support.mjs";
 
 const manifest = (name, rest = "") =>
@@ -102,6 +103,27 @@ test("a view's imports are watched anywhere, even before they exist, and run no 
   assert.equal(cargo.runs("build"), builds);
 });
 
+test("an edit that keeps a file's size and time reaches the view", async () => {
+  for (const word of ["fourth", "eighth", "ninety"]) {
+    const file = fs.openSync(project.path("../shared/later.ts"), "r+");
+    fs.writeSync(file, `export const label = "${word} label";\n`);
+    fs.futimesSync(file, 1e9, 1e9);
+    fs.closeSync(file);
+    assert.match(await html(), new RegExp(`${word} label`));
+  }
+});
+
+test("an edit in dev gives the very bytes that gen does", async () => {
+  for (const word of ["one", "two"]) {
+    project.write("../shared/later.ts", `export const label = "label ${word}";\n`);
+    assert.match(await html(), new RegExp(`label ${word}`));
+  }
+  const edited = await html();
+  project.remove(".chapplin/apps");
+  await project.chapplin("gen");
+  assert.equal(project.read(".chapplin/apps/card.html"), edited);
+});
+
 test("`.env` reaches the server, and yields to the real environment", async () => {
   project.write(".env", '\ufeffFIRST="from file"\r\nREAL=file\r\nPORT=1\r\nCHAPPLIN_PORT=1\r\n');
   assert.equal(await execute(dev, "env"), "from file real");
@@ -145,4 +167,23 @@ test("a view that comes or goes reaches the server", async () => {
   project.remove("tools/c/b/deep.tsx");
   assert.equal(await hasView(), false);
   assert.equal((await dev.settled()).generation, generation + 2);
+});
+
+test("views are bundled though Node is broken, or the temporary files have been cleaned", async () => {
+  project.write("tools/c/b/deep.tsx", view("deep"));
+  for (const NODE_OPTIONS of ["--no-such-option", ""]) {
+    await dev.stop();
+    const temporary = projectAt(scratchFolder());
+    const stages = () => fs.readdirSync(temporary.root).filter((it) => it.includes("views"));
+    dev = await startDev(project, [], { env: { NODE_OPTIONS, TMPDIR: temporary.root } });
+    for (const word of ["before", "after"]) {
+      project.write("tools/c/b/deep.tsx", view(`${word} cleaning`));
+      const response = await fetch(`${dev.url}/iframe/tools/deep`);
+      assert.match(await response.text(), new RegExp(`${word} cleaning`));
+      assert.equal(stages().length, 1);
+      if (word === "before") temporary.remove(stages()[0]);
+    }
+    await dev.stop();
+    assert.deepEqual(stages(), []);
+  }
 });

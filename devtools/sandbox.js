@@ -1,31 +1,32 @@
-// The outer of the two frames around a view. It runs on an origin of its own, loads the view under
-// its policy, and passes messages between the view and the dev page.
+// The outer of the two frames around a view. It runs on an origin of its own, makes the inner frame
+// under the view's policy, and passes messages between the view and the dev page.
 
 const RESERVED = "ui/notifications/sandbox-";
+const VACANT = { jsonrpc: "2.0", method: `${RESERVED}vacant` };
 const view = document.createElement("iframe");
 /** @type {string | undefined} */
 let hostOrigin;
 
-addEventListener("message", ({ source, origin, data }) => {
+addEventListener("message", ({ source, origin, data, ports }) => {
   const reserved = String(data?.method).startsWith(RESERVED);
   if (source !== parent) {
-    if (source === view.contentWindow && hostOrigin && !reserved) {
-      parent.postMessage(data, hostOrigin);
-    }
+    if (source !== view.contentWindow || !hostOrigin) return;
+    if (!reserved) parent.postMessage(data, hostOrigin);
+    else if (data.method === VACANT.method) parent.postMessage(VACANT, hostOrigin, [...ports]);
   } else if (!reserved) {
     view.contentWindow?.postMessage(data, "*");
   } else if (data.method === `${RESERVED}theme`) {
     // A frame is transparent only while its scheme is that of the element that holds it.
     document.documentElement.style.colorScheme = data.params.theme;
-  } else if (data.method === `${RESERVED}resource-ready` && !hostOrigin) {
+  } else if (data.method === `${RESERVED}prepare` && !hostOrigin) {
     hostOrigin = origin;
-    load(data.params);
+    prepare(data.params);
   }
 });
 parent.postMessage({ jsonrpc: "2.0", method: `${RESERVED}proxy-ready`, params: {} }, "*");
 
-/** @param {{ html: string, policy: string, sandbox: string, allow: string }} resource */
-function load({ html, policy, sandbox, allow }) {
+/** @param {{ policy: string, sandbox: string, allow: string }} rights */
+function prepare({ policy, sandbox, allow }) {
   // A `srcdoc` frame inherits this document's policy, so nothing in the view's HTML can get ahead
   // of it, and `frame-src` keeps the view from navigating to a page without one.
   const meta = document.createElement("meta");
@@ -36,13 +37,31 @@ function load({ html, policy, sandbox, allow }) {
   view.title = "View content";
   view.setAttribute("sandbox", sandbox);
   view.allow = allow;
-  view.srcdoc = `<script>(${reportFaults})()</script>${html}`;
+  view.srcdoc = `<script>(${awaitView})(${JSON.stringify(VACANT)}, ${reportFaults})</script>`;
   document.body.append(view);
+}
+
+/**
+ * Runs in the inner frame while it is empty, as it is again if the view reloads itself. The HTML comes
+ * straight from the page, on a channel, because each frame that passes a message on takes its time.
+ * @param {object} vacant
+ * @param {() => void} first
+ */
+function awaitView(vacant, first) {
+  const { port1, port2 } = new MessageChannel();
+  port1.onmessage = ({ data: html }) => {
+    port1.close();
+    // This removes every listener, so it comes before `first`.
+    document.open();
+    first();
+    document.write(html);
+    document.close();
+  };
+  parent.postMessage(vacant, "*", [port2]);
 }
 
 /** Runs inside the view, ahead of its own code, and tells the page what a real host would hide. */
 function reportFaults() {
-  document.currentScript?.remove();
   addEventListener("securitypolicyviolation", (event) => {
     const { effectiveDirective: directive, blockedURI: blocked } = event;
     parent.postMessage({ chapplin: "violation", directive, blocked }, "*");

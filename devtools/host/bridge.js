@@ -1,8 +1,10 @@
-// JSON-RPC with one sandbox frame, over `postMessage`.
+// JSON-RPC with one view, over `postMessage`.
 
 /** @import { JsonObject, Message } from "../types.js" */
+/** @import { Frames } from "./frames.js" */
 import { isObject, messageOf } from "../lib/values.js";
 import { RpcError } from "../server/mcp.js";
+import { RESERVED } from "./frames.js";
 
 /**
  * @typedef {{ at: number, from: "host" | "view", method: string, message: Message }} Traffic
@@ -16,11 +18,9 @@ import { RpcError } from "../server/mcp.js";
 const INTERNAL_ERROR = -32603;
 
 export class Bridge {
-  #frame;
-  #origin;
+  #frames;
   #listener;
   #opened = performance.now();
-  #closed = new AbortController();
   #lastId = 0;
   /** @type {Map<unknown, { method: string, resolve(): void }>} */
   #sent = new Map();
@@ -28,14 +28,13 @@ export class Bridge {
   #answering = new Map();
 
   /**
-   * @param {HTMLIFrameElement} frame
+   * @param {Frames} frames
    * @param {Listener} listener
    */
-  constructor(frame, listener) {
-    this.#frame = frame;
-    this.#origin = new URL(frame.src).origin;
+  constructor(frames, listener) {
+    this.#frames = frames;
     this.#listener = listener;
-    addEventListener("message", (event) => this.#receive(event), { signal: this.#closed.signal });
+    frames.listen(({ data }) => this.#receive(data));
   }
 
   /**
@@ -57,23 +56,14 @@ export class Bridge {
     return new Promise((resolve) => this.#sent.set(id, { method, resolve }));
   }
 
-  /**
-   * Speaks to the outer frame, which the view does not hear and the log does not show.
-   * @param {string} name
-   * @param {JsonObject} params
-   */
-  tellSandbox(name, params) {
-    this.#post({ jsonrpc: "2.0", method: `ui/notifications/sandbox-${name}`, params });
-  }
-
   close() {
-    this.#closed.abort();
+    this.#frames.remove();
     for (const answering of this.#answering.values()) answering.abort();
   }
 
-  /** @param {MessageEvent} event */
-  #receive({ source, origin, data }) {
-    if (source !== this.#frame.contentWindow || origin !== this.#origin || !isObject(data)) return;
+  /** @param {unknown} data */
+  #receive(data) {
+    if (!isObject(data)) return;
     if (data.chapplin) return this.#listener.fault(data);
     if (data.jsonrpc !== "2.0") return;
 
@@ -84,7 +74,8 @@ export class Bridge {
       this.#record("view", sent?.method ?? "", data);
       return sent?.resolve();
     }
-    if (!method.startsWith("ui/notifications/sandbox-")) this.#record("view", method, data);
+    if (method.startsWith(RESERVED)) return;
+    this.#record("view", method, data);
     const params = isObject(data.params) ? data.params : {};
     if (id !== undefined) this.#answer(id, method, params);
     else if (method === "notifications/cancelled") this.#answering.get(params.requestId)?.abort();
@@ -117,12 +108,7 @@ export class Bridge {
   #send(method, body) {
     const message = JSON.parse(JSON.stringify({ jsonrpc: "2.0", ...body }));
     this.#record("host", method, message);
-    this.#post(message);
-  }
-
-  /** @param {Message} message */
-  #post(message) {
-    this.#frame.contentWindow?.postMessage(message, this.#origin);
+    this.#frames.post(message);
   }
 
   /**

@@ -6,18 +6,22 @@
 /** @import { Call } from "../server/call.js" */
 /** @import { JsonObject } from "../types.js" */
 /** @import { Traffic } from "./bridge.js" */
-/** @import { Host, ViewResource } from "./view.js" */
+/** @import { ViewResource } from "./frames.js" */
+/** @import { Host } from "./view.js" */
 import { append, Cell, succession, watchAll } from "../lib/cell.js";
 import { fill, h } from "../lib/dom.js";
 import { messageOf, same } from "../lib/values.js";
 import { request, VIEW_MIME_TYPE } from "../server/mcp.js";
-import { changes, status } from "../server/status.js";
+import { changes, status, viewEdits } from "../server/status.js";
 import { emptyState, notice, paragraph } from "../ui/text.js";
+import { Frames } from "./frames.js";
 import { hostContext, MAX_INLINE_HEIGHT, MODES, settings } from "./settings.js";
 import { toolbar } from "./toolbar.js";
 import { View } from "./view.js";
 
 const MAX_NOTICES = 20;
+/** By then a view has loaded, and making the next one's frames does not hold it up. */
+const SPARE_AFTER = 250;
 
 /** A view's saved state belongs to its call. @type {WeakMap<Call, Host["viewState"]>} */
 const viewStates = new WeakMap();
@@ -34,7 +38,7 @@ export function preview({ tool, uri, source }, latest, signal) {
   const notices = h("div", { class: "notices", role: "log", "aria-label": "From the view" });
   const traffic = new Cell(/** @type {Traffic[]} */ ([]));
 
-  /** @type {Omit<Host, "viewState">} */
+  /** @type {Omit<Host, "viewState" | "teardown">} */
   const host = {
     tool,
     source,
@@ -63,6 +67,8 @@ export function preview({ tool, uri, source }, latest, signal) {
 
   /** @type {{ view: View, resource: ViewResource, call: Call } | undefined} */
   let shown;
+  /** The frames for the next load. @type {Frames | undefined} */
+  let spare;
   const nextLoad = succession(signal);
 
   /** @param {boolean} always Even if nothing has changed. */
@@ -76,11 +82,15 @@ export function preview({ tool, uri, source }, latest, signal) {
       if (!shown) host.mode.value = resource.meta.preferredDisplayMode ?? host.mode.value;
       const viewState = viewStates.get(call) ?? new Cell(/** @type {JsonObject | null} */ (null));
       viewStates.set(call, viewState);
-      clear();
+      const frames = takeFrames(resource);
+      const teardown = clear();
       container.classList.toggle("bordered", resource.meta.prefersBorder !== false);
-      shown = { view: new View(resource, call, { ...host, viewState }), resource, call };
-      container.append(shown.view.frame);
+      const view = new View(frames, resource, call, { ...host, viewState, teardown });
+      shown = { view, resource, call };
       idle.hidden = true;
+      setTimeout(() => {
+        if (shown?.view === view) spare = addFrames(resource);
+      }, SPARE_AFTER);
     } catch (error) {
       if (loading.aborted) return;
       clear();
@@ -89,12 +99,30 @@ export function preview({ tool, uri, source }, latest, signal) {
     }
   }
 
+  /** @param {ViewResource} resource */
+  function addFrames(resource) {
+    const frames = new Frames(resource);
+    container.append(frames.element);
+    return frames;
+  }
+
+  /** @param {ViewResource} resource */
+  function takeFrames(resource) {
+    if (!spare?.fit(resource)) return addFrames(resource);
+    const frames = spare;
+    spare = undefined;
+    return frames;
+  }
+
   function clear() {
-    shown?.view.close();
+    spare?.remove();
+    spare = undefined;
+    const teardown = shown?.view.close();
     shown = undefined;
     traffic.value = [];
     host.modelContext.value = undefined;
     fill(notices);
+    return teardown;
   }
 
   function arrange() {
@@ -109,8 +137,7 @@ export function preview({ tool, uri, source }, latest, signal) {
   watchAll([theme, width, locale, platform, host.mode], arrange, signal);
   const observer = new ResizeObserver(arrange);
   observer.observe(container);
-  latest.watch(() => load(false), signal);
-  changes.onChange(() => load(false), signal);
+  watchAll([latest, changes, viewEdits], () => load(false), signal);
 
   /** @param {KeyboardEvent} event */
   const leaveOnEscape = ({ key }) => {

@@ -1,24 +1,23 @@
-// One load of a view: its frame, the handshake, the input and result, and the teardown.
+// One load of a view: the handshake, the input and result, and the teardown.
 
 /** @import { Tool } from "@modelcontextprotocol/client" */
-/** @import { McpUiDisplayMode, McpUiHostContext, McpUiResourceMeta } from "@modelcontextprotocol/ext-apps" */
+/** @import { McpUiDisplayMode, McpUiHostContext } from "@modelcontextprotocol/ext-apps" */
 /** @import { Cell } from "../lib/cell.js" */
 /** @import { Child } from "../lib/dom.js" */
 /** @import { Call, Outcome } from "../server/call.js" */
 /** @import { JsonObject } from "../types.js" */
 /** @import { Traffic } from "./bridge.js" */
-import { h } from "../lib/dom.js";
+/** @import { Frames, ViewResource } from "./frames.js" */
 import { isObject, member, messageOf, same } from "../lib/values.js";
 import { CLIENT_INFO, RpcError } from "../server/mcp.js";
 import { codeBlock, paragraph } from "../ui/text.js";
 import { Bridge } from "./bridge.js";
 import { partials } from "./partial.js";
-import { explainViolation, frameRights, policyFor, refusedDomains } from "./policy.js";
+import { explainViolation, refusedDomains } from "./policy.js";
 import { CAPABILITIES, invalid, serve } from "./requests.js";
 import { MODES, settings } from "./settings.js";
 
 /**
- * @typedef {{ html: string, meta: McpUiResourceMeta, sandboxUrl: string }} ViewResource
  * @typedef {object} Host What a view can see and change of the preview around it.
  * @property {Tool} tool
  * @property {() => string} source The Rust file that declares the view.
@@ -27,6 +26,7 @@ import { MODES, settings } from "./settings.js";
  * @property {Cell<McpUiDisplayMode[]>} modes Those that the view supports.
  * @property {Cell<JsonObject | undefined>} modelContext
  * @property {Cell<JsonObject | null>} viewState
+ * @property {Promise<void> | undefined} teardown Of the view before this one, which may still save its state.
  * @property {(height: number) => void} resize
  * @property {(traffic: Traffic) => void} record
  * @property {(tone: "danger" | "warning" | "info", title: string, ...details: Child[]) => Element | undefined} report
@@ -39,6 +39,7 @@ const PARTIALS = 24;
 const PARTIAL_INTERVAL = 80;
 
 export class View {
+  #frames;
   #resource;
   #call;
   #host;
@@ -52,26 +53,23 @@ export class View {
   #silence;
 
   /**
+   * @param {Frames} frames Made for such a resource, and not used yet.
    * @param {ViewResource} resource
    * @param {Call} call
    * @param {Host} host
    */
-  constructor(resource, call, host) {
+  constructor(frames, resource, call, host) {
+    this.#frames = frames;
     this.#resource = resource;
     this.#call = call;
     this.#host = host;
-    this.frame = h("iframe", {
-      title: "View",
-      src: resource.sandboxUrl,
-      sandbox: "allow-scripts allow-same-origin allow-forms",
-      allow: frameRights(resource.meta).allow,
-    });
-    this.#bridge = new Bridge(this.frame, {
+    this.#bridge = new Bridge(frames, {
       request: (method, params, signal) => this.#request(method, params, signal),
       notification: (method, params) => this.#notification(method, params),
       fault: (report) => this.#fault(report),
       traffic: (traffic) => this.#alive && host.record(traffic),
     });
+    frames.show(resource.html);
 
     for (const domain of refusedDomains(resource.meta.csp)) {
       host.report(
@@ -90,12 +88,11 @@ export class View {
   async close() {
     if (!this.#alive) return;
     this.#life.abort();
-    Object.assign(this.frame, { hidden: true, title: "Closing" });
+    Object.assign(this.#frames.element, { hidden: true, title: "Closing" });
     if (this.#phase === "ready") {
       await Promise.race([this.#bridge.request("ui/resource-teardown"), pause(TEARDOWN_PATIENCE)]);
     }
     this.#bridge.close();
-    this.frame.remove();
   }
 
   /**
@@ -106,7 +103,10 @@ export class View {
   async #request(method, params, signal) {
     try {
       if (method === "ping") return {};
-      if (method === "ui/initialize") return this.#initialize(params);
+      if (method === "ui/initialize") {
+        await this.#host.teardown;
+        return this.#initialize(params);
+      }
       if (this.#phase !== "ready") {
         throw new RpcError(-32600, "the view has not finished the `ui/initialize` handshake");
       }
@@ -146,9 +146,7 @@ export class View {
    */
   #notification(method, params) {
     if (!this.#alive) return;
-    if (method === "ui/notifications/sandbox-proxy-ready") {
-      this.#load();
-    } else if (method === "ui/notifications/initialized" && this.#phase === "greeted") {
+    if (method === "ui/notifications/initialized" && this.#phase === "greeted") {
       this.#phase = "ready";
       this.#silence?.remove();
       this.#host.context.watch((context) => this.#tellChanges(context), this.#life.signal);
@@ -164,16 +162,6 @@ export class View {
       this.#host.mode.value = "inline";
       this.close();
     }
-  }
-
-  #load() {
-    const { html, meta } = this.#resource;
-    settings.theme.watch(
-      (theme) => this.#bridge.tellSandbox("theme", { theme }),
-      this.#life.signal,
-    );
-    const policy = policyFor(meta.csp);
-    this.#bridge.tellSandbox("resource-ready", { html, policy, ...frameRights(meta) });
   }
 
   /** @param {McpUiHostContext} context */

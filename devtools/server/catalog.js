@@ -17,6 +17,8 @@ export const catalog = new Cell(/** @type {Definitions | undefined} */ (undefine
 export const catalogError = new Cell(/** @type {string | undefined} */ (undefined));
 
 const METHOD_NOT_FOUND = -32601;
+/** Notices come in bursts, and one comes with each edit of a view, whose own load goes first. */
+const RELIST_AFTER = 100;
 const nextLoad = succession();
 const nextSubscription = succession();
 
@@ -41,10 +43,21 @@ function subscribe() {
     promptsListChanged: true,
   };
   // The acknowledgement lists again too, which covers a change made before the stream opened.
-  const options = { signal, onNotification: loadCatalog };
+  const options = { signal, onNotification: relistSoon };
   request("subscriptions/listen", { notifications }, options).catch(() => {
     // Whatever refuses this refuses the lists as well, and is reported there.
   });
+}
+
+let relistIsDue = false;
+
+function relistSoon() {
+  if (relistIsDue) return;
+  relistIsDue = true;
+  setTimeout(() => {
+    relistIsDue = false;
+    loadCatalog();
+  }, RELIST_AFTER);
 }
 
 export async function loadCatalog() {

@@ -13,7 +13,12 @@ export const files = new Cell(/** @type {Files} */ ({ tools: [], resources: [], 
 /** Rises whenever what the server would answer may have changed. */
 export const changes = new Cell(0);
 
+/** Rises when the HTML of a view has changed, and nothing else has. */
+export const viewEdits = new Cell(0);
+
 const RETRY_AFTER = 1000;
+/** Sooner, and the page would flash its progress bar, and be drawn twice, for each edit of a view. */
+const SHOW_BUILD_AFTER = 150;
 
 /** @type {EventSource | undefined} */
 let events;
@@ -40,19 +45,38 @@ function listen() {
     /** @type {Status} */
     const next = JSON.parse(data);
     offline.value = false;
-    status.value = next;
-    if (next.generation === generation) return;
+    const sameServer = next.generation === generation;
+    publish(next, sameServer && next.status === "building" && status.value?.status !== "building");
+    if (sameServer) return;
     generation = next.generation;
     changes.value++;
     loadFiles();
   });
-  source.addEventListener("view", () => changes.value++);
+  source.addEventListener("view", () => viewEdits.value++);
   source.addEventListener("files", loadFiles);
   source.addEventListener("error", () => {
     source.close();
     offline.value = true;
     setTimeout(() => events === source && !document.hidden && listen(), RETRY_AFTER);
   });
+}
+
+/** @type {{ status: Status, timer: number } | undefined} */
+let heldBack;
+
+/**
+ * @param {Status} next
+ * @param {boolean} later
+ */
+function publish(next, later = false) {
+  if (later) {
+    const release = () => heldBack && publish(heldBack.status);
+    heldBack = { status: next, timer: heldBack?.timer ?? setTimeout(release, SHOW_BUILD_AFTER) };
+    return;
+  }
+  clearTimeout(heldBack?.timer);
+  heldBack = undefined;
+  if (!same(next, status.value)) status.value = next;
 }
 
 async function loadFiles() {

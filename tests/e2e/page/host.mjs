@@ -176,6 +176,39 @@ export function host() {
 
     await press("Reload the view");
     await view.getByText('State: {"row":3}').waitFor();
+
+    await inView(() => {
+      app.onteardown = () => app.setViewState({ row: 4 }).then(() => ({}));
+    });
+    await press("Reload the view");
+    await view.getByText('State: {"row":4}').waitFor();
+  });
+
+  it("loads a view into frames that were made ahead, as into a new page", async (t) => {
+    const { page, press, view, inView } = await openBare(
+      t,
+      `<body><script>
+        const say = (text) => document.body.append(text, " ");
+        say(document.compatMode);
+        say(globalThis.mark ?? "unmarked");
+        for (const type of ["DOMContentLoaded", "load"]) addEventListener(type, () => say(type));
+      </script>`,
+    );
+    const shows = (mark) => view.getByText(`CSS1Compat ${mark} DOMContentLoaded load`).waitFor();
+    await shows("unmarked");
+
+    const spare = page.frameLocator("iframe[inert]").frameLocator("iframe");
+    await spare.locator("script").waitFor({ state: "attached" });
+    await spare.locator("html").evaluate(() => Object.assign(globalThis, { mark: "spare" }) && 0);
+    await press("Reload the view");
+    await shows("spare");
+
+    await inView(() => setTimeout(() => location.reload()));
+    await shows("unmarked");
+    await waitFor("one spare, and no old frame", async () => {
+      const titles = await page.locator("iframe").evaluateAll((all) => all.map((it) => it.title));
+      return titles.join() === "View,Spare";
+    });
   });
 
   it("tells the view when its call is cancelled", async (t) => {

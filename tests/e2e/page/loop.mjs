@@ -79,7 +79,9 @@ export function edits() {
     await once(api.listen(0, "127.0.0.1"), "listening");
     t.after(() => api.close().closeAllConnections());
     const origin = `http://127.0.0.1:${api.address().port}`;
-    const { view, runs, notices, inView, verdict } = await openCard(t);
+    const { page, view, runs, notices, inView, verdict } = await openCard(t);
+    // These are made under the old policy, and so must not be used.
+    await page.frameLocator("iframe[inert]").locator("iframe").waitFor({ state: "attached" });
     const get = () => inView((url) => fetch(url).then((response) => response.text()), origin);
 
     await assert.rejects(get(), /Failed to fetch/);

@@ -380,3 +380,26 @@ async fn an_older_client_gets_text_for_the_blocks_that_it_does_not_know() {
         }
     }
 }
+
+#[tokio::test]
+async fn each_result_names_the_server_to_a_2026_client() {
+    let router = router(server().tool(idle("idle")));
+    for method in [
+        "tools/call",
+        "tools/list",
+        "prompts/list",
+        "resources/list",
+        "resources/templates/list",
+    ] {
+        let params = json!({ "name": "idle" });
+        let reply = rpc(&router, "", method, params.clone()).await;
+        assert_eq!(
+            reply.body["result"]["_meta"]["io.modelcontextprotocol/serverInfo"],
+            json!({ "name": "test", "version": "1.0.0" }),
+            "{method}"
+        );
+        let request = json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params });
+        let older = send(&router, "POST /mcp", &[], request).await;
+        assert_eq!(older.body["result"].as_object().unwrap().get("_meta"), None);
+    }
+}

@@ -7,6 +7,7 @@ mod older;
 mod options;
 mod process;
 mod protocol;
+mod sender;
 mod session;
 mod stdio;
 

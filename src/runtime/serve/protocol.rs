@@ -16,6 +16,7 @@ use serde::Deserialize;
 
 use super::http::Exchange;
 use super::older;
+use super::sender::Sender;
 use super::session::{Settings, check_subscriptions, too_many_sessions};
 use super::stdio::Connection;
 use crate::call::{Caller, Link, Retry};
@@ -42,7 +43,7 @@ impl Protocol {
         }
     }
 
-    fn caller(&self, mut context: Context) -> Answered<Caller> {
+    fn parties(&self, mut context: Context) -> Answered<(Caller, Sender<'_>)> {
         let modern = context
             .meta
             .protocol_version()
@@ -59,14 +60,16 @@ impl Protocol {
             (None, Some(connection)) => connection.attach(&context.peer).clone(),
             (None, None) => return Err(no_transport()),
         };
-        Ok(Caller {
+        let caller = Caller {
             modern,
             meta: context.meta.0.0,
             link,
             http,
             identity,
             cancel: context.ct,
-        })
+        };
+        let sender = Sender(modern.then_some(&self.engine.info.server_info));
+        Ok((caller, sender))
     }
 
     fn settings(&self, context: &Context) -> Answered<Arc<Settings>> {
@@ -107,19 +110,15 @@ impl ServerHandler for Protocol {
         };
         let arguments = params.arguments.unwrap_or_default();
         let revision = context.protocol_version();
-        Ok(
-            match self
-                .engine
-                .call_tool(self.caller(context)?, &params.name, arguments, retry)
-                .await?
-            {
-                Outcome::Done(mut result) => {
-                    older::adapt(&mut result.content, revision);
-                    result.into()
-                }
-                Outcome::Asking(questions) => questions.into(),
-            },
-        )
+        let (caller, sender) = self.parties(context)?;
+        let outcome = (self.engine).call_tool(caller, &params.name, arguments, retry);
+        Ok(match outcome.await? {
+            Outcome::Done(mut result) => {
+                older::adapt(&mut result.content, revision);
+                sender.sign(result).into()
+            }
+            Outcome::Asking(questions) => sender.sign(questions).into(),
+        })
     }
 
     async fn get_prompt(
@@ -133,20 +132,16 @@ impl ServerHandler for Protocol {
         };
         let arguments = params.arguments.unwrap_or_default();
         let revision = context.protocol_version();
-        Ok(
-            match self
-                .engine
-                .get_prompt(self.caller(context)?, &params.name, arguments, retry)
-                .await?
-            {
-                Outcome::Done(mut result) => {
-                    let messages = result.messages.iter_mut();
-                    older::adapt(messages.map(|message| &mut message.content), revision);
-                    result.into()
-                }
-                Outcome::Asking(questions) => questions.into(),
-            },
-        )
+        let (caller, sender) = self.parties(context)?;
+        let outcome = (self.engine).get_prompt(caller, &params.name, arguments, retry);
+        Ok(match outcome.await? {
+            Outcome::Done(mut result) => {
+                let messages = result.messages.iter_mut();
+                older::adapt(messages.map(|message| &mut message.content), revision);
+                sender.sign(result).into()
+            }
+            Outcome::Asking(questions) => sender.sign(questions).into(),
+        })
     }
 
     async fn read_resource(
@@ -158,21 +153,18 @@ impl ServerHandler for Protocol {
             answers: params.input_responses,
             state: params.request_state,
         };
-        Ok(
-            match self
-                .engine
-                .read_resource(self.caller(context)?, &params.uri, retry)
-                .await?
-            {
-                Outcome::Done(contents) => {
-                    let contents = contents
-                        .into_iter()
-                        .map(|contents| contents.into_wire(&params.uri, None));
-                    ReadResourceResult::new(contents.collect()).into()
-                }
-                Outcome::Asking(questions) => questions.into(),
-            },
-        )
+        let (caller, sender) = self.parties(context)?;
+        let outcome = self.engine.read_resource(caller, &params.uri, retry);
+        Ok(match outcome.await? {
+            Outcome::Done(contents) => {
+                let contents = contents
+                    .into_iter()
+                    .map(|contents| contents.into_wire(&params.uri, None));
+                let result = ReadResourceResult::new(contents.collect());
+                sender.sign(result).into()
+            }
+            Outcome::Asking(questions) => sender.sign(questions).into(),
+        })
     }
 
     async fn complete(
@@ -180,31 +172,32 @@ impl ServerHandler for Protocol {
         params: CompleteRequestParams,
         context: Context,
     ) -> Answered<CompleteResult> {
-        self.engine.complete(self.caller(context)?, params).await
+        let (caller, sender) = self.parties(context)?;
+        Ok(sender.sign(self.engine.complete(caller, params).await?))
     }
 
     async fn list_tools(&self, page: Page, context: Context) -> Answered<ListToolsResult> {
-        self.engine
-            .list_tools(self.caller(context)?, cursor(page))
-            .await
+        let (caller, sender) = self.parties(context)?;
+        Ok(sender.sign(self.engine.list_tools(caller, cursor(page)).await?))
     }
 
     async fn list_resources(&self, page: Page, context: Context) -> Answered<ListResourcesResult> {
-        self.engine
-            .list_resources(self.caller(context)?, cursor(page))
-            .await
+        let (caller, sender) = self.parties(context)?;
+        Ok(sender.sign(self.engine.list_resources(caller, cursor(page)).await?))
     }
 
     async fn list_resource_templates(
         &self,
         page: Page,
-        _: Context,
+        context: Context,
     ) -> Answered<ListResourceTemplatesResult> {
-        self.engine.list_templates(cursor(page))
+        let (_, sender) = self.parties(context)?;
+        Ok(sender.sign(self.engine.list_templates(cursor(page))?))
     }
 
-    async fn list_prompts(&self, page: Page, _: Context) -> Answered<ListPromptsResult> {
-        self.engine.list_prompts(cursor(page))
+    async fn list_prompts(&self, page: Page, context: Context) -> Answered<ListPromptsResult> {
+        let (_, sender) = self.parties(context)?;
+        Ok(sender.sign(self.engine.list_prompts(cursor(page))?))
     }
 
     async fn set_level(&self, params: SetLevelRequestParams, context: Context) -> Answered<()> {

@@ -1,0 +1,50 @@
+//! The server's name in each result. A 2026 client has no `initialize` to learn it from.
+
+use rmcp::model::{
+    CallToolResult, CompleteResult, GetPromptResult, Implementation, InputRequiredResult,
+    ListPromptsResult, ListResourceTemplatesResult, ListResourcesResult, ListToolsResult,
+    MetaObject, ReadResourceResult,
+};
+use serde_json::json;
+
+/// The server, or `None` before a client that knows it already.
+#[derive(Clone, Copy)]
+pub(super) struct Sender<'a>(pub Option<&'a Implementation>);
+
+impl Sender<'_> {
+    /// Icons and descriptions are left to `server/discover`.
+    pub fn sign<T: WithMeta>(self, mut result: T) -> T {
+        if let Some(Implementation { name, version, .. }) = self.0 {
+            let key = "io.modelcontextprotocol/serverInfo".to_owned();
+            let server = json!({ "name": name, "version": version });
+            result.meta().get_or_insert_default().insert(key, server);
+        }
+        result
+    }
+}
+
+pub(super) trait WithMeta {
+    fn meta(&mut self) -> &mut Option<MetaObject>;
+}
+
+macro_rules! with_meta {
+    ($($result:ty),*) => {$(
+        impl WithMeta for $result {
+            fn meta(&mut self) -> &mut Option<MetaObject> {
+                &mut self.meta
+            }
+        }
+    )*};
+}
+
+with_meta!(
+    CallToolResult,
+    CompleteResult,
+    GetPromptResult,
+    InputRequiredResult,
+    ListPromptsResult,
+    ListResourceTemplatesResult,
+    ListResourcesResult,
+    ListToolsResult,
+    ReadResourceResult
+);

@@ -33,6 +33,7 @@ debug = "line-tables-only"
 debug = false
 
 [profile.release]
+codegen-units = 1
 strip = true
 
 [workspace]

@@ -10,9 +10,9 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::sync::{Arc, OnceLock};
 
-use axum::Json;
+use axum::body::Body;
 use axum::http::request::Parts;
-use axum::http::{HeaderMap, StatusCode, header};
+use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use futures::{sink, stream};
 use rmcp::model::{
@@ -30,6 +30,9 @@ use tracing::Instrument;
 use super::{VERSION_HEADER, sessions};
 use crate::engine::Engine;
 use crate::serve::protocol::Protocol;
+
+const JSON: &str = "application/json";
+const EVENTS: &str = "text/event-stream";
 
 /// The revisions whose rules for headers [`Direct::recognize`] was written for.
 const REVISIONS: [ProtocolVersion; 3] = [
@@ -85,8 +88,8 @@ impl Direct {
         let mut accepted = only(header::ACCEPT.as_str())?.split(',').map(str::trim);
         let usual = matches!(
             [accepted.next()?, accepted.next()?],
-            ["application/json", "text/event-stream"] | ["text/event-stream", "application/json"]
-        ) && only(header::CONTENT_TYPE.as_str())? == "application/json"
+            [JSON, EVENTS] | [EVENTS, JSON]
+        ) && only(header::CONTENT_TYPE.as_str())? == JSON
             && headers.get_all(sessions::HEADER).iter().nth(1).is_none();
         if !usual {
             return None;
@@ -125,21 +128,26 @@ impl Direct {
         let (protocol, id) = (self.protocol.clone(), call.id);
         let cancel = context.ct.clone().drop_guard();
         let work = async move {
-            match protocol.handle_request(request, context).await {
-                Ok(result) => Json(ServerJsonRpcMessage::response(result, id)).into_response(),
-                Err(error) => {
-                    let status = Some(status_of(error.code)).filter(|_| modern);
-                    let message = ServerJsonRpcMessage::error(error, Some(id));
-                    (status.unwrap_or(StatusCode::OK), Json(message)).into_response()
-                }
-            }
+            let (status, message) =
+                match Protocol::handle_request(&protocol, request, context).await {
+                    Ok(result) => (StatusCode::OK, ServerJsonRpcMessage::response(result, id)),
+                    Err(error) => (
+                        status_of(error.code, modern),
+                        ServerJsonRpcMessage::error(error, Some(id)),
+                    ),
+                };
+            // Written as rmcp writes it: another writer would compile all its messages once more.
+            let body = serde_json::to_vec(&message).ok()?;
+            let kind = [(header::CONTENT_TYPE, HeaderValue::from_static(JSON))];
+            Some((status, kind, Body::from(body)).into_response())
         };
         // In a task of its own, a handler neither waits for a slow reader nor holds up its own events.
-        let task = tokio::spawn(work.in_current_span());
+        // The future has some kilobytes, and the box spares copying them at each step of the spawn.
+        let task = tokio::spawn(Box::pin(work).in_current_span());
         async move {
-            let response = task.await;
+            let response = task.await.ok().flatten();
             cancel.disarm();
-            response.unwrap_or_else(|_| StatusCode::INTERNAL_SERVER_ERROR.into_response())
+            response.unwrap_or_else(|| StatusCode::INTERNAL_SERVER_ERROR.into_response())
         }
     }
 
@@ -158,8 +166,9 @@ impl Direct {
 }
 
 /// From 2026-07-28 on, some errors have an HTTP status of their own.
-fn status_of(code: ErrorCode) -> StatusCode {
+fn status_of(code: ErrorCode, modern: bool) -> StatusCode {
     match code {
+        _ if !modern => StatusCode::OK,
         ErrorCode::UNSUPPORTED_PROTOCOL_VERSION
         | ErrorCode::MISSING_REQUIRED_CLIENT_CAPABILITY
         | ErrorCode::HEADER_MISMATCH => StatusCode::BAD_REQUEST,

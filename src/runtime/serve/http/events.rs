@@ -8,7 +8,6 @@ use axum::http::{HeaderName, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use futures::{Stream, StreamExt, stream};
 use rmcp::model::ServerJsonRpcMessage;
-use serde_json::json;
 
 use super::sessions::SessionKey;
 use super::{Endpoint, refuse};
@@ -58,11 +57,8 @@ pub(super) fn notices(endpoint: &Endpoint, session: &SessionKey) -> Response {
     let state = (endpoint.engine.listen(), settings, place);
     let events = stream::unfold(state, async |(mut listener, settings, place)| {
         let notice = listener.next(|| settings.subscriptions()).await?;
-        let message = json!(ServerJsonRpcMessage::notification(notice));
-        Some((
-            event(message.to_string().as_bytes()),
-            (listener, settings, place),
-        ))
+        let message = serde_json::to_vec(&ServerJsonRpcMessage::notification(notice)).ok()?;
+        Some((event(&message), (listener, settings, place)))
     });
     respond(events.take_until(ended.cancelled_owned()))
 }

@@ -129,7 +129,8 @@ export async function memoryUse() {
 /** @param {Server} server */
 async function millionCalls(server) {
   await answers(server);
-  await load(server, 5);
+  // Each thread has a heap of its own, and it takes some rounds of connections to fill them all.
+  for (let spell = 0; spell < 5; spell++) await load(server, 2);
   const before = memory(server, "VmRSS");
   let made = 0;
   for (let spell = 0; spell < 60 && made < 1e6; spell++) made += (await load(server, 5)).calls;

@@ -8,6 +8,14 @@ pub fn read(file: &Path, base: &Path) -> Option<Vec<PathBuf>> {
     Some(parse(&text).iter().map(|path| base.join(path)).collect())
 }
 
+/// The environment variables that the source asked rustc for, and that were not set.
+pub fn unset_variables(file: &Path) -> Vec<String> {
+    let text = std::fs::read_to_string(file).unwrap_or_default();
+    let asked = text.lines().filter_map(|it| it.strip_prefix("# env-dep:"));
+    let unset = asked.filter(|entry| !entry.contains('='));
+    unset.map(str::to_owned).collect()
+}
+
 /// The first rule has them all, and `\ ` is a space. rustc leaves the spaces of the rule's own name bare.
 fn parse(text: &str) -> Vec<PathBuf> {
     let rule = text.lines().next().unwrap_or_default().replace("\\ ", "\0");

@@ -59,6 +59,7 @@ before(async () => {
   project = await bareProject("dev-shortcut", {
     "../parts/Cargo.toml": '[package]\nname = "parts"\nversion = "0.1.0"\nedition = "2024"\n',
     "../parts/src/lib.rs": PARTS,
+    "../motto.txt": "one",
     "src/lib.rs": "pub mod both;\n",
     "src/both.rs": 'pub const WORD: &str = "first";\n',
   });
@@ -132,7 +133,6 @@ describe("on Linux", { skip: process.platform !== "linux" }, () => {
 
   test("a file that an edit brings in is watched", async () => {
     await warm();
-    project.write("../motto.txt", "one");
     assert.deepEqual(await edit('include_str!("../../motto.txt")'), ["one", "shortcut"]);
     project.write("../motto.txt", "two");
     assert.equal(await execute(dev, "word"), "two");
@@ -157,6 +157,15 @@ describe("on Linux", { skip: process.platform !== "linux" }, () => {
     assert.deepEqual(await edit('env!("MOOD")'), ["calm", "shortcut"]);
     fs.rmSync(`${built}.dev.link`, { recursive: true });
     assert.deepEqual(await edit("4"), ["4", "cargo"]);
+  });
+
+  test("so it does for a variable that rustup may have set", async () => {
+    for (const macro of ["option_env", "env"]) {
+      project.write(".env", `RESTART=${macro}\n`);
+      await warm();
+      const [, way] = await edit(`format!("{:?}", ${macro}!("RUSTUP_UNSET"))`);
+      assert.equal(way, "cargo", macro);
+    }
   });
 
   test("a build script that reads the edited file has its say", async () => {

@@ -85,7 +85,12 @@ impl Recipe {
             let new = problem.filter(|it| !compiled.problems.contains(it));
             compiled.problems.extend(new);
         }
-        if group.wait().await?.success() {
+        let succeeded = group.wait().await?.success();
+        // rustup sets these on the way to cargo, which does not tell of them.
+        let is_rustups = |name: &String| name.starts_with("RUSTUP_") || name == "CARGO_HOME";
+        let unset = dep_info::unset_variables(&self.dep_info);
+        ensure!(!unset.iter().any(is_rustups), "a variable is missing");
+        if succeeded {
             let sources =
                 dep_info::read(&self.dep_info, workspace).context("no list of sources")?;
             compiled.inputs.extend(sources);

@@ -34,6 +34,12 @@ impl Invocation {
         }
     }
 
+    /// Reads a line that runs `program` with no arguments. Cargo quotes all but a program's own path.
+    pub fn of_program(line: &str, program: &str) -> Option<Self> {
+        let variables = line.strip_suffix(program)?;
+        Self::parse(&format!("{variables}{}", shlex::try_quote(program).ok()?))
+    }
+
     pub fn variable(&self, name: &str) -> Option<&str> {
         self.variables.get(name).map(String::as_str)
     }
@@ -75,6 +81,15 @@ mod tests {
         assert_eq!(invocation.program, "/a=b/rustc");
         assert_eq!(invocation.value_of("--cfg"), Some("d(e, f)"));
         assert_eq!(invocation.codegen_option("linker"), Some("cc"));
+    }
+
+    #[test]
+    fn reads_a_known_program_whatever_its_path() {
+        let program = "/Ada's files/天/build-script-build";
+        let script = Invocation::of_program(&format!("A='b c' {program}"), program).unwrap();
+        assert_eq!((&*script.program, script.arguments.len()), (program, 0));
+        assert_eq!(script.variable("A"), Some("b c"));
+        assert_eq!(Invocation::of_program("A=b /other", program), None);
     }
 
     #[test]

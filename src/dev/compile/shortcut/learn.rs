@@ -21,11 +21,11 @@ const CLOCK_LAG: Duration = Duration::from_millis(10);
 impl Recipe {
     pub fn learn(package: &Package, run: &Run, began: SystemTime) -> Option<Self> {
         let workspace: &Path = package.metadata.workspace_root.as_ref();
-        let commands = || {
-            let all = run.commands.iter().filter_map(|it| Invocation::parse(it));
-            all.filter(|it| it.variable("CARGO_MANIFEST_DIR").map(Path::new) == Some(&package.root))
+        let is_ours = |command: &Invocation| {
+            command.variable("CARGO_MANIFEST_DIR").map(Path::new) == Some(&package.root)
         };
-        let rustc = commands().find(|it| it.variable("CARGO_BIN_NAME") == Some(&package.binary))?;
+        let rustc = (run.commands.iter().filter_map(|it| Invocation::parse(it)))
+            .find(|it| is_ours(it) && it.variable("CARGO_BIN_NAME") == Some(&package.binary))?;
         // rustc would rewrite the debug package beside cargo's executable.
         if rustc.codegen_option("split-debuginfo") == Some("packed") {
             return None;
@@ -44,12 +44,14 @@ impl Recipe {
         }
         let mut script = None;
         for ran in run.scripts.iter().filter(|it| is_local(&it.package_id)) {
-            let owner = (run.artifacts.iter()).find(|it| it.package_id == ran.package_id)?;
-            let printed = Printed::read(ran, owner.manifest_path.parent()?.as_ref())?;
-            let is_it = |it: &Invocation| {
-                it.arguments.is_empty() && it.variable("OUT_DIR") == Some(ran.out_dir.as_str())
-            };
-            let repeatable = match commands().find(is_it) {
+            let built = others()
+                .find(|it| it.package_id == ran.package_id && it.target.is_custom_build())?;
+            let printed = Printed::read(ran, built.manifest_path.parent()?.as_ref())?;
+            let program = built.filenames.first()?.as_str();
+            let invocation = (run.commands.iter())
+                .filter_map(|line| Invocation::of_program(line, program))
+                .find(|it| is_ours(it) && it.variable("OUT_DIR") == Some(ran.out_dir.as_str()));
+            let repeatable = match invocation {
                 Some(invocation) => Script::new(invocation, printed),
                 None => Err(printed),
             };

@@ -190,6 +190,16 @@ describe("on Linux", { skip: process.platform !== "linux" }, () => {
     project.write("build.rs", original);
   });
 
+  test("GNU ld makes and takes the library too", async (t) => {
+    const original = project.read("build.rs");
+    t.after(() => project.write("build.rs", original));
+    fs.rmSync(`${built}.dev.link`, { recursive: true });
+    project.edit("build.rs", "();", '();\nprintln!("cargo::rustc-link-arg=-fuse-ld=bfd");');
+    await warm();
+    assert.match((await project.run("ldd", `${built}.dev`)).stdout, /\.dev\.link/);
+    assert.ok(!fs.readFileSync(`${built}.dev`).includes("Linker: LLD"));
+  });
+
   test("a dependency that gathers a linker section is linked whole", async () => {
     project.write("../parts/src/lib.rs", PARTS + GATHERING);
     await warm();

@@ -118,8 +118,13 @@ impl Job {
             fs::rename(output, library)?;
         }
         let rest = self.arguments.iter().filter(|it| !is_dependency(it));
-        // A copy of a static in the executable would part from the one that the library uses.
-        let first = [library.as_ref(), OsStr::new("-Wl,-z,nocopyreloc")];
+        let first = [
+            // A copy of a static in the executable would part from the one that the library uses.
+            OsStr::new("-Wl,-z,nocopyreloc"),
+            // GNU ld would drop a library that comes before all that needs it.
+            OsStr::new("-Wl,--no-as-needed"),
+            library.as_ref(),
+        ];
         self.link(first.into_iter().chain(rest.map(AsRef::as_ref)), output)
     }
 
@@ -140,7 +145,7 @@ impl Job {
         self.link(arguments, output)?;
         // Crates such as linkme gather items between `__start_NAME` and `__stop_NAME`, and would miss
         // those of the executable.
-        let gathers = memchr::memmem::find(&fs::read(output)?, b"__start_").is_some();
+        let gathers = memchr::memmem::find(&fs::read(output)?, b"\0__start_").is_some();
         ensure!(!gathers, "a dependency reads a section of the linker's");
         Ok(())
     }

@@ -1,4 +1,4 @@
-//! A usual `tools/call` passes by rmcp's transport. Whatever is sent, the answer is the transport's.
+//! A usual `tools/call` or `tools/list` passes by rmcp's transport. Whatever is sent, the answer is the transport's.
 
 use chapplin::Options;
 use chapplin::axum::Router;
@@ -115,6 +115,7 @@ fn twist() -> impl Strategy<Value = Twist> {
         &["result"],
         &["params"],
         &["params", "name"],
+        &["params", "cursor"],
         &["params", "other"],
         &["params", "arguments"],
         &["params", "arguments", "word"],
@@ -168,9 +169,14 @@ fn both_ways_give_the_same_answer() {
     let versions = vec!["2025-03-26", "2025-06-18", "2025-11-25", "2026-07-28"];
     let names = vec!["echo", "mirrored", "=?base64?ZWNobw==?=", "ask", "absent"];
     let twists = proptest::collection::vec(twist(), 0..3);
-    let cases = (select(versions), select(names), twists);
-    for_all(4000, cases, |(version, name, twists)| {
+    let lists = proptest::bool::weighted(0.25);
+    let cases = (select(versions), select(names), lists, twists);
+    for_all(4000, cases, |(version, name, lists, twists)| {
         let (mut headers, mut body) = call(version, name);
+        if lists {
+            body["method"] = "tools/list".into();
+            Twist::SetHeader("mcp-method", Some("tools/list")).apply(&mut headers, &mut body);
+        }
         for twist in twists {
             twist.apply(&mut headers, &mut body);
         }

@@ -1,7 +1,7 @@
-//! The short way for a well-formed `tools/call`.
+//! The short way for a well-formed `tools/call` or `tools/list`.
 //!
 //! For each request, rmcp's transport sets up a connection with its tasks and channels, and tries the
-//! message against every kind that there is. That costs several times as much as a call. Here the call goes
+//! message against every kind that there is. That costs more than a call itself. Here the request goes
 //! straight to rmcp's dispatcher, which still checks `_meta` and shapes the result for the revision.
 //!
 //! Nothing is refused here: a request that is at all unusual takes the transport, which says what is wrong.
@@ -17,8 +17,8 @@ use axum::response::{IntoResponse, Response};
 use futures::{sink, stream};
 use rmcp::model::{
     CallToolRequest, CallToolRequestMethod, CallToolRequestParams, ClientRequest, ErrorCode,
-    InitializeRequestParams, JsonRpcVersion2_0, ProtocolVersion, RequestId, RequestMetaObject,
-    ServerJsonRpcMessage,
+    InitializeRequestParams, JsonRpcVersion2_0, ListToolsRequest, ListToolsRequestMethod,
+    PaginatedRequestParams, ProtocolVersion, RequestId, RequestMetaObject, ServerJsonRpcMessage,
 };
 use rmcp::service::{RequestContext, serve_directly};
 use rmcp::{Peer, RoleServer, ServerHandler, Service};
@@ -48,10 +48,10 @@ pub(super) struct Direct {
     peers: [OnceLock<Peer<RoleServer>>; REVISIONS.len()],
 }
 
-/// A call that rmcp's transport would have let through.
-pub(super) struct Call {
+/// A request that rmcp's transport would have let through.
+pub(super) struct Usual {
     pub id: RequestId,
-    params: CallToolRequestParams,
+    pub request: ClientRequest,
     meta: RequestMetaObject,
     /// An index into [`REVISIONS`].
     revision: usize,
@@ -59,13 +59,13 @@ pub(super) struct Call {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Message {
+struct Message<M, P> {
     #[serde(rename = "jsonrpc")]
     _version: JsonRpcVersion2_0,
     #[serde(rename = "method")]
-    _method: CallToolRequestMethod,
+    _method: M,
     id: RequestId,
-    params: Named<CallToolRequestParams>,
+    params: P,
 }
 
 impl Direct {
@@ -77,7 +77,7 @@ impl Direct {
         }
     }
 
-    pub fn recognize(&self, headers: &HeaderMap, body: &[u8]) -> Option<Call> {
+    pub fn recognize(&self, headers: &HeaderMap, body: &[u8]) -> Option<Usual> {
         let only = |name: &str| {
             let mut values = headers.get_all(name).iter();
             let first = values.next()?.to_str().ok();
@@ -95,37 +95,39 @@ impl Direct {
             return None;
         }
 
-        let Named::<Message>(message) = serde_json::from_slice(body).ok()?;
-        let Named(mut params) = message.params;
-        let meta = params.meta.take().unwrap_or_default();
+        let (id, request, meta) = read(body)?;
         let current = &REVISIONS[revision];
         let agrees = if current.has_initialize() {
             meta.protocol_version().is_none()
         } else {
             meta.protocol_version()? == *current
                 && meta.missing_required_keys(current).is_empty()
-                && only("mcp-method")? == "tools/call"
-                // A name that starts so is in base64.
-                && only("mcp-name").filter(|name| !name.starts_with("=?"))? == params.name
-                // The protocol gives only a tool whose arguments are repeated in headers.
-                && self.protocol.get_tool(&params.name).is_none()
+                && only("mcp-method")? == request.method()
+                && match &request {
+                    ClientRequest::CallToolRequest(CallToolRequest { params, .. }) => {
+                        // A name that starts so is in base64.
+                        only("mcp-name").filter(|name| !name.starts_with("=?"))? == params.name
+                            // This gives only a tool whose arguments are repeated in headers.
+                            && self.protocol.get_tool(&params.name).is_none()
+                    }
+                    _ => true,
+                }
         };
-        agrees.then_some(Call {
-            id: message.id,
-            params,
+        agrees.then_some(Usual {
+            id,
+            request,
             meta,
             revision,
         })
     }
 
-    /// Starts the call. Dropping the future cancels the handler.
-    pub fn answer(&self, call: Call, parts: Parts) -> impl Future<Output = Response> + use<> {
-        let mut context = RequestContext::new(call.id.clone(), self.peer(call.revision));
-        context.meta = call.meta;
+    /// Starts the work. Dropping the future cancels the handler.
+    pub fn answer(&self, usual: Usual, parts: Parts) -> impl Future<Output = Response> + use<> {
+        let mut context = RequestContext::new(usual.id.clone(), self.peer(usual.revision));
+        context.meta = usual.meta;
         context.extensions.insert(parts);
-        let request = ClientRequest::CallToolRequest(CallToolRequest::new(call.params));
-        let modern = !REVISIONS[call.revision].has_initialize();
-        let (protocol, id) = (self.protocol.clone(), call.id);
+        let modern = !REVISIONS[usual.revision].has_initialize();
+        let (protocol, id, request) = (self.protocol.clone(), usual.id, usual.request);
         let cancel = context.ct.clone().drop_guard();
         let work = async move {
             let (status, message) =
@@ -163,6 +165,21 @@ impl Direct {
         };
         self.peers[revision].get_or_init(closed).clone()
     }
+}
+
+fn read(body: &[u8]) -> Option<(RequestId, ClientRequest, RequestMetaObject)> {
+    type Call = Message<CallToolRequestMethod, Named<CallToolRequestParams>>;
+    type List = Message<ListToolsRequestMethod, Named<PaginatedRequestParams>>;
+
+    if let Ok(Named::<Call>(Message { id, params, .. })) = serde_json::from_slice(body) {
+        let Named(mut params) = params;
+        let meta = params.meta.take().unwrap_or_default();
+        return Some((id, CallToolRequest::new(params).into(), meta));
+    }
+    let Named::<List>(Message { id, params, .. }) = serde_json::from_slice(body).ok()?;
+    let Named(mut params) = params;
+    let meta = params.meta.take().unwrap_or_default();
+    Some((id, ListToolsRequest::with_param(params).into(), meta))
 }
 
 /// From 2026-07-28 on, some errors have an HTTP status of their own.

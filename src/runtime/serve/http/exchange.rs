@@ -49,12 +49,12 @@ pub(super) async fn post(
     session: Option<SessionKey>,
     identity: Option<Arc<Identity>>,
 ) -> Response {
-    let call = endpoint.direct.recognize(&parts.headers, &body);
-    let envelope = match &call {
+    let usual = endpoint.direct.recognize(&parts.headers, &body);
+    let envelope = match &usual {
         _ if modern => Envelope::default(),
-        Some(call) => Envelope {
-            id: Some(call.id.clone().into_json_value()),
-            method: Some("tools/call".into()),
+        Some(usual) => Envelope {
+            id: Some(usual.id.clone().into_json_value()),
+            method: Some(usual.request.method().into()),
         },
         // What does not parse goes on to rmcp, which says why.
         None => serde_json::from_slice(&body).unwrap_or_default(),
@@ -104,8 +104,8 @@ pub(super) async fn post(
         outbox,
     };
     parts.extensions.insert(Arc::new(exchange));
-    let answer: BoxFuture<_> = match call {
-        Some(call) => Box::pin(endpoint.direct.answer(call, parts)),
+    let answer: BoxFuture<_> = match usual {
+        Some(usual) => Box::pin(endpoint.direct.answer(usual, parts)),
         None => {
             let (endpoint, request) = (endpoint.clone(), Request::from_parts(parts, body));
             Box::pin(async move {

@@ -93,8 +93,8 @@ test(`${EDITS} edits lose no call, leave no process and keep memory flat`, async
       () => client.heard("tools/list_changed").length === generation - 1,
     );
   }
-  // The server, and the shell that ends it if `dev` is killed.
-  await waitFor("old servers to go", () => descendants(dev.child.pid).length === 2);
+  // The server, the shell that ends it if `dev` is killed, and the bundler's Node and esbuild.
+  await waitFor("old servers to go", () => descendants(dev.child.pid).length === 4);
   const [middle, last] = [memory[memory.length >> 1], memory.at(-1)];
   t.diagnostic(
     `${calls} calls, ${generation} servers; ${middle} KB halfway, ${last} KB at the end`,

@@ -103,7 +103,7 @@ async function generating(tools) {
   return async () => ({
     work: `\`gen --no-bundle\`, ${tools.toLocaleString("en")} tools`,
     unit: "ms",
-    samples: await inTurn(7, { chapplin, syn }),
+    samples: await inTurn(21, { chapplin, syn }),
     targets: [{ peer: "syn", atMost: 3 }],
   });
 }

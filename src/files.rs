@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 use std::{fs, io};
 
 use anyhow::{Context, Result};
@@ -110,6 +111,10 @@ impl Files {
         }
         Ok(())
     }
+}
+
+pub fn modified(file: &Path) -> Option<SystemTime> {
+    fs::metadata(file).and_then(|it| it.modified()).ok()
 }
 
 fn read(path: &Path) -> Result<Option<Vec<u8>>> {

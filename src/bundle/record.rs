@@ -81,7 +81,8 @@ impl<'a> Recorder<'a> {
     pub fn is_in_doubt(&self, input: &Path, started: SystemTime) -> bool {
         !self.hashes.contains_key(input)
             && self.is_own(input)
-            && modified(input).is_some_and(|time| time <= started && started < time + CLOCK_LAG)
+            && files::modified(input)
+                .is_some_and(|time| time <= started && started < time + CLOCK_LAG)
     }
 
     /// The record for a run of esbuild that began at `started`.
@@ -199,11 +200,7 @@ pub fn stat(file: &Path) -> String {
 
 /// A time in the future is a wrong clock, not a change.
 fn changed_since(file: &Path, time: SystemTime) -> bool {
-    modified(file).is_some_and(|modified| time < modified && modified <= SystemTime::now())
-}
-
-fn modified(file: &Path) -> Option<SystemTime> {
-    fs::metadata(file).and_then(|it| it.modified()).ok()
+    files::modified(file).is_some_and(|modified| time < modified && modified <= SystemTime::now())
 }
 
 #[cfg(test)]

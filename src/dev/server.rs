@@ -20,6 +20,7 @@ use super::process::{Group, Pipes, lines};
 use super::state::Shared;
 use super::upstream::Upstream;
 use crate::diagnostic::Diagnostic;
+use crate::files;
 
 const START_LIMIT: Duration = Duration::from_secs(60);
 /// How long a server with no calls left has to exit by itself.
@@ -59,7 +60,7 @@ struct Process {
 impl Launch {
     pub fn new(executable: PathBuf, variables: Variables) -> Self {
         Self {
-            modified: fs::metadata(&executable).and_then(|it| it.modified()).ok(),
+            modified: files::modified(&executable),
             executable,
             variables,
         }

@@ -9,7 +9,8 @@ use anyhow::{Context, Result};
 use cargo_metadata::{Artifact, BuildScript, Message, PackageId, Target};
 use futures::StreamExt;
 
-use super::{Compiled, dep_info, message};
+use super::dep_info::DepInfo;
+use super::{Compiled, message};
 use crate::dev::event::plain;
 use crate::dev::process::{Group, lines};
 use crate::dev::{Problem, Progress};
@@ -72,8 +73,9 @@ pub async fn build(package: &Package, verbose: bool, progress: impl Fn(Progress)
     }
     match &compiled.executable {
         Some(executable) => {
-            let inputs = dep_info::read(&executable.with_extension("d"), &package.root);
-            compiled.inputs.extend(inputs.into_iter().flatten());
+            if let Some(list) = DepInfo::read(&executable.with_extension("d")) {
+                compiled.inputs.extend(list.paths(&package.root));
+            }
         }
         None if compiled.problems.iter().any(Problem::is_error) => {}
         None => {

@@ -2,18 +2,26 @@
 
 use std::path::{Path, PathBuf};
 
-/// The paths that `file` lists. Relative ones start from `base`.
-pub fn read(file: &Path, base: &Path) -> Option<Vec<PathBuf>> {
-    let text = std::fs::read_to_string(file).ok()?;
-    Some(parse(&text).iter().map(|path| base.join(path)).collect())
-}
+pub struct DepInfo(String);
 
-/// The environment variables that the source asked rustc for, and that were not set.
-pub fn unset_variables(file: &Path) -> Vec<String> {
-    let text = std::fs::read_to_string(file).unwrap_or_default();
-    let asked = text.lines().filter_map(|it| it.strip_prefix("# env-dep:"));
-    let unset = asked.filter(|entry| !entry.contains('='));
-    unset.map(str::to_owned).collect()
+impl DepInfo {
+    pub fn read(file: &Path) -> Option<Self> {
+        std::fs::read_to_string(file).ok().map(Self)
+    }
+
+    /// Relative paths start from `base`.
+    pub fn paths(&self, base: &Path) -> Vec<PathBuf> {
+        parse(&self.0).iter().map(|path| base.join(path)).collect()
+    }
+
+    /// The environment variables that the source asked rustc for, and that were not set.
+    pub fn unset_variables(&self) -> impl Iterator<Item = &str> {
+        let asked = self
+            .0
+            .lines()
+            .filter_map(|it| it.strip_prefix("# env-dep:"));
+        asked.filter(|entry| !entry.contains('='))
+    }
 }
 
 /// The first rule has them all, and `\ ` is a space. rustc leaves the spaces of the rule's own name bare.

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use super::Scope;
+use crate::files::modified;
 
 /// A file larger than this is judged by its size and time.
 const HASHED_BYTES: u64 = 8 << 20;
@@ -54,10 +55,6 @@ pub fn hash(file: &Path) -> Option<u64> {
         fs::read(file).ok()?.hash(&mut hasher);
     }
     Some(hasher.finish())
-}
-
-pub fn modified(file: &Path) -> Option<SystemTime> {
-    fs::metadata(file).and_then(|it| it.modified()).ok()
 }
 
 /// Cargo goes by time, so it would overlook new contents in a file that was moved in or restored.

@@ -18,10 +18,13 @@ use notify::{EventKind, EventKindMask, PathOp, RecommendedWatcher, RecursiveMode
 use tokio::sync::mpsc;
 use tokio::time::{Instant, timeout_at};
 
+use crate::files::modified;
 pub use barrier::Barrier;
-use disk::{freshen, hash, is_cache, modified, walk};
+use disk::{freshen, hash, is_cache, walk};
 pub use scope::{Scope, Work};
 
+/// File times come from a clock that lags by some milliseconds.
+pub const CLOCK_LAG: Duration = Duration::from_millis(10);
 /// The pause that ends a save.
 const QUIET: Duration = Duration::from_millis(2);
 /// How long a file may be missing or empty and still be in the middle of a save.
@@ -126,8 +129,7 @@ impl Watcher {
         {
             let Some(hash) = hash(&path) else { continue };
             self.hashes.insert(path.clone(), hash);
-            // File times come from a clock that lags by some milliseconds.
-            let written = modified(&path).map(|time| time + Duration::from_millis(10));
+            let written = modified(&path).map(|time| time + CLOCK_LAG);
             if since.is_some() && written >= since {
                 changes.push(Change {
                     work: scope.work(&path),

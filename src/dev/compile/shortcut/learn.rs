@@ -2,21 +2,20 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
 use cargo_metadata::Artifact;
 
 use super::Recipe;
 use super::invocation::Invocation;
 use super::link::Linker;
-use super::script::{Printed, Script};
+use super::script::{Printed, Script, wrote_files};
 use super::stamp::Stamp;
+use crate::dev::compile::Compiled;
 use crate::dev::compile::cargo::{Run, is_local};
-use crate::dev::compile::{Compiled, dep_info};
+use crate::dev::compile::dep_info::DepInfo;
+use crate::dev::watch::CLOCK_LAG;
 use crate::project::cargo::Package;
-
-/// File times come from a clock that lags by some milliseconds.
-const CLOCK_LAG: Duration = Duration::from_millis(10);
 
 impl Recipe {
     pub fn learn(package: &Package, run: &Run, began: SystemTime) -> Option<Self> {
@@ -51,13 +50,9 @@ impl Recipe {
             let invocation = (run.commands.iter())
                 .filter_map(|line| Invocation::of_program(line, program))
                 .find(|it| is_ours(it) && it.variable("OUT_DIR") == Some(ran.out_dir.as_str()));
-            let repeatable = match invocation {
-                Some(invocation) => Script::new(invocation, printed),
-                None => Err(printed),
-            };
-            match repeatable {
-                Ok(repeatable) => script = Some(repeatable),
-                Err(printed) => inputs.extend(printed.watched),
+            match invocation.filter(|it| !wrote_files(it)) {
+                Some(invocation) => script = Some(Script::new(invocation, printed)),
+                None => inputs.extend(printed.watched),
             }
         }
         // Cargo may have read such a file before it changed.
@@ -124,5 +119,5 @@ fn sources(artifact: &Artifact, workspace: &Path) -> Option<Vec<PathBuf>> {
             Some(PathBuf::from(file.with_file_name(name))).filter(|it| it.is_file())
         })
     };
-    dep_info::read(&list?, workspace)
+    Some(DepInfo::read(&list?)?.paths(workspace))
 }

@@ -24,7 +24,8 @@ use self::link::Linker;
 pub use self::link::act_as_linker;
 use self::script::Script;
 use self::stamp::Stamp;
-use super::{Compiled, dep_info, message};
+use super::dep_info::DepInfo;
+use super::{Compiled, message};
 use crate::dev::Progress;
 use crate::dev::process::{Group, lines};
 use crate::project::cargo::Package;
@@ -87,13 +88,13 @@ impl Recipe {
         }
         let succeeded = group.wait().await?.success();
         // rustup sets these on the way to cargo, which does not tell of them.
-        let is_rustups = |name: &String| name.starts_with("RUSTUP_") || name == "CARGO_HOME";
-        let unset = dep_info::unset_variables(&self.dep_info);
-        ensure!(!unset.iter().any(is_rustups), "a variable is missing");
+        let is_rustups = |name: &str| name.starts_with("RUSTUP_") || name == "CARGO_HOME";
+        let list = DepInfo::read(&self.dep_info);
+        let mut unset = list.iter().flat_map(DepInfo::unset_variables);
+        ensure!(!unset.any(is_rustups), "a variable is missing");
         if succeeded {
-            let sources =
-                dep_info::read(&self.dep_info, workspace).context("no list of sources")?;
-            compiled.inputs.extend(sources);
+            let list = list.as_ref().context("no list of sources")?;
+            compiled.inputs.extend(list.paths(workspace));
             compiled.executable = Some(self.linker.executable.clone());
         } else {
             let mut problems = compiled.problems.iter();

@@ -48,16 +48,12 @@ pub struct Script {
 }
 
 impl Script {
-    /// Gives `printed` back if the script writes files, which are cargo's to keep.
-    pub fn new(invocation: Invocation, printed: Printed) -> Result<Self, Printed> {
-        if wrote_files(&invocation) {
-            return Err(printed);
-        }
-        Ok(Self {
+    pub fn new(invocation: Invocation, printed: Printed) -> Self {
+        Self {
             invocation,
             printed,
             agreed: Mutex::default(),
-        })
+        }
     }
 
     /// Runs it if what it watches has changed. With the same output, rustc's command is the same too.
@@ -82,7 +78,8 @@ impl Script {
     }
 }
 
-fn wrote_files(script: &Invocation) -> bool {
+/// Such a script is not run again here: its files are cargo's to keep.
+pub fn wrote_files(script: &Invocation) -> bool {
     script.variable("OUT_DIR").is_none_or(|folder| {
         let mut entries = WalkDir::new(folder).into_iter();
         entries.any(|entry| entry.is_ok_and(|it| it.file_type().is_file()))

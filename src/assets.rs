@@ -11,10 +11,7 @@ pub static TEMPLATES: Dir = include_dir!("$CARGO_MANIFEST_DIR/templates");
 
 /// Every file below `folder`, in no particular order.
 pub fn files_in(folder: &'static Dir<'static>) -> Vec<&'static File<'static>> {
-    folder
-        .files()
-        .chain(folder.dirs().flat_map(files_in))
-        .collect()
+    folder.files().chain(folder.dirs().flat_map(files_in)).collect()
 }
 
 /// One file of `templates/`, parsed once so that it can be rendered many times.
@@ -41,16 +38,11 @@ impl Template {
         })?;
         // A checkout on Windows may have changed the line ends.
         tera.add_raw_template(name, &text.replace("\r\n", "\n"))?;
-        Ok(Self {
-            name: name.to_owned(),
-            tera,
-        })
+        Ok(Self { name: name.to_owned(), tera })
     }
 
     pub fn render(&self, values: &impl Serialize) -> Result<String> {
-        Ok(self
-            .tera
-            .render(&self.name, &tera::Context::from_serialize(values)?)?)
+        Ok(self.tera.render(&self.name, &tera::Context::from_serialize(values)?)?)
     }
 }
 

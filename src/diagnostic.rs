@@ -18,14 +18,8 @@ pub struct Source {
 impl Source {
     /// Drops a byte order mark and turns CRLF into LF, so that all later steps see one form.
     pub fn new(path: impl Into<String>, text: &str) -> Arc<Self> {
-        let text = text
-            .strip_prefix('\u{feff}')
-            .unwrap_or(text)
-            .replace("\r\n", "\n");
-        Arc::new(Self {
-            path: path.into(),
-            text,
-        })
+        let text = text.strip_prefix('\u{feff}').unwrap_or(text).replace("\r\n", "\n");
+        Arc::new(Self { path: path.into(), text })
     }
 }
 
@@ -41,10 +35,7 @@ impl Place {
     pub fn new(source: &Arc<Source>, range: Range<usize>) -> Self {
         let start = source.text.floor_char_boundary(range.start);
         let end = source.text.ceil_char_boundary(range.end).max(start);
-        Self {
-            source: Arc::clone(source),
-            range: start..end,
-        }
+        Self { source: Arc::clone(source), range: start..end }
     }
 
     /// Both count from 1; the column counts characters.
@@ -87,10 +78,7 @@ impl Diagnostic {
     }
 
     pub fn warning(message: impl Into<String>) -> Self {
-        Self {
-            severity: Severity::Warning,
-            ..Self::error(message)
-        }
+        Self { severity: Severity::Warning, ..Self::error(message) }
     }
 
     pub fn at(mut self, place: Place, label: impl Into<String>) -> Self {
@@ -136,22 +124,14 @@ impl Diagnostic {
             Severity::Warning => Level::WARNING,
         };
         let mut group = Group::with_title(level.primary_title(&self.message));
-        for labels in self
-            .labels
-            .chunk_by(|(a, _), (b, _)| a.source.path == b.source.path)
-        {
+        for labels in self.labels.chunk_by(|(a, _), (b, _)| a.source.path == b.source.path) {
             let source = &labels[0].0.source;
             let marks = labels.iter().map(|(place, label)| {
                 let label = Some(label.as_str()).filter(|label| !label.is_empty());
-                AnnotationKind::Primary
-                    .span(place.range.clone())
-                    .label(label)
+                AnnotationKind::Primary.span(place.range.clone()).label(label)
             });
-            group = group.element(
-                Snippet::source(&source.text)
-                    .path(&source.path)
-                    .annotations(marks),
-            );
+            group =
+                group.element(Snippet::source(&source.text).path(&source.path).annotations(marks));
         }
         group
             .elements(self.files.iter().map(Origin::path))
@@ -171,9 +151,7 @@ impl std::error::Error for Diagnostic {}
 
 impl From<anyhow::Error> for Diagnostic {
     fn from(error: anyhow::Error) -> Self {
-        error
-            .downcast()
-            .unwrap_or_else(|error| Self::error(format!("{error:#}")))
+        error.downcast().unwrap_or_else(|error| Self::error(format!("{error:#}")))
     }
 }
 

@@ -46,11 +46,7 @@ impl Files {
         for (path, new) in &self.contents {
             let old = read(path)?;
             if !old.as_ref().is_some_and(|old| equivalent(path, old, new)) {
-                changes.push(Change {
-                    path: path.clone(),
-                    old,
-                    new: Some(new),
-                });
+                changes.push(Change { path: path.clone(), old, new: Some(new) });
             }
         }
         changes.sort_by(|a, b| a.path.cmp(&b.path));
@@ -95,8 +91,7 @@ impl Files {
                 .with_context(|| format!("cannot remove `{}`", change.path.display()))?;
         }
         for (file, path) in staged {
-            file.persist(path)
-                .with_context(|| format!("cannot replace `{}`", path.display()))?;
+            file.persist(path).with_context(|| format!("cannot replace `{}`", path.display()))?;
         }
         Ok(changes)
     }
@@ -146,10 +141,7 @@ pub fn equivalent(path: &Path, old: &[u8], new: &[u8]) -> bool {
     if old == new.replace("\r\n", "\n") {
         return true;
     }
-    let canonical = |text: &str| {
-        syn::parse_file(text)
-            .ok()
-            .map(|file| prettyplease::unparse(&file))
-    };
+    let canonical =
+        |text: &str| syn::parse_file(text).ok().map(|file| prettyplease::unparse(&file));
     path.ends_with("register.rs") && canonical(&old).is_some_and(|old| Some(old) == canonical(new))
 }

@@ -10,11 +10,7 @@ use crate::diagnostic::{Diagnostic, Place, Source};
 use crate::project::Project;
 
 pub fn fonts(project: &Project, view: &View, inputs: &BTreeSet<PathBuf>) -> Option<Diagnostic> {
-    let is_font = |it: &&PathBuf| {
-        FONTS
-            .iter()
-            .any(|font| it.extension() == Some(font.as_ref()))
-    };
+    let is_font = |it: &&PathBuf| FONTS.iter().any(|font| it.extension() == Some(font.as_ref()));
     let mut fonts = inputs.iter().filter(is_font).peekable();
     fonts.peek()?;
     let warning = Diagnostic::warning("hosts block fonts that are inlined in a view")

@@ -106,11 +106,7 @@ pub fn options(project: &Project, settings: &Settings) -> Value {
     };
     let inlined = MEDIA.iter().chain(FONTS);
     let loaders = inlined.map(|extension| (format!(".{extension}"), "dataurl"));
-    let aliases = settings
-        .framework
-        .aliases
-        .iter()
-        .chain([&(EXT_APPS, EXT_APPS)]);
+    let aliases = settings.framework.aliases.iter().chain([&(EXT_APPS, EXT_APPS)]);
     let aliases = aliases.map(|&(from, to)| (from.to_owned(), to));
 
     // The project's tsconfig counts, for its `paths` above all, but not for JSX: it extends a
@@ -155,11 +151,8 @@ fn flags(options: &Value) -> Vec<String> {
         });
         let name: String = words.collect();
         match value {
-            Value::Object(pairs) => flags.extend(
-                pairs
-                    .iter()
-                    .map(|(key, value)| format!("--{name}:{key}={}", text(value))),
-            ),
+            Value::Object(pairs) => flags
+                .extend(pairs.iter().map(|(key, value)| format!("--{name}:{key}={}", text(value)))),
             Value::Array(items) => {
                 let items: Vec<_> = items.iter().map(text).collect();
                 flags.push(format!("--{name}={}", items.join(",")));
@@ -180,9 +173,7 @@ fn outputs(project: &Project, stage: &Stage) -> Result<Vec<Output>> {
         Ok(Output {
             script: read("js")?,
             styles: read("css")?,
-            inputs: inputs
-                .filter_map(|file| stage.original(project, file?))
-                .collect(),
+            inputs: inputs.filter_map(|file| stage.original(project, file?)).collect(),
         })
     };
     stage.entries.iter().enumerate().map(output).collect()

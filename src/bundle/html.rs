@@ -32,9 +32,7 @@ fn escape_script(script: &str) -> String {
 
 /// An escaped letter means the same in a name, a string and a URL.
 fn escape_styles(styles: &str) -> String {
-    rewrite_end_tags(styles, "style", |first| {
-        format!("</\\{:x} ", u32::from(first))
-    })
+    rewrite_end_tags(styles, "style", |first| format!("</\\{:x} ", u32::from(first)))
 }
 
 /// Replaces `</` and the first letter, wherever `element` follows in any case.

@@ -55,10 +55,7 @@ fn installed(folder: &Path) -> Option<PathBuf> {
     places.extend(unplugged.map(|entry| entry.path().join("node_modules")));
 
     let binary = binary_in_package();
-    places
-        .into_iter()
-        .map(|place| place.join(&binary))
-        .find(|path| path.is_file())
+    places.into_iter().map(|place| place.join(&binary)).find(|path| path.is_file())
 }
 
 /// The platform's package is named in Node's words.

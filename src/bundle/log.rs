@@ -84,12 +84,10 @@ fn in_entry(message: &Message, view: &View) -> Diagnostic {
 }
 
 fn missing_package(package: &str) -> Diagnostic {
-    Diagnostic::error(format!(
-        "the views need the npm package `{package}`, which is not installed"
-    ))
-    .help(format!(
-        "run `npm install`, or `npm install {package}` if `package.json` does not list it"
-    ))
+    Diagnostic::error(format!("the views need the npm package `{package}`, which is not installed"))
+        .help(format!(
+            "run `npm install`, or `npm install {package}` if `package.json` does not list it"
+        ))
 }
 
 fn unresolved_package(message: &Message) -> Option<String> {
@@ -145,11 +143,7 @@ fn locate(location: &Location, file: &Path, name: String) -> Option<Place> {
     let text = fs::read_to_string(file).ok()?;
     let source = Source::new(name, &text);
     // esbuild counts a byte order mark, which a `Source` has not.
-    let mark = if location.line == 1 && text.starts_with('\u{feff}') {
-        3
-    } else {
-        0
-    };
+    let mark = if location.line == 1 && text.starts_with('\u{feff}') { 3 } else { 0 };
     let mut lines = source.text.split_inclusive('\n');
     let before = lines.by_ref().take(location.line.checked_sub(1)?);
     let line_start: usize = before.map(str::len).sum();
@@ -241,12 +235,7 @@ X [ERROR] No place
 ";
         let at = |column, width| {
             let file = "C:/my app/a.tsx".into();
-            Some(Location {
-                file,
-                line: 2,
-                column,
-                width,
-            })
+            Some(Location { file, line: 2, column, width })
         };
         let warning = Message {
             is_error: false,
@@ -254,11 +243,7 @@ X [ERROR] No place
             location: at(12, 3),
             notes: vec![("The original key \"a\" is here:".into(), at(6, 1))],
         };
-        let error = Message {
-            is_error: true,
-            text: "No place".into(),
-            ..Message::default()
-        };
+        let error = Message { is_error: true, text: "No place".into(), ..Message::default() };
         assert_eq!(parse(log), [warning, error]);
     }
 }

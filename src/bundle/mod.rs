@@ -68,10 +68,7 @@ pub struct Bundler {
 impl Bundler {
     /// For a process that bundles at each edit.
     pub fn lasting() -> Self {
-        Self {
-            lasting: true,
-            ..Self::default()
-        }
+        Self { lasting: true, ..Self::default() }
     }
 
     /// Bundles the plan's views. It needs none of the plan's files on disk, and changes nothing in the project.
@@ -103,9 +100,7 @@ impl Bundler {
             bundle.views.clear();
         }
         bundle.views.sort_by(|a, b| a.path_name.cmp(&b.path_name));
-        bundle
-            .diagnostics
-            .sort_by(|a, b| a.position().cmp(&b.position()));
+        bundle.diagnostics.sort_by(|a, b| a.position().cmp(&b.position()));
         bundle.diagnostics.dedup();
         // The runtime's copies are outputs of `gen`, which nobody should watch.
         let output = project.output_folder();
@@ -159,9 +154,7 @@ impl Bundler {
             .filter(|path| !path.is_empty())
             .map(|path| resolve(&project.root, path))
             .collect();
-        bundle
-            .inputs
-            .extend(named.iter().filter(|path| !is_installed(path)).cloned());
+        bundle.inputs.extend(named.iter().filter(|path| !is_installed(path)).cloned());
         let Some(outputs) = run.outputs else {
             if !has_errors(&bundle.diagnostics) {
                 bundle.diagnostics.push(run.unexplained_failure());
@@ -227,7 +220,5 @@ fn no_framework(views: &[View]) -> Diagnostic {
         .help(format!(
             "set `ui` in `{CONFIG_FILE}` to \"preact\", \"react\", \"solid\" or \"hono\""
         ));
-    views
-        .iter()
-        .fold(error, |error, view| error.in_file(view.file))
+    views.iter().fold(error, |error, view| error.in_file(view.file))
 }

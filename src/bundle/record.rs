@@ -45,16 +45,9 @@ impl<'a> Recorder<'a> {
     pub fn new(project: &'a Project, settings: &'a Settings) -> Self {
         let options = esbuild::options(project, settings);
         let version = env!("CARGO_PKG_VERSION");
-        let recipe = format!(
-            "{version} {options} {}",
-            node::SCRIPTS.map(|(_, text)| text).concat()
-        );
-        Self {
-            project,
-            settings,
-            fingerprint: fnv1a(recipe.as_bytes()),
-            hashes: HashMap::new(),
-        }
+        let recipe =
+            format!("{version} {options} {}", node::SCRIPTS.map(|(_, text)| text).concat());
+        Self { project, settings, fingerprint: fnv1a(recipe.as_bytes()), hashes: HashMap::new() }
     }
 
     pub fn load(&mut self, view: &View) -> Stored {
@@ -70,10 +63,7 @@ impl<'a> Recorder<'a> {
         for input in &inputs {
             self.hash(input);
         }
-        Stored {
-            inputs,
-            fresh: fresh.then_some((html, record)),
-        }
+        Stored { inputs, fresh: fresh.then_some((html, record)) }
     }
 
     /// Whether a file that was not hashed before the run may have been saved during it, though its
@@ -143,9 +133,9 @@ impl<'a> Recorder<'a> {
             return *hash;
         }
         let contents = match file.strip_prefix(self.project.output_folder().join("client")) {
-            Ok(name) => assets::CLIENT
-                .get_file(name)
-                .map(|carried| once_stored(file, carried.contents())),
+            Ok(name) => {
+                assets::CLIENT.get_file(name).map(|carried| once_stored(file, carried.contents()))
+            }
             Err(_) => fs::read(file).ok(),
         };
         let hash = contents.as_deref().map(fnv1a);
@@ -175,9 +165,7 @@ fn rivals(input: &Path) -> Vec<PathBuf> {
         return Vec::new();
     };
     let siblings = EXTENSIONS[..rank].iter().map(|it| input.with_extension(it));
-    let folder = input
-        .parent()
-        .filter(|_| input.file_stem() == Some("index".as_ref()));
+    let folder = input.parent().filter(|_| input.file_stem() == Some("index".as_ref()));
     let uncles = folder
         .into_iter()
         .flat_map(|folder| EXTENSIONS.iter().map(|it| folder.with_added_extension(it)));
@@ -191,11 +179,7 @@ pub fn stat(file: &Path) -> String {
     };
     let time = metadata.modified().ok();
     let time = time.and_then(|time| time.duration_since(UNIX_EPOCH).ok());
-    format!(
-        "{}-{}",
-        metadata.len(),
-        time.unwrap_or_default().as_millis()
-    )
+    format!("{}-{}", metadata.len(), time.unwrap_or_default().as_millis())
 }
 
 /// A time in the future is a wrong clock, not a change.
@@ -214,18 +198,10 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let project = Project {
             root: folder.path().to_owned(),
-            config: Config {
-                ui: Ui::Preact,
-                ..Config::default()
-            },
+            config: Config { ui: Ui::Preact, ..Config::default() },
         };
         let settings = Settings::read(&project).unwrap();
-        let view = View {
-            path_name: "a",
-            mcp_name: "a",
-            file: "a.tsx",
-            twin: "a.rs",
-        };
+        let view = View { path_name: "a", mcp_name: "a", file: "a.tsx", twin: "a.rs" };
         let inputs = BTreeSet::from([project.root.join(view.file)]);
         let source = inputs.first().unwrap();
         let started = SystemTime::now();

@@ -15,13 +15,8 @@ pub const MEDIA: &[&str] = &[
 ];
 pub const FONTS: &[&str] = &["otf", "ttf", "woff", "woff2"];
 
-const LOCK_FILES: &[&str] = &[
-    "package-lock.json",
-    "pnpm-lock.yaml",
-    "yarn.lock",
-    "bun.lock",
-    "bun.lockb",
-];
+const LOCK_FILES: &[&str] =
+    &["package-lock.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock", "bun.lockb"];
 
 #[derive(Debug)]
 pub struct Settings {
@@ -47,11 +42,7 @@ pub struct Framework {
 const PREACT: Framework = Framework {
     name: "preact",
     jsx_import_source: "preact",
-    aliases: &[
-        ("preact", "preact"),
-        ("react", "preact/compat"),
-        ("react-dom", "preact/compat"),
-    ],
+    aliases: &[("preact", "preact"), ("react", "preact/compat"), ("react-dom", "preact/compat")],
 };
 const REACT: Framework = Framework {
     name: "react",
@@ -63,11 +54,8 @@ const SOLID: Framework = Framework {
     jsx_import_source: "solid-js",
     aliases: &[("solid-js", "solid-js")],
 };
-const HONO: Framework = Framework {
-    name: "hono",
-    jsx_import_source: "hono/jsx/dom",
-    aliases: &[("hono", "hono")],
-};
+const HONO: Framework =
+    Framework { name: "hono", jsx_import_source: "hono/jsx/dom", aliases: &[("hono", "hono")] };
 
 impl Settings {
     /// `None` if the project has no framework.
@@ -84,9 +72,8 @@ impl Settings {
         add_tsconfig(root.join("tsconfig.json"), &mut files);
         // It says nothing that the configuration does not, and may be about to change.
         files.retain(|file| !file.starts_with(project.output_folder()));
-        let locks = root
-            .ancestors()
-            .flat_map(|folder| LOCK_FILES.iter().map(|name| folder.join(name)));
+        let locks =
+            root.ancestors().flat_map(|folder| LOCK_FILES.iter().map(|name| folder.join(name)));
         files.extend(locks.into_iter().find(|file| file.is_file()));
         Some(Self {
             framework,
@@ -111,9 +98,7 @@ fn lists_package(manifest: &Path, name: &str) -> bool {
     // esbuild reports a manifest that is not JSON, with the place.
     let manifest: Value =
         serde_json::from_str(text.trim_start_matches('\u{feff}')).unwrap_or_default();
-    ["dependencies", "devDependencies"]
-        .iter()
-        .any(|list| manifest[list].get(name).is_some())
+    ["dependencies", "devDependencies"].iter().any(|list| manifest[list].get(name).is_some())
 }
 
 /// Adds a tsconfig, and those that it extends by a relative path.

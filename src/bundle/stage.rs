@@ -26,11 +26,7 @@ impl Stage {
             .prefix("chapplin-views-")
             .tempdir()
             .context("cannot create a temporary folder for the views")?;
-        Ok(Self {
-            root: dunce::canonicalize(folder.path())?,
-            entries: Vec::new(),
-            _folder: folder,
-        })
+        Ok(Self { root: dunce::canonicalize(folder.path())?, entries: Vec::new(), _folder: folder })
     }
 
     /// Makes the stage ready for a run over `views`, whatever an earlier run or a cleaner has left of it.

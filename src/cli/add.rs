@@ -35,17 +35,11 @@ pub struct Args {
 pub fn run(project: &Project, args: &Args) -> Result<()> {
     let Args { kind, ui, .. } = *args;
     if ui && kind != Kind::Tool {
-        bail!(usage_error(
-            "add",
-            "`--ui` is for tools: only a tool can have a view"
-        ));
+        bail!(usage_error("add", "`--ui` is for tools: only a tool can have a view"));
     }
     let folder = kind.folder(&project.config);
     let path_name = path_name(&args.path, folder).map_err(|rule| {
-        usage_error(
-            "add",
-            &format!("PATH {rule}, as in `search` or `billing/refund`"),
-        )
+        usage_error("add", &format!("PATH {rule}, as in `search` or `billing/refund`"))
     })?;
     if ui && project.config.ui == Ui::None {
         bail!(
@@ -61,10 +55,8 @@ pub fn run(project: &Project, args: &Args) -> Result<()> {
     let mut files = vec![(file.clone(), definition(kind, &path_name, &name)?)];
     if ui {
         let twin = json!(format!("./{}.rs", stem(&path_name))).to_string();
-        let view = assets::render(
-            "view/add.tsx.tera",
-            &json!({ "ui": project.config.ui, "twin": twin }),
-        )?;
+        let view =
+            assets::render("view/add.tsx.tera", &json!({ "ui": project.config.ui, "twin": twin }))?;
         files.push((format!("{folder}/{path_name}.tsx"), view));
     }
 
@@ -78,25 +70,13 @@ pub fn run(project: &Project, args: &Args) -> Result<()> {
         edits.declare(project, undeclared)?;
     }
     let no_bundle = !ui || !npm::missing(project)?.is_empty();
-    generate::run(
-        project,
-        &generate::Args {
-            no_bundle,
-            ..Default::default()
-        },
-    )?;
+    generate::run(project, &generate::Args { no_bundle, ..Default::default() })?;
     edits.keep();
 
     let files: Vec<_> = files.iter().map(|(file, _)| file.as_str()).collect();
-    print::status(
-        "Added",
-        format_args!("the {} `{name}` in {}", kind.noun(), files.join(" and ")),
-    );
+    print::status("Added", format_args!("the {} `{name}` in {}", kind.noun(), files.join(" and ")));
     if let Some(undeclared) = undeclared {
-        print::status(
-            "Declared",
-            format_args!("its module in {}", undeclared.owner),
-        );
+        print::status("Declared", format_args!("its module in {}", undeclared.owner));
     }
     Ok(())
 }
@@ -105,9 +85,7 @@ pub fn run(project: &Project, args: &Args) -> Result<()> {
 fn path_name(path: &str, folder: &str) -> Result<String, &'static str> {
     let path = config::relative_path(path)?;
     let path = path.strip_suffix(".rs").unwrap_or(&path);
-    let in_folder = path
-        .strip_prefix(folder)
-        .and_then(|rest| rest.strip_prefix('/'));
+    let in_folder = path.strip_prefix(folder).and_then(|rest| rest.strip_prefix('/'));
     Ok(in_folder.unwrap_or(path).to_owned())
 }
 
@@ -117,15 +95,9 @@ fn stem(path_name: &str) -> &str {
 
 /// A name from the path that a tool may have, and that no other definition has.
 fn mcp_name(kind: Kind, path_name: &str, model: &Model) -> String {
-    let words: Vec<_> = path_name
-        .split(|it| !fits_tool_name(it))
-        .filter(|it| !it.is_empty())
-        .collect();
-    let mut base = if words.is_empty() {
-        kind.noun().to_owned()
-    } else {
-        words.join("_")
-    };
+    let words: Vec<_> =
+        path_name.split(|it| !fits_tool_name(it)).filter(|it| !it.is_empty()).collect();
+    let mut base = if words.is_empty() { kind.noun().to_owned() } else { words.join("_") };
     base.truncate(MAX_TOOL_NAME - "_9999".len());
     let is_taken = |name: &str| {
         let mut others = model.definitions.iter().filter(|it| it.kind == kind);
@@ -154,16 +126,10 @@ fn definition(kind: Kind, path_name: &str, name: &str) -> Result<String> {
     }
     let (arguments, indent) = match arguments.join(", ") {
         line if line.len() <= CALL_WIDTH => (line, "        "),
-        _ => (
-            format!("\n        {},\n    ", arguments.join(",\n        ")),
-            "    ",
-        ),
+        _ => (format!("\n        {},\n    ", arguments.join(",\n        ")), "    "),
     };
-    let title: String = stem(path_name)
-        .replace(['_', '-'], " ")
-        .chars()
-        .take(CALL_WIDTH / 2)
-        .collect();
+    let title: String =
+        stem(path_name).replace(['_', '-'], " ").chars().take(CALL_WIDTH / 2).collect();
     let values = json!({
         "call": format!("define_{}({arguments})", kind.noun()),
         "indent": indent,
@@ -184,9 +150,7 @@ impl Edits {
     fn create(&mut self, project: &Project, name: &str, text: &str) -> Result<()> {
         let path = project.root.join(name);
         let folder = path.parent().unwrap_or(&project.root);
-        let missing = folder
-            .ancestors()
-            .take_while(|it| it.symlink_metadata().is_err());
+        let missing = folder.ancestors().take_while(|it| it.symlink_metadata().is_err());
         self.created.splice(0..0, missing.map(Path::to_owned));
         let context = || format!("cannot write `{name}`");
         fs::create_dir_all(folder).with_context(context)?;
@@ -211,12 +175,8 @@ impl Edits {
         let line_end = if old.contains("\r\n") { "\r\n" } else { "\n" };
         let text = old.trim_start_matches('\u{feff}');
         let mark = &old[..old.len() - text.len()];
-        let (head, rest) = text.split_at(
-            text.split_inclusive('\n')
-                .take(undeclared.head_lines)
-                .map(str::len)
-                .sum(),
-        );
+        let (head, rest) = text
+            .split_at(text.split_inclusive('\n').take(undeclared.head_lines).map(str::len).sum());
         let paragraphs = [
             head.trim_end(),
             &undeclared.declaration.join(line_end),

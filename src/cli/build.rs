@@ -46,9 +46,7 @@ pub fn run(project: &Project, args: &Args) -> Result<()> {
 
 impl Args {
     fn has(&self, flag: &str) -> bool {
-        self.cargo_args
-            .iter()
-            .any(|arg| arg.to_string_lossy().split('=').next() == Some(flag))
+        self.cargo_args.iter().any(|arg| arg.to_string_lossy().split('=').next() == Some(flag))
     }
 }
 
@@ -56,19 +54,11 @@ impl Args {
 fn compile(package: &Package, args: &Args) -> Result<PathBuf> {
     let mut command = package.build_command();
     command.arg("--message-format=json-render-diagnostics");
-    if !["--profile", "--release", "-r"]
-        .iter()
-        .any(|flag| args.has(flag))
-    {
+    if !["--profile", "--release", "-r"].iter().any(|flag| args.has(flag)) {
         command.arg("--release");
     }
-    command
-        .args(&args.cargo_args)
-        .env("CHAPPLIN_EMBED_VIEWS", "1");
-    let mut cargo = command
-        .stdout(Stdio::piped())
-        .spawn()
-        .context("cannot run cargo")?;
+    command.args(&args.cargo_args).env("CHAPPLIN_EMBED_VIEWS", "1");
+    let mut cargo = command.stdout(Stdio::piped()).spawn().context("cannot run cargo")?;
     let output = BufReader::new(cargo.stdout.take().context("cannot read cargo's output")?);
     let mut executables = Vec::new();
     for message in Message::parse_stream(output).map_while(Result::ok) {
@@ -77,10 +67,7 @@ fn compile(package: &Package, args: &Args) -> Result<PathBuf> {
         }
     }
     if !cargo.wait()?.success() {
-        bail!(
-            "cargo could not build `{}`; `dist` is as it was",
-            package.binary
-        );
+        bail!("cargo could not build `{}`; `dist` is as it was", package.binary);
     }
     match <[PathBuf; 1]>::try_from(executables) {
         Ok([executable]) => Ok(executable),

@@ -45,32 +45,16 @@ pub fn run(project: Project, args: Args) -> Result<()> {
     let config = &project.config.dev;
     let list = |flags: Vec<String>, variable: &str, configured: &[String]| {
         let variable = std::env::var(variable).unwrap_or_default();
-        let named = variable
-            .split(',')
-            .map(str::trim)
-            .filter(|it| !it.is_empty());
-        [
-            flags,
-            named.map(str::to_owned).collect(),
-            configured.to_vec(),
-        ]
-        .concat()
+        let named = variable.split(',').map(str::trim).filter(|it| !it.is_empty());
+        [flags, named.map(str::to_owned).collect(), configured.to_vec()].concat()
     };
     let options = Options {
         host: (args.host.or(config.host.clone())).unwrap_or_else(|| "127.0.0.1".into()),
         port: args.port.or(config.port),
         allow_hosts: list(args.allow_host, "CHAPPLIN_ALLOW_HOST", &config.allow_hosts),
-        allow_origins: list(
-            args.allow_origin,
-            "CHAPPLIN_ALLOW_ORIGIN",
-            &config.allow_origins,
-        ),
+        allow_origins: list(args.allow_origin, "CHAPPLIN_ALLOW_ORIGIN", &config.allow_origins),
     };
-    let terminal = Mutex::new(Terminal {
-        open: args.open,
-        spinner: None,
-        tenth: 0,
-    });
+    let terminal = Mutex::new(Terminal { open: args.open, spinner: None, tenth: 0 });
     dev::run(project, options, move |event| {
         (terminal.lock().unwrap_or_else(PoisonError::into_inner)).show(event);
     })
@@ -95,21 +79,14 @@ impl Terminal {
     }
 
     fn progress(&mut self, progress: Option<Progress>) {
-        let Some(Progress {
-            message,
-            done,
-            total,
-        }) = progress
-        else {
+        let Some(Progress { message, done, total }) = progress else {
             if let Some(spinner) = self.spinner.take() {
                 spinner.finish_and_clear();
             }
             self.tenth = 0;
             return;
         };
-        let spinner = self
-            .spinner
-            .get_or_insert_with(|| print::spinner("Building", ""));
+        let spinner = self.spinner.get_or_insert_with(|| print::spinner("Building", ""));
         spinner.set_message(match total {
             0 => message,
             _ => format!("{done}/{total} {message}"),
@@ -123,16 +100,9 @@ impl Terminal {
 
     fn print(&self, event: Event) {
         match event {
-            Event::Listening {
-                url,
-                taken,
-                exposed,
-            } => {
+            Event::Listening { url, taken, exposed } => {
                 if let Some(port) = taken {
-                    print::status(
-                        "Moved",
-                        format_args!("to another port, since {port} is in use"),
-                    );
+                    print::status("Moved", format_args!("to another port, since {port} is in use"));
                 }
                 print::status("Page", format_args!("{url}/"));
                 print::status("MCP", format_args!("{url}/mcp"));
@@ -153,24 +123,14 @@ impl Terminal {
             }
             Event::Failed { errors, serving } => {
                 let errors = print::count(errors, "error");
-                let rest = if serving {
-                    "; the last good build is still served"
-                } else {
-                    ""
-                };
-                print::line(format_args!(
-                    "\x1b[1;31m{:>12}\x1b[0m with {errors}{rest}",
-                    "Failed"
-                ));
+                let rest = if serving { "; the last good build is still served" } else { "" };
+                print::line(format_args!("\x1b[1;31m{:>12}\x1b[0m with {errors}{rest}", "Failed"));
             }
             Event::Ready { elapsed } => {
                 print::status("Ready", format_args!("in {}", time(elapsed)))
             }
             Event::Bundled { names, elapsed } => {
-                print::status(
-                    "Bundled",
-                    format_args!("{} in {}", some_of(&names), time(elapsed)),
-                );
+                print::status("Bundled", format_args!("{} in {}", some_of(&names), time(elapsed)));
             }
             Event::Updated(notice) => print::status("Updated", notice),
             Event::Output(line) => print::line(line),

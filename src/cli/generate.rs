@@ -52,30 +52,17 @@ pub fn run(project: &Project, args: &Args) -> Result<()> {
             format_args!("{} ({})", view.path_name, print::size(view.bytes as u64)),
         );
     }
-    let changed = if changed == 0 {
-        "nothing".to_owned()
-    } else {
-        print::count(changed, "file")
-    };
-    print::status(
-        "Generated",
-        format_args!("{} ({changed} changed)", summary(&plan)),
-    );
+    let changed = if changed == 0 { "nothing".to_owned() } else { print::count(changed, "file") };
+    print::status("Generated", format_args!("{} ({changed} changed)", summary(&plan)));
     Ok(())
 }
 
 /// Prints the diagnostics, and fails if they stop the run.
 fn report(diagnostics: &[Diagnostic], args: &Args) -> Result<()> {
     diagnostics.iter().for_each(print::diagnostic);
-    let errors = diagnostics
-        .iter()
-        .filter(|diagnostic| diagnostic.is_error())
-        .count();
+    let errors = diagnostics.iter().filter(|diagnostic| diagnostic.is_error()).count();
     if errors > 0 {
-        bail!(
-            "stopped by {}; nothing was written",
-            print::count(errors, "error")
-        );
+        bail!("stopped by {}; nothing was written", print::count(errors, "error"));
     }
     if args.deny_warnings && !diagnostics.is_empty() {
         bail!(
@@ -110,10 +97,9 @@ fn check(project: &Project, plan: &Plan) -> Result<()> {
 fn diff(project: &Project, change: &Change) -> String {
     let path = project.relative(&change.path);
     let side = |prefix: &str, bytes: Option<&[u8]>| match bytes {
-        Some(bytes) => (
-            format!("{prefix}/{path}"),
-            String::from_utf8_lossy(bytes).replace("\r\n", "\n"),
-        ),
+        Some(bytes) => {
+            (format!("{prefix}/{path}"), String::from_utf8_lossy(bytes).replace("\r\n", "\n"))
+        }
         None => ("/dev/null".to_owned(), String::new()),
     };
     let (old_name, old) = side("a", change.old.as_deref());
@@ -126,14 +112,7 @@ fn diff(project: &Project, change: &Change) -> String {
 
 fn summary(plan: &Plan) -> String {
     let count = |kind, noun| {
-        print::count(
-            plan.model
-                .definitions
-                .iter()
-                .filter(|it| it.kind == kind)
-                .count(),
-            noun,
-        )
+        print::count(plan.model.definitions.iter().filter(|it| it.kind == kind).count(), noun)
     };
     format!(
         "{}, {}, {}",

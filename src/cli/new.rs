@@ -48,35 +48,24 @@ pub struct Args {
 
 pub fn run(start: &Path, args: Args) -> Result<()> {
     if args.tailwind && args.ui == Some(Ui::None) {
-        bail!(usage_error(
-            "new",
-            "`--tailwind` styles views, and `--ui none` has none"
-        ));
+        bail!(usage_error("new", "`--tailwind` styles views, and `--ui none` has none"));
     }
     let here =
         dunce::canonicalize(start).with_context(|| format!("cannot open `{}`", start.display()))?;
     let root = resolve(&here.join(&args.path));
     let shown = args.path.to_string_lossy();
     let folder_name = root.file_name().unwrap_or_default().to_string_lossy();
-    let name = args
-        .name
-        .clone()
-        .unwrap_or_else(|| folder_name.into_owned());
+    let name = args.name.clone().unwrap_or_else(|| folder_name.into_owned());
     scaffold::name::check(&name).map_err(|refusal| *refusal)?;
     ensure_empty(&root, &shown)?;
 
-    let in_repository = root
-        .ancestors()
-        .skip(1)
-        .any(|folder| folder.join(".git").exists());
+    let in_repository = root.ancestors().skip(1).any(|folder| folder.join(".git").exists());
     let (ui, tailwind) = choose_views(&args)?;
     let scaffold = Scaffold {
         name,
         ui,
         tailwind,
-        manager: args
-            .package_manager
-            .unwrap_or_else(|| Manager::detect(&root)),
+        manager: args.package_manager.unwrap_or_else(|| Manager::detect(&root)),
         placement: Placement::of(&root)?,
         workflow: !in_repository,
         root,
@@ -91,31 +80,17 @@ pub fn run(start: &Path, args: Args) -> Result<()> {
     // A failed install must still leave a project that compiles, so it is reported last.
     let project = Project::open(&scaffold.root)?;
     let install = scaffold.has_views() && !args.no_install;
-    let installed = if install {
-        packages::install(&project, scaffold.manager)
-    } else {
-        Ok(())
-    };
+    let installed = if install { packages::install(&project, scaffold.manager) } else { Ok(()) };
     generate::run(
         &project,
-        &generate::Args {
-            no_bundle: !install || installed.is_err(),
-            ..Default::default()
-        },
+        &generate::Args { no_bundle: !install || installed.is_err(), ..Default::default() },
     )?;
     installed?;
 
     print::line("\nNext:");
     if scaffold.root != std::env::current_dir().unwrap_or_default() {
-        let folder = if start == Path::new(".") {
-            args.path
-        } else {
-            start.join(args.path)
-        };
-        print::line(format_args!(
-            "  cd {}",
-            shell_word(&folder.to_string_lossy())
-        ));
+        let folder = if start == Path::new(".") { args.path } else { start.join(args.path) };
+        print::line(format_args!("  cd {}", shell_word(&folder.to_string_lossy())));
     }
     print::line("  chapplin dev --open");
     Ok(())
@@ -123,13 +98,9 @@ pub fn run(start: &Path, args: Args) -> Result<()> {
 
 /// The real path of a folder that may not exist yet.
 fn resolve(path: &Path) -> PathBuf {
-    let real = path.ancestors().find_map(|part| {
-        Some(
-            dunce::canonicalize(part)
-                .ok()?
-                .join(path.strip_prefix(part).ok()?),
-        )
-    });
+    let real = path
+        .ancestors()
+        .find_map(|part| Some(dunce::canonicalize(part).ok()?.join(path.strip_prefix(part).ok()?)));
     normalize(real.as_deref().unwrap_or(path))
 }
 
@@ -197,9 +168,7 @@ fn report_placement(scaffold: &Scaffold) {
 
 fn start_repository(root: &Path) {
     let mut git = Command::new("git");
-    git.args(["init", "--quiet"])
-        .current_dir(root)
-        .stdin(Stdio::null());
+    git.args(["init", "--quiet"]).current_dir(root).stdin(Stdio::null());
     if !git.output().is_ok_and(|output| output.status.success()) {
         print::diagnostic(&Diagnostic::warning(
             "`git init` failed, so the project has no repository yet",
@@ -209,10 +178,7 @@ fn start_repository(root: &Path) {
 
 /// Quotes a path for a line that the user will paste into a shell.
 fn shell_word(text: &str) -> String {
-    if text
-        .chars()
-        .all(|c| c.is_alphanumeric() || "-_./".contains(c))
-    {
+    if text.chars().all(|c| c.is_alphanumeric() || "-_./".contains(c)) {
         text.to_owned()
     } else if cfg!(windows) {
         format!("\"{text}\"")

@@ -59,9 +59,8 @@ fn parse(text: &str) -> Result<Variables> {
     for entry in dotenvy::from_read_iter(text.as_bytes()) {
         // The line may hold a secret, and errors reach the page, so it is never quoted.
         let Ok((name, value)) = entry else {
-            let place = last.map_or("the first entry".to_owned(), |name| {
-                format!("the entry after `{name}`")
-            });
+            let place = last
+                .map_or("the first entry".to_owned(), |name| format!("the entry after `{name}`"));
             bail!(
                 Diagnostic::error(format!("{place} in `{ENV_FILE}` is not valid"))
                     .in_file(ENV_FILE)

@@ -27,10 +27,7 @@ pub enum Event {
     /// A server built from the files as they are now is answering.
     Ready { elapsed: Duration },
     /// Views were bundled anew.
-    Bundled {
-        names: Vec<String>,
-        elapsed: Duration,
-    },
+    Bundled { names: Vec<String>, elapsed: Duration },
     /// Something in the project was brought up to date.
     Updated(String),
     /// A line that the server printed.
@@ -62,11 +59,7 @@ pub struct Problem {
 
 impl Progress {
     pub fn of(message: impl Into<String>) -> Self {
-        Self {
-            message: message.into(),
-            done: 0,
-            total: 0,
-        }
+        Self { message: message.into(), done: 0, total: 0 }
     }
 }
 

@@ -104,10 +104,7 @@ async fn compile(
         state.version.clone_from(&compiler.package.version);
     });
     let compiled = compiler.compile(|step| shared.progress(Some(step))).await?;
-    Ok(Built {
-        compiler: Some(compiler),
-        compiled,
-    })
+    Ok(Built { compiler: Some(compiler), compiled })
 }
 
 /// `in_use` names the views that the running server offers: their HTML stays, even if their source went.
@@ -177,8 +174,6 @@ async fn on_thread<T: Send + 'static>(
     work: impl FnOnce() -> Result<T> + Send + 'static,
 ) -> Result<T> {
     let (sender, receiver) = tokio::sync::oneshot::channel();
-    std::thread::Builder::new()
-        .stack_size(16 << 20)
-        .spawn(move || sender.send(work()).is_ok())?;
+    std::thread::Builder::new().stack_size(16 << 20).spawn(move || sender.send(work()).is_ok())?;
     receiver.await.context("chapplin itself panicked")?
 }

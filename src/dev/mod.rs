@@ -43,10 +43,8 @@ pub fn run(
     options: Options,
     report: impl Fn(Event) + Send + Sync + 'static,
 ) -> Result<()> {
-    let runtime = tokio::runtime::Builder::new_multi_thread()
-        .worker_threads(2)
-        .enable_all()
-        .build()?;
+    let runtime =
+        tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()?;
     // The supervisor runs on this thread, so its short walks of the disk never hold up the front.
     let result = runtime.block_on(async {
         let stop = process::stop_requested()?;
@@ -59,9 +57,7 @@ pub fn run(
         let (watcher, barrier) = Watcher::new(&scratch_path)?;
         let shared = Arc::new(Shared::new(&project, barrier, Box::new(report)));
         let options = listeners.serve(options, &shared)?;
-        Supervisor::new(project, &options, scratch_path, watcher, shared)?
-            .run(stop)
-            .await;
+        Supervisor::new(project, &options, scratch_path, watcher, shared)?.run(stop).await;
         Ok(())
     });
     runtime.shutdown_background();

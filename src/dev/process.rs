@@ -51,10 +51,7 @@ impl Group {
             .spawn()?;
         let leader = warden.id().ok_or(io::ErrorKind::NotFound)?;
         let child = command.process_group(leader.cast_signed()).spawn()?;
-        Ok(Self {
-            child: Box::new(child),
-            warden,
-        })
+        Ok(Self { child: Box::new(child), warden })
     }
 
     /// Windows ends a job when its last handle closes, however that comes about.

@@ -59,11 +59,7 @@ struct Process {
 
 impl Launch {
     pub fn new(executable: PathBuf, variables: Variables) -> Self {
-        Self {
-            modified: files::modified(&executable),
-            executable,
-            variables,
-        }
+        Self { modified: files::modified(&executable), executable, variables }
     }
 
     /// Resolves once the server listens.
@@ -164,10 +160,7 @@ impl Process {
         self.group.kill();
         let lines = timeout(Duration::from_secs(1), &mut self.output).await;
         let lines = lines.ok().and_then(Result::ok).unwrap_or_default();
-        Crash {
-            diagnostic,
-            output: plain(&Vec::from(lines).join("\n")),
-        }
+        Crash { diagnostic, output: plain(&Vec::from(lines).join("\n")) }
     }
 }
 

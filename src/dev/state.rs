@@ -69,11 +69,7 @@ impl Shared {
     ) -> Self {
         let folder = project.root.file_name().unwrap_or_default();
         let state = State {
-            busy: Busy {
-                definitions: true,
-                views: true,
-                server: true,
-            },
+            busy: Busy { definitions: true, views: true, server: true },
             hold: hold(project),
             name: folder.to_string_lossy().into_owned(),
             ..State::default()

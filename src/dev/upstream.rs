@@ -12,15 +12,8 @@ use hyper_util::rt::TokioExecutor;
 use tokio::sync::watch;
 
 /// Headers that describe one connection, and so stop at a proxy.
-const HOP_BY_HOP: [&str; 7] = [
-    "connection",
-    "expect",
-    "keep-alive",
-    "te",
-    "trailer",
-    "transfer-encoding",
-    "upgrade",
-];
+const HOP_BY_HOP: [&str; 7] =
+    ["connection", "expect", "keep-alive", "te", "trailer", "transfer-encoding", "upgrade"];
 
 pub struct Upstream {
     pub generation: u64,
@@ -44,19 +37,11 @@ impl Upstream {
         let client = Client::builder(TokioExecutor::new())
             .pool_idle_timeout(Duration::from_secs(2))
             .build(connector);
-        Arc::new(Self {
-            generation,
-            address,
-            client,
-            leases: watch::Sender::new(()),
-        })
+        Arc::new(Self { generation, address, client, leases: watch::Sender::new(()) })
     }
 
     pub fn lease(self: &Arc<Self>) -> Lease {
-        Lease {
-            upstream: Arc::clone(self),
-            _place: self.leases.subscribe(),
-        }
+        Lease { upstream: Arc::clone(self), _place: self.leases.subscribe() }
     }
 
     pub async fn idle(&self) {

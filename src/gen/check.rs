@@ -9,27 +9,17 @@ pub const MAX_TOOL_NAME: usize = 128;
 
 pub fn check(model: &Model) -> Vec<Diagnostic> {
     let rules = [name, app, description];
-    let alone = model
-        .definitions
-        .iter()
-        .flat_map(|it| rules.iter().filter_map(|rule| rule(it)));
+    let alone = model.definitions.iter().flat_map(|it| rules.iter().filter_map(|rule| rule(it)));
     let mut diagnostics: Vec<_> = alone.collect();
 
     let mut names = BTreeMap::new();
     let mut uris = BTreeMap::<&str, &Place>::new();
     for definition in &model.definitions {
-        let Definition {
-            kind,
-            mcp_name,
-            name_place,
-            ..
-        } = definition;
+        let Definition { kind, mcp_name, name_place, .. } = definition;
         if let Some(first) = names.insert((kind, mcp_name), name_place) {
             let rule = format!("two {} are named `{mcp_name}`", kind.plural());
-            let help = format!(
-                "a client tells {} apart by name, so rename one of them",
-                kind.plural()
-            );
+            let help =
+                format!("a client tells {} apart by name, so rename one of them", kind.plural());
             diagnostics.push(twice(rule, first, name_place).help(help));
         }
         if let Some(uri) = &definition.uri
@@ -46,9 +36,7 @@ pub fn check(model: &Model) -> Vec<Diagnostic> {
 }
 
 fn twice(rule: String, first: &Place, second: &Place) -> Diagnostic {
-    Diagnostic::error(rule)
-        .at(first.clone(), "first here")
-        .at(second.clone(), "and again here")
+    Diagnostic::error(rule).at(first.clone(), "first here").at(second.clone(), "and again here")
 }
 
 pub fn fits_tool_name(character: char) -> bool {
@@ -74,26 +62,15 @@ fn name(definition: &Definition) -> Option<Diagnostic> {
         )
     } else if name.len() > MAX_TOOL_NAME {
         let rule = format!("a tool's name can have at most {MAX_TOOL_NAME} characters");
-        (
-            rule,
-            format!("has {}", name.len()),
-            "shorten it, and say the rest in `.description(…)`",
-        )
+        (rule, format!("has {}", name.len()), "shorten it, and say the rest in `.description(…)`")
     } else {
         return None;
     };
-    Some(
-        Diagnostic::error(rule)
-            .at(definition.name_place.clone(), label)
-            .help(help),
-    )
+    Some(Diagnostic::error(rule).at(definition.name_place.clone(), label).help(help))
 }
 
 fn app(definition: &Definition) -> Option<Diagnostic> {
-    let place = definition
-        .app
-        .clone()
-        .filter(|_| definition.view.is_none())?;
+    let place = definition.app.clone().filter(|_| definition.view.is_none())?;
     let stem = definition.file.strip_suffix(".rs")?;
     Some(
         Diagnostic::error("`app()` describes a view, but this tool has none")
@@ -109,11 +86,8 @@ fn description(definition: &Definition) -> Option<Diagnostic> {
         Kind::Resource | Kind::Prompt => "clients show it in their lists",
     };
     (!definition.is_described).then(|| {
-        Diagnostic::warning(format!(
-            "the {} `{mcp_name}` has no description",
-            kind.noun()
-        ))
-        .at(definition.name_place.clone(), "")
-        .help(format!("add `.description(\"…\")`: {reader}"))
+        Diagnostic::warning(format!("the {} `{mcp_name}` has no description", kind.noun()))
+            .at(definition.name_place.clone(), "")
+            .help(format!("add `.description(\"…\")`: {reader}"))
     })
 }

@@ -44,9 +44,8 @@ pub struct Plan {
 pub fn plan(project: &Project) -> Result<Plan> {
     let scanned = start_scan(project.clone()).context("cannot start the scan")?;
     let survey = support::Survey::of(project);
-    let mut plan = scanned
-        .recv()
-        .map_err(|_| anyhow!("the scan failed, which is a bug in chapplin"))?;
+    let mut plan =
+        scanned.recv().map_err(|_| anyhow!("the scan failed, which is a bug in chapplin"))?;
     if !has_errors(&plan.diagnostics) {
         plan.files = render::render(project, &plan.model)?;
         support::add(project, survey, &mut plan)?;
@@ -74,10 +73,5 @@ fn read(program: &mut rust::Program) -> Plan {
     diagnostics.extend(check::check(&model));
     diagnostics.sort_by(|a, b| (a.position(), &a.message).cmp(&(b.position(), &b.message)));
     diagnostics.dedup();
-    Plan {
-        model,
-        diagnostics,
-        inputs: program.inputs.drain(..).collect(),
-        ..Plan::default()
-    }
+    Plan { model, diagnostics, inputs: program.inputs.drain(..).collect(), ..Plan::default() }
 }

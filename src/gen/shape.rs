@@ -78,20 +78,12 @@ pub struct Signature {
 
 impl Property {
     pub fn required(name: &str, shape: Shape) -> Self {
-        Self {
-            name: name.to_owned(),
-            docs: String::new(),
-            optional: false,
-            shape,
-        }
+        Self { name: name.to_owned(), docs: String::new(), optional: false, shape }
     }
 
     /// A key that must not be there.
     pub fn absent(name: &str) -> Self {
-        Self {
-            optional: true,
-            ..Self::required(name, Shape::NEVER)
-        }
+        Self { optional: true, ..Self::required(name, Shape::NEVER) }
     }
 }
 
@@ -101,10 +93,7 @@ impl Shape {
 
     pub fn object<'a>(properties: impl IntoIterator<Item = (&'a str, Self)>) -> Self {
         Self::Object(
-            properties
-                .into_iter()
-                .map(|(name, shape)| Property::required(name, shape))
-                .collect(),
+            properties.into_iter().map(|(name, shape)| Property::required(name, shape)).collect(),
         )
     }
 
@@ -126,10 +115,7 @@ impl Shape {
     }
 
     pub fn any_of(shapes: impl IntoIterator<Item = Self>) -> Self {
-        Self::union(shapes.into_iter().map(|shape| Alternative {
-            docs: String::new(),
-            shape,
-        }))
+        Self::union(shapes.into_iter().map(|shape| Alternative { docs: String::new(), shape }))
     }
 
     /// A union with no union inside it and no alternative twice.
@@ -188,10 +174,11 @@ impl Shape {
                     .collect(),
             ),
             Self::Map(key, value) => Self::map(change(key), change(value)),
-            Self::Union(alternatives) => Self::union(alternatives.iter().map(|it| Alternative {
-                docs: it.docs.clone(),
-                shape: change(&it.shape),
-            })),
+            Self::Union(alternatives) => Self::union(
+                alternatives
+                    .iter()
+                    .map(|it| Alternative { docs: it.docs.clone(), shape: change(&it.shape) }),
+            ),
             other => other.clone(),
         }
     }

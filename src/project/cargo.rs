@@ -27,16 +27,10 @@ impl Package {
     pub fn locate(project: &Project) -> Result<Self> {
         let metadata = metadata(project)?;
         let manifest = project.root.join("Cargo.toml");
-        let Some(package) = metadata
-            .packages
-            .iter()
-            .find(|it| it.manifest_path == manifest)
-        else {
+        let Some(package) = metadata.packages.iter().find(|it| it.manifest_path == manifest) else {
             bail!(
                 Diagnostic::error(format!("there is no Cargo package beside `{CONFIG_FILE}`"))
-                    .help(format!(
-                        "keep `{CONFIG_FILE}` next to the server's own `Cargo.toml`"
-                    ))
+                    .help(format!("keep `{CONFIG_FILE}` next to the server's own `Cargo.toml`"))
             );
         };
         Ok(Self {
@@ -71,10 +65,7 @@ fn program() -> OsString {
 
 fn metadata(project: &Project) -> Result<Metadata> {
     let mut command = MetadataCommand::new();
-    command
-        .cargo_path(program())
-        .current_dir(&project.root)
-        .no_deps();
+    command.cargo_path(program()).current_dir(&project.root).no_deps();
     match command.exec() {
         Err(cargo_metadata::Error::CargoMetadata { stderr }) => bail!(
             Diagnostic::error("cargo cannot read the project")
@@ -90,10 +81,7 @@ fn metadata(project: &Project) -> Result<Metadata> {
 }
 
 fn server_binary(package: &cargo_metadata::Package, configured: Option<&str>) -> Result<String> {
-    let binaries = package
-        .targets
-        .iter()
-        .filter(|target| target.is_kind(TargetKind::Bin));
+    let binaries = package.targets.iter().filter(|target| target.is_kind(TargetKind::Bin));
     let names: Vec<&str> = binaries.map(|target| target.name.as_str()).collect();
     let wanted = match (configured.or(package.default_run.as_deref()), &names[..]) {
         (Some(name), _) | (None, &[name]) => name,
@@ -109,14 +97,8 @@ fn server_binary(package: &cargo_metadata::Package, configured: Option<&str>) ->
         );
     };
     let message = match configured {
-        Some(name) => format!(
-            "the package `{}` has no binary named `{name}`",
-            package.name
-        ),
-        None => format!(
-            "cannot tell which binary of `{}` is the server",
-            package.name
-        ),
+        Some(name) => format!("the package `{}` has no binary named `{name}`", package.name),
+        None => format!("cannot tell which binary of `{}` is the server", package.name),
     };
     bail!(
         Diagnostic::error(message)

@@ -93,11 +93,7 @@ impl Config {
         let table = toml::de::DeTable::parse(&source.text).map_err(invalid)?;
         check::check(&source, table.get_ref())?;
         let mut config = Self::deserialize(toml::Deserializer::from(table)).map_err(invalid)?;
-        for folder in [
-            &mut config.tools,
-            &mut config.resources,
-            &mut config.prompts,
-        ] {
+        for folder in [&mut config.tools, &mut config.resources, &mut config.prompts] {
             *folder = relative_path(folder).map_err(anyhow::Error::msg)?;
         }
         Ok(config)
@@ -108,18 +104,12 @@ impl Config {
 ///
 /// The error is the rule that it breaks, without a subject.
 pub fn relative_path(path: &str) -> Result<String, &'static str> {
-    let parts: Vec<_> = path
-        .split(['/', '\\'])
-        .filter(|it| !matches!(*it, "" | "."))
-        .collect();
+    let parts: Vec<_> = path.split(['/', '\\']).filter(|it| !matches!(*it, "" | ".")).collect();
     if path.starts_with(['/', '\\']) || path.contains(':') || parts.contains(&"..") {
         Err("must be relative, without `..`")
     } else if parts.is_empty() {
         Err("must have a name")
-    } else if parts
-        .iter()
-        .any(|it| it.starts_with(['.', '#']) || *it == "node_modules")
-    {
+    } else if parts.iter().any(|it| it.starts_with(['.', '#']) || *it == "node_modules") {
         Err("cannot be hidden or in `node_modules`")
     } else if path.contains(char::is_control) {
         Err("cannot hold a control character")

@@ -29,10 +29,7 @@ impl Manifest {
             let place = Place::new(&source, error.span().unwrap_or_default());
             Diagnostic::error(format!("`{name}` is not valid TOML")).at(place, error.message())
         })?;
-        Ok(Some(Self {
-            folder: folder.to_owned(),
-            table,
-        }))
+        Ok(Some(Self { folder: folder.to_owned(), table }))
     }
 
     /// The nearest manifest at or above `folder` that has a `[workspace]`.
@@ -50,8 +47,7 @@ impl Manifest {
 
     pub fn get(&self, keys: &[&str]) -> Option<&Value> {
         let (first, rest) = keys.split_first()?;
-        rest.iter()
-            .try_fold(self.table.get(*first)?, |value, key| value.get(key))
+        rest.iter().try_fold(self.table.get(*first)?, |value, key| value.get(key))
     }
 
     /// Whether this workspace's `members` take in a package at `folder`, by cargo's rules.
@@ -63,10 +59,8 @@ impl Manifest {
                 .filter_map(Value::as_str)
                 .map(|entry| normalize(&self.folder.join(entry)))
         };
-        let options = glob::MatchOptions {
-            require_literal_separator: true,
-            ..glob::MatchOptions::new()
-        };
+        let options =
+            glob::MatchOptions { require_literal_separator: true, ..glob::MatchOptions::new() };
         let matches = |member: PathBuf| {
             glob::Pattern::new(&relative(&self.folder, &member))
                 .is_ok_and(|pattern| pattern.matches_with(&relative(&self.folder, folder), options))
@@ -79,9 +73,7 @@ impl Manifest {
     /// The folder that the dependency `name` points at, directly or through the workspace.
     pub fn path_dependency(&self, name: &str) -> Result<Option<PathBuf>> {
         let path = |manifest: &Self, keys: &[&str]| {
-            Some(normalize(
-                &manifest.folder.join(manifest.get(keys)?.as_str()?),
-            ))
+            Some(normalize(&manifest.folder.join(manifest.get(keys)?.as_str()?)))
         };
         if self.get(&["dependencies", name, "workspace"]).is_none() {
             return Ok(path(self, &["dependencies", name, "path"]));

@@ -38,10 +38,7 @@ impl Project {
     }
 
     pub fn open(root: &Path) -> Result<Self> {
-        Ok(Self {
-            root: root.to_owned(),
-            config: Config::load(root)?,
-        })
+        Ok(Self { root: root.to_owned(), config: Config::load(root)? })
     }
 
     pub fn output_folder(&self) -> PathBuf {
@@ -56,18 +53,11 @@ impl Project {
 
 /// The way from the folder `base` to `path`, with forward slashes. Both are absolute and hold no `..`.
 pub fn relative(base: &Path, path: &Path) -> String {
-    let shared = base
-        .components()
-        .zip(path.components())
-        .take_while(|(a, b)| a == b)
-        .count();
+    let shared = base.components().zip(path.components()).take_while(|(a, b)| a == b).count();
     if shared == 0 {
         return path.to_string_lossy().replace('\\', "/");
     }
     let up = base.components().skip(shared).map(|_| "..".into());
-    let down = path
-        .components()
-        .skip(shared)
-        .map(|part| part.as_os_str().to_string_lossy());
+    let down = path.components().skip(shared).map(|part| part.as_os_str().to_string_lossy());
     up.chain(down).collect::<Vec<_>>().join("/")
 }

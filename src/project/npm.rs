@@ -37,11 +37,7 @@ impl Manager {
     pub fn detect(folder: &Path) -> Self {
         let first = |test: &dyn Fn(Self) -> bool| Self::ALL.into_iter().find(|it| test(*it));
         let locked = |folder: &Path| {
-            first(&|it| {
-                it.lock_files()
-                    .iter()
-                    .any(|file| folder.join(file).is_file())
-            })
+            first(&|it| it.lock_files().iter().any(|file| folder.join(file).is_file()))
         };
         let agent = std::env::var("npm_config_user_agent").unwrap_or_default();
         (folder.ancestors().find_map(locked))
@@ -77,9 +73,7 @@ impl Manager {
                 Diagnostic::error(format!(
                     "the views need npm packages, and `{name}` is not on the PATH"
                 ))
-                .help(format!(
-                    "install Node 20 or newer and {name}, then run `{name} install`"
-                ))
+                .help(format!("install Node 20 or newer and {name}, then run `{name} install`"))
             );
         };
         let mut command = Command::new(program);
@@ -110,12 +104,9 @@ impl Manager {
         }
         if !child.wait()?.success() {
             bail!(
-                Diagnostic::error(format!("`{name} install` failed"))
-                    .note(output.trim())
-                    .help(format!(
-                        "mend that, then run `{name} install` in `{}`",
-                        folder.display()
-                    ))
+                Diagnostic::error(format!("`{name} install` failed")).note(output.trim()).help(
+                    format!("mend that, then run `{name} install` in `{}`", folder.display())
+                )
             );
         }
         Ok(())
@@ -130,10 +121,7 @@ pub fn missing(project: &Project) -> Result<Vec<String>> {
     };
     let source = Source::new("package.json", &text);
     let package: PackageJson = serde_json::from_str(&source.text).map_err(|error| {
-        let lines = source
-            .text
-            .split_inclusive('\n')
-            .take(error.line().saturating_sub(1));
+        let lines = source.text.split_inclusive('\n').take(error.line().saturating_sub(1));
         let at = lines.map(str::len).sum::<usize>() + error.column().saturating_sub(1);
         Diagnostic::error("`package.json` is not valid")
             .at(Place::new(&source, at..at + 1), error.to_string())
@@ -144,9 +132,6 @@ pub fn missing(project: &Project) -> Result<Vec<String>> {
             folder.join("node_modules").join(name).is_dir() || folder.join(".pnp.cjs").is_file()
         })
     };
-    let names = package
-        .dependencies
-        .into_keys()
-        .chain(package.dev_dependencies.into_keys());
+    let names = package.dependencies.into_keys().chain(package.dev_dependencies.into_keys());
     Ok(names.filter(|name| !found(name)).collect())
 }

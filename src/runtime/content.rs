@@ -104,13 +104,7 @@ impl Contents {
     }
 
     fn new(body: Body, usual_type: &'static str) -> Self {
-        Self {
-            body,
-            usual_type,
-            mime_type: None,
-            uri: None,
-            meta: Object::new(),
-        }
+        Self { body, usual_type, mime_type: None, uri: None, meta: Object::new() }
     }
 
     /// Sets the MIME type.
@@ -158,30 +152,19 @@ impl Contents {
     /// Takes from the request and the definition what the handler left open.
     pub(crate) fn or(mut self, uri: &str, mime_type: Option<&str>) -> Self {
         self.uri.get_or_insert_with(|| uri.to_owned());
-        self.mime_type
-            .get_or_insert_with(|| mime_type.unwrap_or(self.usual_type).to_owned());
+        self.mime_type.get_or_insert_with(|| mime_type.unwrap_or(self.usual_type).to_owned());
         self
     }
 
     pub(crate) fn into_wire(self, uri: &str, mime_type: Option<&str>) -> ResourceContents {
-        let Self {
-            body,
-            mime_type,
-            uri,
-            meta,
-            ..
-        } = self.or(uri, mime_type);
+        let Self { body, mime_type, uri, meta, .. } = self.or(uri, mime_type);
         let uri = uri.unwrap_or_default();
         let contents = match body {
             Body::Text(text) => ResourceContents::text(text, uri),
             Body::Blob(bytes) => ResourceContents::blob(BASE64.encode(bytes), uri),
         };
         let contents = contents.with_mime_type(mime_type.unwrap_or_default());
-        if meta.is_empty() {
-            contents
-        } else {
-            contents.with_meta(meta.into())
-        }
+        if meta.is_empty() { contents } else { contents.with_meta(meta.into()) }
     }
 }
 
@@ -218,10 +201,7 @@ impl ResourceLink {
 
     /// Adds an entry to `_meta`.
     pub fn meta(mut self, key: impl Into<String>, value: impl Into<Value>) -> Self {
-        self.0
-            .meta
-            .get_or_insert_default()
-            .insert(key.into(), value.into());
+        self.0.meta.get_or_insert_default().insert(key.into(), value.into());
         self
     }
 }

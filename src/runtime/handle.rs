@@ -35,11 +35,7 @@ pub(crate) struct Definitions {
 impl Definitions {
     pub fn insert_resource(&mut self, entry: ResourceEntry) -> Result<(), String> {
         let (name, uri) = (entry.listing.name.clone(), entry.listing.uri.clone());
-        if let Some(other) = self
-            .uris
-            .get(&uri)
-            .filter(|other| other.listing.name != name)
-        {
+        if let Some(other) = self.uris.get(&uri).filter(|other| other.listing.name != name) {
             let other = &other.listing.name;
             return Err(format!(
                 "the resources `{other}` and `{name}` are both at `{uri}`: move one"
@@ -69,10 +65,7 @@ impl Handle {
     /// Adds a tool, in place of any with its name.
     pub fn add_tool(&self, tool: Tool) -> Result<(), ServerError> {
         let entry = Arc::new(build_tool(tool)?);
-        let earlier = self
-            .write()
-            .tools
-            .insert(entry.name().to_owned(), entry.clone());
+        let earlier = self.write().tools.insert(entry.name().to_owned(), entry.clone());
         self.tools_changed(earlier.iter().chain([&entry]));
         Ok(())
     }
@@ -80,9 +73,7 @@ impl Handle {
     /// Removes a tool, and says whether there was one.
     pub fn remove_tool(&self, name: &str) -> bool {
         let removed = self.write().tools.remove(name);
-        removed
-            .inspect(|entry| self.tools_changed([entry]))
-            .is_some()
+        removed.inspect(|entry| self.tools_changed([entry])).is_some()
     }
 
     /// Replaces, in one step, the tools that were last set under the name `group`. Clients are told
@@ -99,31 +90,21 @@ impl Handle {
             let mut entry = build_tool(tool)?;
             entry.group = Some(group.to_owned());
             if let Some(twin) = entries.insert(entry.name().to_owned(), Arc::new(entry)) {
-                return Err(ServerError::new(format!(
-                    "two tools are named `{}`",
-                    twin.name()
-                )));
+                return Err(ServerError::new(format!("two tools are named `{}`", twin.name())));
             }
         }
 
         let in_group = |entry: &ToolEntry| entry.group.as_deref() == Some(group);
         let mut definitions = self.write();
-        let taken = |name: &&String| {
-            definitions
-                .tools
-                .get(*name)
-                .is_some_and(|other| !in_group(other))
-        };
+        let taken =
+            |name: &&String| definitions.tools.get(*name).is_some_and(|other| !in_group(other));
         if let Some(name) = entries.keys().find(taken) {
             return Err(ServerError::new(format!(
                 "a tool outside `{group}` is already named `{name}`"
             )));
         }
-        let earlier: Vec<_> = definitions
-            .tools
-            .extract_if(.., |_, entry| in_group(entry))
-            .map(|(_, e)| e)
-            .collect();
+        let earlier: Vec<_> =
+            definitions.tools.extract_if(.., |_, entry| in_group(entry)).map(|(_, e)| e).collect();
         definitions.tools.extend(entries.clone());
         drop(definitions);
 
@@ -140,9 +121,7 @@ impl Handle {
     /// Adds a resource or a template, in place of any with its name.
     pub fn add_resource(&self, resource: Resource) -> Result<(), ServerError> {
         let entry = resource.build().map_err(ServerError::new)?;
-        self.write()
-            .insert_resource(entry)
-            .map_err(ServerError::new)?;
+        self.write().insert_resource(entry).map_err(ServerError::new)?;
         self.resources_changed();
         Ok(())
     }
@@ -156,10 +135,7 @@ impl Handle {
     /// Adds a prompt, in place of any with its name.
     pub fn add_prompt(&self, prompt: Prompt) -> Result<(), ServerError> {
         let entry = prompt.build().map_err(ServerError::new)?;
-        let _earlier = self
-            .write()
-            .prompts
-            .insert(entry.listing.name.clone(), Arc::new(entry));
+        let _earlier = self.write().prompts.insert(entry.listing.name.clone(), Arc::new(entry));
         self.announce(Notice::Prompts);
         Ok(())
     }
@@ -167,9 +143,7 @@ impl Handle {
     /// Removes a prompt, and says whether there was one.
     pub fn remove_prompt(&self, name: &str) -> bool {
         let removed = self.write().prompts.remove(name);
-        removed
-            .inspect(|_| self.announce(Notice::Prompts))
-            .is_some()
+        removed.inspect(|_| self.announce(Notice::Prompts)).is_some()
     }
 
     /// Tells the clients that subscribed to `uri` that its contents changed.
@@ -199,17 +173,11 @@ impl Handle {
     }
 
     pub(crate) fn read(&self) -> RwLockReadGuard<'_, Definitions> {
-        self.0
-            .definitions
-            .read()
-            .unwrap_or_else(PoisonError::into_inner)
+        self.0.definitions.read().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub(crate) fn write(&self) -> RwLockWriteGuard<'_, Definitions> {
-        self.0
-            .definitions
-            .write()
-            .unwrap_or_else(PoisonError::into_inner)
+        self.0.definitions.write().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

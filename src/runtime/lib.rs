@@ -99,9 +99,7 @@ type Object = serde_json::Map<String, serde_json::Value>;
 
 /// Locks a mutex. No user code runs under ours, so a poisoned one still holds sound data.
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex
-        .lock()
-        .unwrap_or_else(std::sync::PoisonError::into_inner)
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
 }
 
 /// 32 hexadecimal digits that nobody can guess.

@@ -69,10 +69,7 @@ impl Server {
 
     /// Adds an icon.
     pub fn icon(mut self, icon: impl Into<Icon>) -> Self {
-        self.identity
-            .icons
-            .get_or_insert_default()
-            .push(icon.into().0);
+        self.identity.icons.get_or_insert_default().push(icon.into().0);
         self
     }
 
@@ -92,11 +89,7 @@ impl Server {
     /// Adds a tool.
     pub fn tool(mut self, tool: Tool) -> Self {
         let added = tool.build(&mut self.warnings).and_then(|entry| {
-            let twin = self
-                .handle
-                .write()
-                .tools
-                .insert(entry.name().to_owned(), Arc::new(entry));
+            let twin = self.handle.write().tools.insert(entry.name().to_owned(), Arc::new(entry));
             twin.map_or(Ok(()), |twin| Err(named_twice("tools", twin.name())))
         });
         self.errors.extend(added.err());
@@ -119,14 +112,9 @@ impl Server {
     /// Adds a prompt.
     pub fn prompt(mut self, prompt: Prompt) -> Self {
         let added = prompt.build().and_then(|entry| {
-            let twin = self
-                .handle
-                .write()
-                .prompts
-                .insert(entry.listing.name.clone(), Arc::new(entry));
-            twin.map_or(Ok(()), |twin| {
-                Err(named_twice("prompts", &twin.listing.name))
-            })
+            let twin =
+                self.handle.write().prompts.insert(entry.listing.name.clone(), Arc::new(entry));
+            twin.map_or(Ok(()), |twin| Err(named_twice("prompts", &twin.listing.name)))
         });
         self.errors.extend(added.err());
         self
@@ -182,9 +170,8 @@ impl Server {
     /// As axum's `Router::route` does, if the path is malformed or routed twice.
     pub fn route(mut self, path: &str, route: MethodRouter) -> Self {
         if path == serve::MCP_PATH || path == serve::HEALTH_PATH {
-            self.errors.push(format!(
-                "the route `{path}` is the server's own: choose another path"
-            ));
+            self.errors
+                .push(format!("the route `{path}` is the server's own: choose another path"));
         } else {
             self.web.routes = self.web.routes.route(path, route);
         }
@@ -248,10 +235,7 @@ impl Server {
 
     /// A client that calls this server in process, through the same checks as a real one.
     pub fn test_client(self) -> TestClient {
-        TestClient::new(
-            self.finish(Options::default())
-                .map(|(engine, web)| (engine, web.verifier)),
-        )
+        TestClient::new(self.finish(Options::default()).map(|(engine, web)| (engine, web.verifier)))
     }
 
     fn finish(self, options: Options) -> Result<(Arc<Engine>, Web), ServerError> {

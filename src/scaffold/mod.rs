@@ -95,16 +95,10 @@ impl Scaffold {
             "placement": placement,
             "runtime": relative(&self.root, &runtime_owner.join(OUTPUT_FOLDER).join("runtime")),
         });
-        let groups = [
-            (ALWAYS, true),
-            (WITH_VIEWS, self.has_views()),
-            (WORKFLOW, self.workflow),
-        ];
+        let groups = [(ALWAYS, true), (WITH_VIEWS, self.has_views()), (WORKFLOW, self.workflow)];
         let mut files = Files::default();
-        for (template, path) in groups
-            .into_iter()
-            .filter(|(_, wanted)| *wanted)
-            .flat_map(|(group, _)| group)
+        for (template, path) in
+            groups.into_iter().filter(|(_, wanted)| *wanted).flat_map(|(group, _)| group)
         {
             let text = assets::render(&format!("{template}.tera"), &values)?;
             if !text.trim().is_empty() {

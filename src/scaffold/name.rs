@@ -14,21 +14,13 @@ pub fn check(name: &str) -> Result<(), Box<Diagnostic>> {
     let Some(reason) = objection(name) else {
         return Ok(());
     };
-    let words = name
-        .split(|c| !is_xid_continue(c))
-        .filter(|word| !word.is_empty());
+    let words = name.split(|c| !is_xid_continue(c)).filter(|word| !word.is_empty());
     let plain = words.collect::<Vec<_>>().join("-");
-    let better = [
-        plain.clone(),
-        format!("{plain}-server"),
-        format!("mcp-{plain}"),
-    ]
-    .into_iter()
-    .find(|name| !plain.is_empty() && objection(name).is_none());
-    let help = format!(
-        "pick another, such as `--name {}`",
-        better.as_deref().unwrap_or("my-server")
-    );
+    let better = [plain.clone(), format!("{plain}-server"), format!("mcp-{plain}")]
+        .into_iter()
+        .find(|name| !plain.is_empty() && objection(name).is_none());
+    let help =
+        format!("pick another, such as `--name {}`", better.as_deref().unwrap_or("my-server"));
     Err(Diagnostic::error(format!(
         "`{}` cannot name a Cargo package: {reason}",
         name.escape_debug()
@@ -59,9 +51,6 @@ fn objection(name: &str) -> Option<String> {
 }
 
 fn is_windows_device(name: &str) -> bool {
-    let number = name
-        .strip_prefix("com")
-        .or(name.strip_prefix("lpt"))
-        .map(str::as_bytes);
+    let number = name.strip_prefix("com").or(name.strip_prefix("lpt")).map(str::as_bytes);
     matches!(name, "aux" | "con" | "nul" | "prn") || matches!(number, Some([b'1'..=b'9']))
 }

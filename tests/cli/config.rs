@@ -32,8 +32,5 @@ fn each_fault_has_its_place_and_next_step() {
 fn a_folder_that_is_named_and_missing_is_a_warning() {
     let sandbox = Sandbox::project(&[("chapplin.toml", "tools = \"comands\"\n")]);
     let outcome = sandbox.run(&["gen", "--no-bundle"]).succeeded();
-    snapshot(
-        "warning_missing_folder",
-        outcome.stderr.split("\n\n").next().unwrap(),
-    );
+    snapshot("warning_missing_folder", outcome.stderr.split("\n\n").next().unwrap());
 }

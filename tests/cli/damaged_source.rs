@@ -18,17 +18,10 @@ const SAMPLES: [&str; 3] = [
 fn tool_around(sample: &str, name: &str) -> String {
     let items = sample.lines().filter_map(|line| line.strip_prefix("pub "));
     let names = items.filter_map(|item| item.split([' ', '<', '(', ';']).nth(1));
-    let fields: String = names
-        .enumerate()
-        .map(|(index, name)| format!("f{index}: {name},"))
-        .collect();
-    let code: Vec<_> = sample
-        .lines()
-        .filter(|line| !line.starts_with("//"))
-        .collect();
-    let tool = tool(name)
-        .replace("_: ()", "_: All")
-        .replace("Result<()>", "Result<All>");
+    let fields: String =
+        names.enumerate().map(|(index, name)| format!("f{index}: {name},")).collect();
+    let code: Vec<_> = sample.lines().filter(|line| !line.starts_with("//")).collect();
+    let tool = tool(name).replace("_: ()", "_: All").replace("Result<()>", "Result<All>");
     format!(
         "{tool}{}\n#[derive(Serialize, Deserialize)] struct All {{ {fields} }}",
         code.join("\n")
@@ -48,25 +41,15 @@ fn words_swapped_at_random() {
             .map(|it| it.split_at(it.trim_end_matches(|it| !is_word(it)).len()))
             .collect();
         // Swapping the names of types keeps the syntax right, so the damage reaches past the parser.
-        let names: Vec<_> = (0..pieces.len())
-            .filter(|&it| pieces[it].0.starts_with(char::is_uppercase))
-            .collect();
+        let names: Vec<_> =
+            (0..pieces.len()).filter(|&it| pieces[it].0.starts_with(char::is_uppercase)).collect();
         for (to, from) in swaps.new_tree(&mut runner).unwrap().current() {
             pieces[*to.get(&names)].0 = pieces[*from.get(&names)].0;
         }
-        let text: String = pieces
-            .iter()
-            .flat_map(|&(word, rest)| [word, rest])
-            .collect();
+        let text: String = pieces.iter().flat_map(|&(word, rest)| [word, rest]).collect();
         sandbox.write(&format!("tools/t{number}.rs"), text);
     }
     let outcome = sandbox.run(&["gen", "--no-bundle"]);
-    assert!(
-        outcome.code <= 1 && !outcome.stderr.contains("panicked"),
-        "{outcome}"
-    );
-    assert!(
-        outcome.stderr.matches("becomes `unknown`").count() > 100,
-        "{outcome}"
-    );
+    assert!(outcome.code <= 1 && !outcome.stderr.contains("panicked"), "{outcome}");
+    assert!(outcome.stderr.matches("becomes `unknown`").count() > 100, "{outcome}");
 }

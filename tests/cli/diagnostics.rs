@@ -17,10 +17,7 @@ pub fn refuses(name: &str, files: &[(&str, &str)]) {
 #[track_caller]
 fn warns(name: &str, files: &[(&str, &str)]) {
     let sandbox = Sandbox::project(files);
-    assert_eq!(
-        sandbox.run(&["gen", "--no-bundle", "--deny-warnings"]).code,
-        1
-    );
+    assert_eq!(sandbox.run(&["gen", "--no-bundle", "--deny-warnings"]).code, 1);
     assert!(!sandbox.path(".chapplin").exists());
     let stderr = sandbox.run(&["gen", "--no-bundle"]).succeeded().stderr;
     let (warnings, _) = stderr.split_once("   Generated").unwrap();
@@ -41,15 +38,9 @@ fn syntax_errors() {
     refuses(
         "syntax",
         &[
-            (
-                "tools/comma.rs",
-                "struct Input {\n    a: u8\n    b: u8,\n}\n",
-            ),
+            ("tools/comma.rs", "struct Input {\n    a: u8\n    b: u8,\n}\n"),
             ("tools/cut.rs", "pub fn tool() -> Tool\n"),
-            (
-                "tools/open.rs",
-                "pub fn tool() -> Tool {\n    define_tool(\"a\", run\n}\n",
-            ),
+            ("tools/open.rs", "pub fn tool() -> Tool {\n    define_tool(\"a\", run\n}\n"),
             (
                 "tools/shebang.rs",
                 "\u{feff}#!/usr/bin/env cargo\r\n// 天気\r\nfn 天気() { let = 1; }\r\n",
@@ -72,10 +63,7 @@ fn two_definitions_in_a_file() {
         "    define_tool",
         "    if old() {\n        return define_tool(\"d\", run);\n    }\n    define_tool",
     );
-    refuses(
-        "two_definitions",
-        &[("tools/beside.rs", &beside), ("tools/within.rs", &within)],
-    );
+    refuses("two_definitions", &[("tools/beside.rs", &beside), ("tools/within.rs", &within)]);
 }
 
 #[test]
@@ -106,10 +94,8 @@ fn a_bad_tool_name() {
 
 #[test]
 fn a_name_that_is_no_literal() {
-    let variable = tool("x").replace(
-        "    define_tool(\"x\"",
-        "    let name = \"x\";\n    define_tool(name",
-    );
+    let variable =
+        tool("x").replace("    define_tool(\"x\"", "    let name = \"x\";\n    define_tool(name");
     refuses(
         "name_not_literal",
         &[
@@ -117,15 +103,9 @@ fn a_name_that_is_no_literal() {
                 "tools/circle.rs",
                 &(tool("x").replace("\"x\"", "A") + "const A: &str = B;\nconst B: &str = A;\n"),
             ),
-            (
-                "tools/format.rs",
-                &tool("x").replace("\"x\"", "format!(\"get_{}\", 1)"),
-            ),
+            ("tools/format.rs", &tool("x").replace("\"x\"", "format!(\"get_{}\", 1)")),
             ("tools/variable.rs", &variable),
-            (
-                "resources/uri.rs",
-                &resource("a", "x").replace("\"x\"", "uri()"),
-            ),
+            ("resources/uri.rs", &resource("a", "x").replace("\"x\"", "uri()")),
         ],
     );
 }
@@ -140,10 +120,7 @@ fn a_definition_in_the_wrong_folder() {
                 "resources/view.rs",
                 &(resource("b", "app://b") + "\npub fn app() -> App {\n    define_app()\n}\n"),
             ),
-            (
-                "tools/prompt.rs",
-                &tool("c").replace("define_tool", "define_prompt"),
-            ),
+            ("tools/prompt.rs", &tool("c").replace("define_tool", "define_prompt")),
         ],
     );
 }
@@ -153,19 +130,10 @@ fn a_definition_that_is_not_exposed() {
     refuses(
         "not_exposed",
         &[
-            (
-                "tools/inner.rs",
-                &format!("mod inner {{\n{}}}\n", tool("a")),
-            ),
-            (
-                "tools/misnamed.rs",
-                &tool("b").replace("fn tool", "fn get_tool"),
-            ),
+            ("tools/inner.rs", &format!("mod inner {{\n{}}}\n", tool("a"))),
+            ("tools/misnamed.rs", &tool("b").replace("fn tool", "fn get_tool")),
             ("tools/private.rs", &tool("c").replace("pub fn", "fn")),
-            (
-                "tools/private_app.rs",
-                &(tool("d") + "\nfn app() -> App {\n    define_app()\n}\n"),
-            ),
+            ("tools/private_app.rs", &(tool("d") + "\nfn app() -> App {\n    define_app()\n}\n")),
             ("tools/private_app.tsx", ""),
         ],
     );
@@ -176,19 +144,10 @@ fn a_function_that_cannot_be_registered() {
     refuses(
         "exposing_function",
         &[
-            (
-                "tools/async.rs",
-                &tool("a").replace("pub fn", "pub async fn"),
-            ),
-            (
-                "tools/macro.rs",
-                "pub fn tool() -> Tool {\n    make_tool!(\"b\")\n}\n",
-            ),
+            ("tools/async.rs", &tool("a").replace("pub fn", "pub async fn")),
+            ("tools/macro.rs", "pub fn tool() -> Tool {\n    make_tool!(\"b\")\n}\n"),
             ("tools/one_argument.rs", &tool("c").replace(", run)", ")")),
-            (
-                "tools/parameter.rs",
-                &tool("d").replace("fn tool()", "fn tool(key: &str)"),
-            ),
+            ("tools/parameter.rs", &tool("d").replace("fn tool()", "fn tool(key: &str)")),
         ],
     );
 }
@@ -202,10 +161,7 @@ fn a_handler_that_is_no_function() {
     refuses(
         "handler",
         &[
-            (
-                "tools/closure.rs",
-                &tool("a").replace(", run)", ", |_: (), _| async { Ok(()) })"),
-            ),
+            ("tools/closure.rs", &tool("a").replace(", run)", ", |_: (), _| async { Ok(()) })")),
             ("tools/no_context.rs", &tool("c").replace(", _: Ctx", "")),
             ("tools/variable.rs", &bound),
         ],
@@ -216,10 +172,7 @@ fn a_handler_that_is_no_function() {
 fn an_app_without_a_view() {
     refuses(
         "app_without_view",
-        &[(
-            "tools/chart.rs",
-            &(tool("a") + "\npub fn app() -> App {\n    define_app()\n}\n"),
-        )],
+        &[("tools/chart.rs", &(tool("a") + "\npub fn app() -> App {\n    define_app()\n}\n"))],
     );
 }
 
@@ -231,14 +184,8 @@ fn an_input_or_a_meta_that_is_no_object() {
         "not_an_object",
         &[
             ("tools/colour.rs", &colours),
-            (
-                "tools/list.rs",
-                &tool("b").replace("_: ()", "_: Vec<String>"),
-            ),
-            (
-                "tools/meta.rs",
-                &tool("c").replace("Result<()>", "Result<Reply<(), Vec<u8>>>"),
-            ),
+            ("tools/list.rs", &tool("b").replace("_: ()", "_: Vec<String>")),
+            ("tools/meta.rs", &tool("c").replace("Result<()>", "Result<Reply<(), Vec<u8>>>")),
         ],
     );
 }
@@ -272,13 +219,7 @@ fn a_definition_that_its_folder_forgets() {
 
 #[test]
 fn a_missing_description() {
-    warns(
-        "description",
-        &[(
-            "tools/a.rs",
-            &tool("a").replace(".description(\"A tool\")", ""),
-        )],
-    );
+    warns("description", &[("tools/a.rs", &tool("a").replace(".description(\"A tool\")", ""))]);
 }
 
 #[test]
@@ -325,10 +266,7 @@ struct Output {
     warns(
         "unknown_types",
         &[
-            (
-                "tools/a.rs",
-                &(tool("a").replace("Result<()>", "Result<Output>") + types),
-            ),
+            ("tools/a.rs", &(tool("a").replace("Result<()>", "Result<Output>") + types)),
             ("tools/b.rs", &tool("b").replace(", run)", ", other::run)")),
         ],
     );

@@ -22,14 +22,8 @@ fn comments_strings_and_test_code_are_no_definitions() {
     let sandbox = Sandbox::project(&[
         ("tools/real.rs", &real),
         ("tools/real/more.rs", &tool("in_a_test_file")),
-        (
-            "tools/commented.rs",
-            &format!("/*\n{}*/\n", tool("commented")),
-        ),
-        (
-            "tools/only_in_tests.rs",
-            &format!("#![cfg(test)]\n{}", tool("only_in_tests")),
-        ),
+        ("tools/commented.rs", &format!("/*\n{}*/\n", tool("commented"))),
+        ("tools/only_in_tests.rs", &format!("#![cfg(test)]\n{}", tool("only_in_tests"))),
         (
             "tools/test_function.rs",
             &tool("test_function").replace("pub fn", "#[cfg(all(test, unix))]\npub fn"),
@@ -38,10 +32,7 @@ fn comments_strings_and_test_code_are_no_definitions() {
             "tools/own_function.rs",
             "fn define_tool(_: &str) -> u8 { 1 }\npub fn tool() -> u8 { define_tool(\"own\") }\n",
         ),
-        (
-            "tools/tests.rs",
-            "#[test] fn builds() { define_tool(\"in_a_test\", run); }",
-        ),
+        ("tools/tests.rs", "#[test] fn builds() { define_tool(\"in_a_test\", run); }"),
         ("tools/component.tsx", ""),
     ]);
     assert_eq!(tools(&sandbox), ["real"]);
@@ -86,41 +77,25 @@ fn links_are_followed_but_not_in_circles() {
 #[test]
 fn a_call_is_found_however_it_is_written() {
     let bodies = [
-        (
-            "a",
-            "",
-            r#"chapplin::define_tool("a", run).description("A")"#,
-        ),
+        ("a", "", r#"chapplin::define_tool("a", run).description("A")"#),
         (
             "b",
             "",
             r#"::chapplin::prelude::define_tool::<_, _, _, _>("b", self::run).description("B")"#,
         ),
-        (
-            "c",
-            "use chapplin::define_tool as make;",
-            r#"make("c", run).description("C")"#,
-        ),
+        ("c", "use chapplin::define_tool as make;", r#"make("c", run).description("C")"#),
         (
             "d",
             "use chapplin as mcp;",
             r#"let tool = mcp::define_tool("d", run); let tool = tool.title("D"); tool.description(TEXT)"#,
         ),
-        (
-            "e",
-            "use super::helper::*;",
-            r#"describe(new_tool("e", run))"#,
-        ),
+        ("e", "use super::helper::*;", r#"describe(new_tool("e", run))"#),
         (
             "f",
             r#"fn base() -> Tool { define_tool("f", run) }"#,
             r#"return base().read_only().description("F");"#,
         ),
-        (
-            "g",
-            "use super::helper::G;",
-            r#"define_tool(G, run).description("G")"#,
-        ),
+        ("g", "use super::helper::G;", r#"define_tool(G, run).description("G")"#),
         (
             "h",
             "",
@@ -160,23 +135,14 @@ fn definitions_for_a_running_server_are_left_alone() {
         fn named(name: String) -> Tool { define_tool(name, run) }
         async fn unlock(_: (), cx: Ctx) -> Result<()> { add(cx, [extra(), define_tool("third", run)]) }
     "#;
-    assert_eq!(
-        tools(&Sandbox::project(&[("tools/a.rs", &(tool("a") + more))])),
-        ["a"]
-    );
+    assert_eq!(tools(&Sandbox::project(&[("tools/a.rs", &(tool("a") + more))])), ["a"]);
 }
 
 #[test]
 fn a_conditional_definition_is_registered_under_its_condition() {
     let sandbox = Sandbox::project(&[
-        (
-            "tools/admin.rs",
-            &format!("#![cfg(feature = \"admin\")]\n{}", tool("admin")),
-        ),
-        (
-            "tools/debug.rs",
-            &tool("debug").replace("pub fn", "#[cfg(debug_assertions)]\npub fn"),
-        ),
+        ("tools/admin.rs", &format!("#![cfg(feature = \"admin\")]\n{}", tool("admin"))),
+        ("tools/debug.rs", &tool("debug").replace("pub fn", "#[cfg(debug_assertions)]\npub fn")),
         (
             "tools/local.rs",
             &(tool("local") + "#[cfg(debug_assertions)] pub fn app() -> App { define_app() }"),
@@ -224,11 +190,7 @@ fn the_folders_can_have_other_names() {
         ("tools/b.rs", &tool("b")),
     ]);
     assert_eq!(tools(&sandbox), ["a"]);
-    assert!(
-        sandbox
-            .path(".chapplin/types/src/mcp tools/a.rs.d.ts")
-            .is_file()
-    );
+    assert!(sandbox.path(".chapplin/types/src/mcp tools/a.rs.d.ts").is_file());
     assert!(
         sandbox
             .read(".chapplin/register.rs")

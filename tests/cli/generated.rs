@@ -21,18 +21,14 @@ async fn run(_: (), _: Ctx) -> Result<()> {{
 /// Runs `gen`, which must have nothing to warn of.
 #[track_caller]
 pub fn generate(sandbox: &Sandbox) {
-    sandbox
-        .run(&["gen", "--no-bundle", "--deny-warnings"])
-        .succeeded();
+    sandbox.run(&["gen", "--no-bundle", "--deny-warnings"]).succeeded();
 }
 
 /// `register.rs` and every `.d.ts` that comes from the definitions.
 pub fn generated(sandbox: &Sandbox) -> String {
     generate(sandbox);
     sandbox.show(
-        [".chapplin/register.rs".to_owned()]
-            .into_iter()
-            .chain(sandbox.list(".chapplin/types")),
+        [".chapplin/register.rs".to_owned()].into_iter().chain(sandbox.list(".chapplin/types")),
     )
 }
 
@@ -183,9 +179,7 @@ fn other_files_leave_a_definitions_types_as_they_are() {
     let sandbox = Sandbox::project(&FILES);
     generate(&sandbox);
     let before = sandbox.read(".chapplin/types/tools/chart.rs.d.ts");
-    let other = CHART
-        .replace("show_chart", "another")
-        .replace("value: f64", "value: Option<f64>");
+    let other = CHART.replace("show_chart", "another").replace("value: f64", "value: Option<f64>");
     sandbox.write("tools/another.rs", other);
     sandbox.write("tools/another.tsx", "");
     generate(&sandbox);

@@ -10,11 +10,7 @@ fn new(sandbox: &Sandbox, args: &[&str]) -> Outcome {
 
 /// Every file but the copies of what this repository holds anyway.
 fn own_files(sandbox: &Sandbox, folder: &str) -> Vec<String> {
-    let copies = [
-        "/.chapplin/runtime/src/",
-        "/.chapplin/client/",
-        "/.chapplin/check.rs",
-    ];
+    let copies = ["/.chapplin/runtime/src/", "/.chapplin/client/", "/.chapplin/check.rs"];
     let mut files = sandbox.list(folder);
     files.retain(|path| !copies.iter().any(|copy| path.contains(copy)));
     files
@@ -25,15 +21,11 @@ fn the_default_scaffold() {
     let sandbox = Sandbox::empty();
     let outcome = new(&sandbox, &["demo"]).succeeded();
     // How many files the runtimes have is no concern of this snapshot.
-    let stderr = outcome
-        .stderr
-        .lines()
-        .map(|line| line.split(" (").next().unwrap().to_owned() + "\n");
+    let stderr =
+        outcome.stderr.lines().map(|line| line.split(" (").next().unwrap().to_owned() + "\n");
     snapshot("new_output", stderr.collect::<String>());
     snapshot("new_preact", sandbox.show(own_files(&sandbox, "demo")));
-    sandbox
-        .run(&["-C", "demo/tools", "gen", "--check", "--deny-warnings"])
-        .succeeded();
+    sandbox.run(&["-C", "demo/tools", "gen", "--check", "--deny-warnings"]).succeeded();
 }
 
 #[test]
@@ -62,28 +54,15 @@ fn how_the_other_scaffolds_differ() {
             &format!("new_{name}"),
             format!("without {absent:#?}\n\n{}", sandbox.show(differing)),
         );
-        sandbox
-            .run(&["-C", &folder, "gen", "--check", "--deny-warnings"])
-            .succeeded();
+        sandbox.run(&["-C", &folder, "gen", "--check", "--deny-warnings"]).succeeded();
     }
 }
 
 #[test]
 fn a_name_that_cargo_refuses_writes_nothing() {
     let sandbox = Sandbox::empty();
-    let names = [
-        "my server",
-        "2fa",
-        "fn",
-        "gen",
-        "test",
-        "build",
-        "chapplin",
-        "COM1",
-        "a\"b",
-        "...",
-        "_",
-    ];
+    let names =
+        ["my server", "2fa", "fn", "gen", "test", "build", "chapplin", "COM1", "a\"b", "...", "_"];
     let refusals = names.map(|name| {
         let outcome = new(&sandbox, &[&format!("inside/{name}")]);
         assert_eq!(outcome.code, 1, "{outcome}");
@@ -98,11 +77,7 @@ fn the_name_may_differ_from_the_folder() {
     let sandbox = Sandbox::empty();
     let outcome = new(&sandbox, &["it's 天気", "--name", "tenki"]).succeeded();
     assert!(outcome.stderr.contains(r"cd 'it'\''s 天気'"), "{outcome}");
-    assert!(
-        sandbox
-            .read("it's 天気/Cargo.toml")
-            .contains("name = \"tenki\"")
-    );
+    assert!(sandbox.read("it's 天気/Cargo.toml").contains("name = \"tenki\""));
 }
 
 #[test]
@@ -119,9 +94,7 @@ fn a_folder_that_is_not_empty_is_left_alone() {
 fn an_empty_clone_is_filled_in_place() {
     let sandbox = Sandbox::empty();
     sandbox.write("demo/.git/HEAD", "ref: refs/heads/main\n");
-    sandbox
-        .run(&["-C", "demo", "new", ".", "--ui", "none"])
-        .succeeded();
+    sandbox.run(&["-C", "demo", "new", ".", "--ui", "none"]).succeeded();
     assert!(sandbox.read("demo/Cargo.toml").contains("name = \"demo\""));
     assert_eq!(sandbox.read("demo/.git/HEAD"), "ref: refs/heads/main\n");
 }
@@ -131,9 +104,7 @@ fn a_repository_is_started_unless_there_is_one_above() {
     let sandbox = Sandbox::empty();
     sandbox.run(&["new", "outer", "--ui", "none"]).succeeded();
     assert!(sandbox.path("outer/.git").is_dir() && sandbox.path("outer/.github").is_dir());
-    sandbox
-        .run(&["new", "outer/inner", "--ui", "none"])
-        .succeeded();
+    sandbox.run(&["new", "outer/inner", "--ui", "none"]).succeeded();
     assert!(
         !sandbox.path("outer/inner/.git").exists() && !sandbox.path("outer/inner/.github").exists()
     );
@@ -145,30 +116,17 @@ fn the_package_manager_comes_from_a_lock_file_or_from_what_started_us() {
     sandbox.write("mono/pnpm-lock.yaml", "");
     for (folder, expected) in [("mono/demo", "pnpm tsc"), ("demo", "bun run tsc")] {
         let mut command = sandbox.command(&["new", folder, "--no-install", "--no-git"]);
-        sandbox
-            .outcome(command.env("npm_config_user_agent", "bun/1.3.0 npm/?"))
-            .succeeded();
-        assert!(
-            sandbox
-                .read(&format!("{folder}/.github/workflows/ci.yml"))
-                .contains(expected)
-        );
+        sandbox.outcome(command.env("npm_config_user_agent", "bun/1.3.0 npm/?")).succeeded();
+        assert!(sandbox.read(&format!("{folder}/.github/workflows/ci.yml")).contains(expected));
     }
 }
 
 #[test]
 fn without_npm_the_project_is_whole_and_the_next_step_is_named() {
     let sandbox = Sandbox::empty();
-    let outcome = sandbox.outcome(
-        sandbox
-            .command(&["new", "demo", "--no-git"])
-            .env("PATH", ""),
-    );
+    let outcome = sandbox.outcome(sandbox.command(&["new", "demo", "--no-git"]).env("PATH", ""));
     assert_eq!(outcome.code, 1);
-    assert!(
-        outcome.stderr.contains("then run `npm install`"),
-        "{outcome}"
-    );
+    assert!(outcome.stderr.contains("then run `npm install`"), "{outcome}");
     sandbox.run(&["-C", "demo", "gen", "--check"]).succeeded();
 }
 
@@ -186,17 +144,8 @@ fn a_workspace_is_joined_only_if_its_members_say_so() {
     ];
     for (folder, joins) in cases {
         let outcome = new(&sandbox, &[folder, "--ui", "none"]).succeeded();
-        assert!(
-            outcome
-                .stderr
-                .contains(if joins { "Joined" } else { "Standalone" }),
-            "{outcome}"
-        );
-        assert_eq!(
-            sandbox.path(folder).join(".chapplin/runtime").exists(),
-            !joins,
-            "{folder}"
-        );
+        assert!(outcome.stderr.contains(if joins { "Joined" } else { "Standalone" }), "{outcome}");
+        assert_eq!(sandbox.path(folder).join(".chapplin/runtime").exists(), !joins, "{folder}");
     }
     assert!(sandbox.path(".chapplin/runtime/src/lib.rs").is_file());
     assert_eq!(sandbox.read("Cargo.toml"), manifest);

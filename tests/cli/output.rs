@@ -9,20 +9,13 @@ const GEN: [&str; 2] = ["gen", "--no-bundle"];
 
 fn project() -> Sandbox {
     let sandbox = Sandbox::empty();
-    sandbox
-        .run(&["new", ".", "--name", "demo", "--no-install", "--no-git"])
-        .succeeded();
+    sandbox.run(&["new", ".", "--name", "demo", "--no-install", "--no-git"]).succeeded();
     sandbox
 }
 
 /// Every file, with what would show that it was written again.
 fn state(sandbox: &Sandbox) -> Vec<(String, SystemTime, String)> {
-    let modified = |path: &str| {
-        fs::metadata(sandbox.path(path))
-            .unwrap()
-            .modified()
-            .unwrap()
-    };
+    let modified = |path: &str| fs::metadata(sandbox.path(path)).unwrap().modified().unwrap();
     sandbox
         .list(".")
         .into_iter()
@@ -54,12 +47,7 @@ fn only_what_changed_is_written() {
 fn the_outputs_of_a_deleted_definition_go() {
     let sandbox = project();
     let before = sandbox.list(".chapplin");
-    sandbox.write(
-        "tools/a/b.rs",
-        sandbox
-            .read("tools/greet.rs")
-            .replace("\"greet\"", "\"other\""),
-    );
+    sandbox.write("tools/a/b.rs", sandbox.read("tools/greet.rs").replace("\"greet\"", "\"other\""));
     sandbox.run(&GEN).succeeded();
     assert!(sandbox.path(".chapplin/types/tools/a/b.rs.d.ts").is_file());
     fs::remove_dir_all(sandbox.path("tools/a")).unwrap();
@@ -74,16 +62,9 @@ fn a_failed_run_changes_nothing() {
     fs::remove_file(sandbox.path("prompts/welcome.rs")).unwrap();
     let before = state(&sandbox);
     // The scan succeeds, and then there is no esbuild.
-    let outcome = sandbox.outcome(
-        sandbox
-            .command(&["gen"])
-            .env("PATH", "")
-            .env_remove("ESBUILD_BINARY_PATH"),
-    );
-    assert!(
-        outcome.code == 1 && outcome.stderr.contains("esbuild"),
-        "{outcome}"
-    );
+    let outcome = sandbox
+        .outcome(sandbox.command(&["gen"]).env("PATH", "").env_remove("ESBUILD_BINARY_PATH"));
+    assert!(outcome.code == 1 && outcome.stderr.contains("esbuild"), "{outcome}");
     assert!(state(&sandbox) == before);
 
     sandbox.write("tools/broken.rs", "fn (");
@@ -95,17 +76,9 @@ fn a_failed_run_changes_nothing() {
 #[test]
 fn check_prints_a_diff_writes_nothing_and_needs_no_other_program() {
     let sandbox = project();
-    edit(
-        &sandbox,
-        "tools/greet.rs",
-        "name: String",
-        "name: Option<String>",
-    );
+    edit(&sandbox, "tools/greet.rs", "name: String", "name: Option<String>");
     let before = state(&sandbox);
-    snapshot(
-        "check_stale",
-        sandbox.outcome(sandbox.command(&["gen", "--check"]).env("PATH", "")),
-    );
+    snapshot("check_stale", sandbox.outcome(sandbox.command(&["gen", "--check"]).env("PATH", "")));
     assert!(state(&sandbox) == before);
 }
 
@@ -124,9 +97,7 @@ fn check_accepts_the_users_own_rustfmt_style() {
     let before = sandbox.read(".chapplin/register.rs");
     sandbox.write("rustfmt.toml", "hard_tabs = true\nmax_width = 60\n");
     let mut rustfmt = std::process::Command::new("rustfmt");
-    rustfmt
-        .args(["--edition", "2024", "src/main.rs", "build.rs"])
-        .current_dir(sandbox.root());
+    rustfmt.args(["--edition", "2024", "src/main.rs", "build.rs"]).current_dir(sandbox.root());
     assert!(rustfmt.status().unwrap().success());
     assert_ne!(sandbox.read(".chapplin/register.rs"), before);
     sandbox.run(&["gen", "--check"]).succeeded();
@@ -141,9 +112,7 @@ fn a_newer_cli_updates_the_runtimes_and_says_so() {
     sandbox.write(".chapplin/runtime/src/old.rs", "");
     let outcome = sandbox.run(&GEN).succeeded();
     assert!(
-        outcome
-            .stderr
-            .contains("Updated the runtimes in `.chapplin` from 0.0.1 to"),
+        outcome.stderr.contains("Updated the runtimes in `.chapplin` from 0.0.1 to"),
         "{outcome}"
     );
     assert_eq!(sandbox.read(".chapplin/runtime/src/lib.rs"), current);
@@ -176,19 +145,9 @@ fn a_manifest_that_points_elsewhere_gets_no_copy() {
 fn the_copy_is_found_through_a_workspace_dependency() {
     let sandbox = Sandbox::empty();
     let shared = "[workspace.dependencies]\nchapplin = { path = \".chapplin/runtime\" }\n";
-    sandbox.write(
-        "Cargo.toml",
-        format!("[workspace]\nmembers = [\"demo\"]\n{shared}"),
-    );
-    sandbox
-        .run(&["new", "demo", "--ui", "none", "--no-git"])
-        .succeeded();
-    edit(
-        &sandbox,
-        "demo/Cargo.toml",
-        "path = \"../.chapplin/runtime\"",
-        "workspace = true",
-    );
+    sandbox.write("Cargo.toml", format!("[workspace]\nmembers = [\"demo\"]\n{shared}"));
+    sandbox.run(&["new", "demo", "--ui", "none", "--no-git"]).succeeded();
+    edit(&sandbox, "demo/Cargo.toml", "path = \"../.chapplin/runtime\"", "workspace = true");
     fs::remove_dir_all(sandbox.path(".chapplin")).unwrap();
     sandbox.run(&["-C", "demo", "gen"]).succeeded();
     assert!(sandbox.path(".chapplin/runtime/Cargo.toml").is_file());

@@ -17,9 +17,7 @@ fn each_output_travels_as_the_table_says() {
     let rows: Vec<Row> =
         serde_json::from_str(include_str!("../fixtures/output-rule.json")).unwrap();
     let items = rows.iter().filter_map(|row| row.item.as_ref());
-    let items: String = items
-        .map(|item| format!("#[derive(Serialize)] {item}\n"))
-        .collect();
+    let items: String = items.map(|item| format!("#[derive(Serialize)] {item}\n")).collect();
     let sandbox = Sandbox::project(&[]);
     for (index, row) in rows.iter().enumerate() {
         let tool =
@@ -35,10 +33,6 @@ fn each_output_travels_as_the_table_says() {
             "wrapped" => output.starts_with("{ result: "),
             _ => !output.starts_with("undefined;") && !output.starts_with("{ result: "),
         };
-        assert!(
-            fits,
-            "`{}` must travel as {}:\n{text}",
-            row.rust, row.travels
-        );
+        assert!(fits, "`{}` must travel as {}:\n{text}", row.rust, row.travels);
     }
 }

@@ -40,14 +40,8 @@ fn names_mean_what_they_do_to_rustc() {
         format!("mod m {{ pub mod n {{ {right} }} }} use n::*; use m::*;"),
         format!("mod m {{ pub mod n {{ {right} }} }} use m::{{n::{{self as o}}}}; use o::T;"),
         format!("mod m {{ {right} pub fn U() {{}} }} use self::m::T as U; type T = U;"),
-        format!(
-            "mod m {{ {} }} use m::*; type T = String;",
-            marked("String", "right")
-        ),
-        format!(
-            "mod uuid {{ {} }} type T = uuid::Uuid;",
-            marked("Uuid", "right")
-        ),
+        format!("mod m {{ {} }} use m::*; type T = String;", marked("String", "right")),
+        format!("mod uuid {{ {} }} type T = uuid::Uuid;", marked("Uuid", "right")),
         format!(
             "#[cfg(any())] {wrong} #[cfg(feature = \"off\")] {wrong} #[cfg(test)] {wrong} mod m {{ {right} }} use m::*;"
         ),
@@ -59,10 +53,7 @@ fn names_mean_what_they_do_to_rustc() {
             "mod m {{ {wrong} #[derive(serde::Serialize)] pub struct W<T>(T); }} {} type T = m::W<R>;",
             marked("R", "right")
         ),
-        format!(
-            "use serde::Serialize as Write; {}",
-            right.replace("serde::Serialize", "Write")
-        ),
+        format!("use serde::Serialize as Write; {}", right.replace("serde::Serialize", "Write")),
         format!(
             "mod m {{ pub mod n {{ pub mod o {{ {right} }} }} }} use n::*; use o::*; use m::*;"
         ),
@@ -87,10 +78,7 @@ fn names_mean_what_they_do_to_rustc() {
     for items in cases {
         sandbox.write("tools/a.rs", returning("value: T", &items));
         let text = declarations(&sandbox);
-        assert!(
-            text.contains("right: number") && !text.contains("wrong"),
-            "{items}\n{text}"
-        );
+        assert!(text.contains("right: number") && !text.contains("wrong"), "{items}\n{text}");
     }
 }
 
@@ -98,30 +86,15 @@ fn names_mean_what_they_do_to_rustc() {
 fn a_binary_sees_its_own_library() {
     let mount = "#[path = \"../.chapplin/register.rs\"] mod register;";
     let sandbox = Sandbox::project(&[
-        (
-            "src/main.rs",
-            &format!("{mount} {}", marked("T", "in_binary")),
-        ),
-        (
-            "src/lib.rs",
-            &format!("// {mount}\n{}", marked("T", "in_library")),
-        ),
-        (
-            "tools/a.rs",
-            &returning("own: crate::T, other: demo::T", ""),
-        ),
+        ("src/main.rs", &format!("{mount} {}", marked("T", "in_binary"))),
+        ("src/lib.rs", &format!("// {mount}\n{}", marked("T", "in_library"))),
+        ("tools/a.rs", &returning("own: crate::T, other: demo::T", "")),
     ]);
     let text = declarations(&sandbox);
-    assert!(
-        text.contains("in_binary") && text.contains("in_library"),
-        "{text}"
-    );
+    assert!(text.contains("in_binary") && text.contains("in_library"), "{text}");
 
     sandbox.write("src/main.rs", marked("T", "in_binary"));
-    sandbox.write(
-        "src/lib.rs",
-        format!("{mount} {}", marked("T", "in_library")),
-    );
+    sandbox.write("src/lib.rs", format!("{mount} {}", marked("T", "in_library")));
     sandbox.write("tools/a.rs", returning("own: crate::T", ""));
     assert!(declarations(&sandbox).contains("in_library"));
 }
@@ -169,14 +142,8 @@ fn path_and_workspace_dependencies_are_read_with_their_features() {
         ("Cargo.toml", manifest),
         ("crates/model/Cargo.toml", model),
         ("crates/model/src/lib.rs", item),
-        (
-            "crates/model/src/never_needed.rs",
-            "not Rust, and never parsed",
-        ),
-        (
-            "crates/units/Cargo.toml",
-            "[package]\nname = \"units\"\n[lib]\npath = \"units.rs\"\n",
-        ),
+        ("crates/model/src/never_needed.rs", "not Rust, and never parsed"),
+        ("crates/units/Cargo.toml", "[package]\nname = \"units\"\n[lib]\npath = \"units.rs\"\n"),
         ("crates/units/units.rs", weight),
         ("tools/a.rs", &returning(fields, "")),
     ]);
@@ -203,10 +170,7 @@ fn the_types_table_covers_the_rest() {
             "src/main.rs",
             "#[path = \"../.chapplin/register.rs\"] mod register; use register::*; mod ids { make_id!(UserId); }",
         ),
-        (
-            "tools/a.rs",
-            &returning(fields, &(marked("Record", "id") + items)),
-        ),
+        ("tools/a.rs", &returning(fields, &(marked("Record", "id") + items))),
     ]);
     snapshot("types_table", declarations(&sandbox));
 }
@@ -224,10 +188,7 @@ fn types_of_one_name_are_told_apart() {
     let fields = "a: cart::Item, b: old::cart::Item, c: Item, d: string, e: Page<Option<Item>>, f: Page<u8, 3>, g: PageOfU8And3";
     snapshot(
         "types_names",
-        declarations(&Sandbox::project(&[(
-            "tools/a.rs",
-            &returning(fields, &items),
-        )])),
+        declarations(&Sandbox::project(&[("tools/a.rs", &returning(fields, &items))])),
     );
 }
 
@@ -244,16 +205,9 @@ fn handlers_of_every_form_give_their_output() {
     let head = tool("a").split("async fn").next().unwrap().to_owned() + &marked("T", "right");
     let generic =
         head.replace(", run)", ", run::<T>)") + "async fn run<X>(_: (), _: Ctx) -> Result<X> {}";
-    for text in handlers
-        .map(|it| format!("{head}{it}"))
-        .into_iter()
-        .chain([generic])
-    {
+    for text in handlers.map(|it| format!("{head}{it}")).into_iter().chain([generic]) {
         sandbox.write("tools/a.rs", &text);
-        assert!(
-            declarations(&sandbox).contains("output: T;\n  meta: undefined;"),
-            "{text}"
-        );
+        assert!(declarations(&sandbox).contains("output: T;\n  meta: undefined;"), "{text}");
     }
 }
 
@@ -263,8 +217,5 @@ fn a_written_output_schema_is_never_wrapped() {
         .replace("Result<()>", "Result<Value>")
         .replace("run).", "run).output_schema(schema()).");
     let text = declarations(&Sandbox::project(&[("tools/a.rs", &text)]));
-    assert!(
-        text.contains("output: { [key: string]: unknown };"),
-        "{text}"
-    );
+    assert!(text.contains("output: { [key: string]: unknown };"), "{text}");
 }

@@ -25,22 +25,13 @@ const CHAINS: [(&str, &str, &str, &str); 14] = [
 fn stderr_of(text: &str) -> String {
     let sandbox = Sandbox::project(&[("tools/a.rs", text)]);
     let outcome = sandbox.run(&["gen", "--no-bundle"]);
-    assert_eq!(
-        outcome.code,
-        i32::from(outcome.stderr.contains("error")),
-        "{outcome}"
-    );
+    assert_eq!(outcome.code, i32::from(outcome.stderr.contains("error")), "{outcome}");
     outcome.stderr
 }
 
 fn tokens_in(text: &str) -> usize {
-    let words = text
-        .split(|it: char| !it.is_alphabetic())
-        .filter(|it| !it.is_empty());
-    words.count()
-        + text
-            .matches(|it: char| it.is_ascii_punctuation() && !")}".contains(it))
-            .count()
+    let words = text.split(|it: char| !it.is_alphabetic()).filter(|it| !it.is_empty());
+    words.count() + text.matches(|it: char| it.is_ascii_punctuation() && !")}".contains(it)).count()
 }
 
 #[test]
@@ -50,22 +41,13 @@ fn a_chain_is_read_up_to_the_limit_and_refused_past_it() {
         let stderr = stderr_of(&chain(4080 / tokens_in(link)));
         assert!(stderr.contains("Generated"), "{link}: {stderr}");
         let stderr = stderr_of(&chain(20_000));
-        assert!(
-            stderr.contains("can chain at most 4096 tokens"),
-            "{link}: {stderr}"
-        );
+        assert!(stderr.contains("can chain at most 4096 tokens"), "{link}: {stderr}");
     }
 }
 
 #[test]
 fn commas_do_not_hide_nested_generics() {
-    let nested = |depth| {
-        format!(
-            "type T = {}u8{};",
-            "Map<A, ".repeat(depth),
-            ">".repeat(depth)
-        )
-    };
+    let nested = |depth| format!("type T = {}u8{};", "Map<A, ".repeat(depth), ">".repeat(depth));
     assert!(stderr_of(&nested(800)).contains("Generated"));
     assert!(stderr_of(&nested(20_000)).contains("can chain at most 4096 tokens"));
 }
@@ -84,18 +66,9 @@ fn long_code_that_is_not_deep_is_read() {
     let parts = [
         "/// A line of the manual.\n".repeat(5000),
         "fn f() {}\n".repeat(5000),
-        format!(
-            "const TABLE: &[u32] = &[{}];",
-            "1 << 3, A | B, a || b, ".repeat(5000)
-        ),
-        format!(
-            "fn g() {{ match a {{ {} }} }}",
-            "1 | 2 if a < b => {} ".repeat(5000)
-        ),
-        format!(
-            "fn h() {{ html! {{ {} }} }}",
-            "<p>some words</p>".repeat(5000)
-        ),
+        format!("const TABLE: &[u32] = &[{}];", "1 << 3, A | B, a || b, ".repeat(5000)),
+        format!("fn g() {{ match a {{ {} }} }}", "1 | 2 if a < b => {} ".repeat(5000)),
+        format!("fn h() {{ html! {{ {} }} }}", "<p>some words</p>".repeat(5000)),
         format!("struct S {{ {} }}", "a: Map<u8, u8>, ".repeat(5000)),
     ];
     assert!(stderr_of(&parts.concat()).contains("Generated"));
@@ -114,20 +87,14 @@ fn types_that_never_end() {
         tool(name).replace("Result<()>", &format!("Result<{output}>")) + items
     };
     let level = |n: usize| {
-        format!(
-            "#[derive(Serialize)] struct L{n}<T>(L{0}<Vec<T>>, L{0}<Option<T>>);\n",
-            n + 1
-        )
+        format!("#[derive(Serialize)] struct L{n}<T>(L{0}<Vec<T>>, L{0}<Option<T>>);\n", n + 1)
     };
     let levels = (0..40).map(level).collect::<String>() + "#[derive(Serialize)] struct L40<T>(T);";
     let grows = "#[derive(Serialize)]\nstruct Nest<T> {\n    deeper: Option<Box<Nest<Vec<T>>>>,\n    wider: Vec<Nest<(T, T)>>,\n}\n";
     refuses(
         "endless_types",
         &[
-            (
-                "tools/alias.rs",
-                &returning("a", "A", "type A = Vec<B>;\ntype B = A;\n"),
-            ),
+            ("tools/alias.rs", &returning("a", "A", "type A = Vec<B>;\ntype B = A;\n")),
             ("tools/grows.rs", &returning("b", "Nest<u8>", grows)),
             ("tools/many.rs", &returning("c", "L0<u8>", &levels)),
         ],
@@ -155,11 +122,7 @@ fn enums_that_all_stand_for_each_other_end() {
         tool("a").replace("Result<()>", "Result<E0>") + &(0..20).map(item).collect::<String>();
     let sandbox = Sandbox::project(&[("tools/a.rs", &text)]);
     generate(&sandbox);
-    assert!(
-        sandbox
-            .read(".chapplin/types/tools/a.rs.d.ts")
-            .contains("export type E0 = number;")
-    );
+    assert!(sandbox.read(".chapplin/types/tools/a.rs.d.ts").contains("export type E0 = number;"));
 }
 
 #[test]
@@ -169,12 +132,6 @@ fn a_thousand_definitions() {
         sandbox.write(&format!("tools/t{number}.rs"), tool(&format!("t{number}")));
     }
     generate(&sandbox);
-    assert_eq!(
-        sandbox
-            .read(".chapplin/register.rs")
-            .matches("::tool,")
-            .count(),
-        1000
-    );
+    assert_eq!(sandbox.read(".chapplin/register.rs").matches("::tool,").count(), 1000);
     assert_eq!(sandbox.list(".chapplin/types/tools").len(), 1000);
 }

@@ -16,12 +16,7 @@ pub struct Outcome {
 
 impl Sandbox {
     pub fn empty() -> Self {
-        Self {
-            folder: tempfile::Builder::new()
-                .prefix("chapplin-")
-                .tempdir()
-                .unwrap(),
-        }
+        Self { folder: tempfile::Builder::new().prefix("chapplin-").tempdir().unwrap() }
     }
 
     /// The least that `gen` takes as a project, with these files added.
@@ -82,13 +77,8 @@ impl Sandbox {
 
     pub fn command(&self, args: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_chapplin"));
-        command
-            .args(args)
-            .current_dir(self.root())
-            .stdin(Stdio::null());
-        command
-            .env("NO_COLOR", "1")
-            .env_remove("npm_config_user_agent");
+        command.args(args).current_dir(self.root()).stdin(Stdio::null());
+        command.env("NO_COLOR", "1").env_remove("npm_config_user_agent");
         command
     }
 
@@ -102,11 +92,7 @@ impl Sandbox {
         let text =
             |bytes: &[u8]| String::from_utf8_lossy(bytes).replace(root.to_str().unwrap(), "[ROOT]");
         let code = output.status.code().expect("the CLI was killed");
-        Outcome {
-            code,
-            stdout: text(&output.stdout),
-            stderr: text(&output.stderr),
-        }
+        Outcome { code, stdout: text(&output.stdout), stderr: text(&output.stderr) }
     }
 }
 

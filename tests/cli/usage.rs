@@ -25,10 +25,7 @@ fn wrong_usage_exits_with_2() {
     ];
     for args in wrong {
         let outcome = sandbox.run(args);
-        assert!(
-            outcome.code == 2 && outcome.stdout.is_empty(),
-            "{args:?}: {outcome}"
-        );
+        assert!(outcome.code == 2 && outcome.stdout.is_empty(), "{args:?}: {outcome}");
     }
 }
 
@@ -37,11 +34,7 @@ fn outside_a_project_the_next_step_is_named() {
     let sandbox = Sandbox::empty();
     snapshot(
         "no_project",
-        format!(
-            "{}{}",
-            sandbox.run(&["gen"]),
-            sandbox.run(&["-C", "nowhere", "build"])
-        ),
+        format!("{}{}", sandbox.run(&["gen"]), sandbox.run(&["-C", "nowhere", "build"])),
     );
 }
 
@@ -54,20 +47,14 @@ fn the_server_must_be_one_of_the_binaries() {
     ]);
     let outcome = sandbox.run(&["build"]);
     assert_eq!(outcome.code, 1);
-    snapshot(
-        "build_unknown_binary",
-        &outcome.stderr[outcome.stderr.find("error").unwrap()..],
-    );
+    snapshot("build_unknown_binary", &outcome.stderr[outcome.stderr.find("error").unwrap()..]);
 }
 
 #[cfg(unix)]
 #[test]
 fn bash_completes_with_our_script() {
     let sandbox = Sandbox::empty();
-    sandbox.write(
-        "script",
-        sandbox.run(&["completions", "bash"]).succeeded().stdout,
-    );
+    sandbox.write("script", sandbox.run(&["completions", "bash"]).succeeded().stdout);
     let ask = "source ./script; COMP_WORDS=(chapplin new --ui re); COMP_CWORD=3; \
                _chapplin chapplin re --ui; echo ${COMPREPLY[@]}";
     let output = std::process::Command::new("bash")

@@ -12,12 +12,7 @@ use crate::corpus::{
 use crate::support::{client, echo, idle};
 
 async fn decoded(client: &TestClient, arguments: Value) -> Value {
-    client
-        .call_tool("echo", arguments)
-        .await
-        .unwrap()
-        .output()
-        .unwrap()
+    client.call_tool("echo", arguments).await.unwrap().output().unwrap()
 }
 
 async fn refused(client: &TestClient, arguments: Value) -> String {
@@ -44,10 +39,7 @@ async fn json_in_a_string_is_parsed_only_where_no_string_fits() {
 
     let arguments = json!({ "operation": r#"{"op":"add","n":"7"}"#, "untagged": "7" });
     let input = decoded(&echo::<Unions>(), arguments).await;
-    assert_eq!(
-        (&input["operation"]["n"], &input["untagged"]),
-        (&json!(7), &json!("7"))
-    );
+    assert_eq!((&input["operation"]["n"], &input["untagged"]), (&json!(7), &json!("7")));
 }
 
 #[tokio::test]
@@ -56,22 +48,13 @@ async fn null_is_accepted_for_all_that_is_not_required() {
     let arguments =
         json!({ "window": window, "note": "", "labels": null, "pace": null, "exact": null });
     assert_eq!(decoded(&echo::<Plain>(), arguments).await["exact"], false);
-    assert_eq!(
-        decoded(&echo::<Bounded>(), json!({ "unknown": null })).await["stars"],
-        json!(null)
-    );
+    assert_eq!(decoded(&echo::<Bounded>(), json!({ "unknown": null })).await["stars"], json!(null));
 
     // A model that fills in every field of a merged union.
     let arguments = json!({ "op": "clear", "n": null, "note": null });
-    assert_eq!(
-        decoded(&echo::<Operation>(), arguments).await,
-        json!({ "op": "clear" })
-    );
+    assert_eq!(decoded(&echo::<Operation>(), arguments).await, json!({ "op": "clear" }));
     let arguments = json!({ "One": null, "Two": [1, 2], "Named": null });
-    assert_eq!(
-        decoded(&echo::<External>(), arguments).await,
-        json!({ "Two": [1, 2] })
-    );
+    assert_eq!(decoded(&echo::<External>(), arguments).await, json!({ "Two": [1, 2] }));
 
     let text = refused(&echo::<Plain>(), json!({ "window": window, "note": null })).await;
     assert_eq!(text, "invalid argument `note`: expected a string, got null");
@@ -100,31 +83,11 @@ async fn null_reaches_a_type_that_tells_it_from_absence() {
 async fn an_error_names_the_path_and_what_was_expected() {
     let (bounded, unions) = (echo::<Bounded>(), echo::<Unions>());
     let cases = [
-        (
-            &bounded,
-            json!({ "stars": 11 }),
-            "`stars`: expected at most 10, got 11",
-        ),
-        (
-            &bounded,
-            json!({ "stars": 1.5 }),
-            "`stars`: expected an integer, got 1.5",
-        ),
-        (
-            &bounded,
-            json!({ "stars": "many" }),
-            r#"`stars`: expected an integer, got "many""#,
-        ),
-        (
-            &bounded,
-            json!({ "code": "天" }),
-            "`code`: expected at least 2 characters, got 1",
-        ),
-        (
-            &bounded,
-            json!({ "weights": [1, 1, 1] }),
-            "`weights`: expected at most 2 items, got 3",
-        ),
+        (&bounded, json!({ "stars": 11 }), "`stars`: expected at most 10, got 11"),
+        (&bounded, json!({ "stars": 1.5 }), "`stars`: expected an integer, got 1.5"),
+        (&bounded, json!({ "stars": "many" }), r#"`stars`: expected an integer, got "many""#),
+        (&bounded, json!({ "code": "天" }), "`code`: expected at least 2 characters, got 1"),
+        (&bounded, json!({ "weights": [1, 1, 1] }), "`weights`: expected at most 2 items, got 3"),
         (
             &bounded,
             json!({ "weights": [1, 0.25] }),
@@ -172,10 +135,7 @@ async fn an_error_names_the_path_and_what_was_expected() {
         ),
     ];
     for (client, arguments, expected) in cases {
-        assert_eq!(
-            refused(client, arguments).await,
-            format!("invalid argument {expected}")
-        );
+        assert_eq!(refused(client, arguments).await, format!("invalid argument {expected}"));
     }
 }
 
@@ -198,19 +158,13 @@ async fn patterns_keys_and_types_that_parse_themselves_are_checked() {
             json!({ "airport": "OSL\n" }),
             r#"`airport`: expected a string that matches `^[A-Z]{3}$`, got "OSL\n""#,
         ),
-        (
-            json!({ "hosts": ["192.0.2.1", "x"] }),
-            "`hosts[1]`: invalid IPv4 address syntax",
-        ),
+        (json!({ "hosts": ["192.0.2.1", "x"] }), "`hosts[1]`: invalid IPv4 address syntax"),
         (
             json!({ "by_id": { "300": true } }),
             "`by_id.300`: invalid value: integer `300`, expected u8",
         ),
     ] {
-        assert_eq!(
-            refused(&client, arguments).await,
-            format!("invalid argument {expected}")
-        );
+        assert_eq!(refused(&client, arguments).await, format!("invalid argument {expected}"));
     }
 }
 
@@ -259,37 +213,21 @@ async fn collections_decode_as_serde_json_decodes_them() {
         "by_name": { "a": { "from": 1, "to": 2 } }, "by_day": { "Tue": 1 }, "initial": "é",
     });
     let by_serde_json = json!(Collections::deserialize(&arguments).unwrap());
-    assert_eq!(
-        decoded(&echo::<Collections>(), arguments).await,
-        by_serde_json
-    );
+    assert_eq!(decoded(&echo::<Collections>(), arguments).await, by_serde_json);
 }
 
 #[tokio::test]
 async fn an_error_does_not_repeat_a_huge_input() {
     let huge = "x".repeat(1_000_000);
-    assert!(
-        refused(&echo::<Bounded>(), json!({ "stars": huge }))
-            .await
-            .len()
-            < 200
-    );
+    assert!(refused(&echo::<Bounded>(), json!({ "stars": huge })).await.len() < 200);
     assert!(refused(&echo::<Bounded>(), json!({ huge: 1 })).await.len() < 200);
 }
 
 #[tokio::test]
 async fn the_deepest_json_is_checked_and_an_endless_check_is_refused() {
-    let deep = (0..120).fold(
-        json!({ "name": "leaf" }),
-        |next, _| json!({ "name": "", "next": next }),
-    );
-    assert!(
-        !echo::<Tree>()
-            .call_tool("echo", deep)
-            .await
-            .unwrap()
-            .is_error()
-    );
+    let deep =
+        (0..120).fold(json!({ "name": "leaf" }), |next, _| json!({ "name": "", "next": next }));
+    assert!(!echo::<Tree>().call_tool("echo", deep).await.unwrap().is_error());
 
     let endless = json!({ "type": "object", "anyOf": [{ "$ref": "#" }, { "$ref": "#" }] });
     let text = refused(&client(idle("echo").input_schema(endless)), json!({})).await;
@@ -300,9 +238,8 @@ async fn the_deepest_json_is_checked_and_an_endless_check_is_refused() {
 async fn strings_within_strings_cannot_nest_without_end() {
     let nest =
         |depth, inner: Value| (0..depth).fold(inner, |next, _| json!({ "name": "", "next": next }));
-    let arguments = (0..8).fold(json!({ "name": "leaf" }), |inner, _| {
-        nest(120, inner.to_string().into())
-    });
+    let arguments =
+        (0..8).fold(json!({ "name": "leaf" }), |inner, _| nest(120, inner.to_string().into()));
     let text = refused(&echo::<Tree>(), arguments).await;
     assert_eq!(text, "invalid arguments: too deep or too complex to check");
 }

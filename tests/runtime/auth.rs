@@ -51,10 +51,7 @@ async fn a_key_that_is_nearly_right_is_refused() {
         assert_eq!(call(caller, "whoami").await, Err(Some(401)), "{key}");
     }
     let keyless = server().authenticate(ApiKeys::new()).test_client();
-    assert_eq!(
-        call(keyless.header("x-api-key", ""), "x").await,
-        Err(Some(401))
-    );
+    assert_eq!(call(keyless.header("x-api-key", ""), "x").await, Err(Some(401)));
 }
 
 #[test]
@@ -67,10 +64,7 @@ fn a_faulty_list_is_located_and_never_quoted() {
         (format!("a={ADA},b=short"), "entry 2: an API key needs"),
         (format!("a={ADA}é"), "entry 1: an API key needs"),
         (format!("a={ADA} b={BOB}"), "entry 1: put a comma"),
-        (
-            format!("a={BOB},b={BOB}"),
-            "entry 2: an API key is listed twice",
-        ),
+        (format!("a={BOB},b={BOB}"), "entry 2: an API key is listed twice"),
     ] {
         let error = text.parse::<ApiKeys>().unwrap_err().to_string();
         assert!(error.starts_with(expected), "{text}: {error}");
@@ -92,16 +86,8 @@ async fn a_verifier_that_could_not_be_made_lets_nobody_in() {
 #[tokio::test]
 async fn a_tool_needs_all_of_its_scopes() {
     let client = guarded().test_client();
-    assert_eq!(
-        call(client.header("x-api-key", ADA), "write")
-            .await
-            .unwrap(),
-        ""
-    );
-    assert_eq!(
-        call(client.header("x-api-key", BOB), "write").await,
-        Err(Some(403))
-    );
+    assert_eq!(call(client.header("x-api-key", ADA), "write").await.unwrap(), "");
+    assert_eq!(call(client.header("x-api-key", BOB), "write").await, Err(Some(403)));
     let writer = client.identity(Identity::new("eve").with_scopes(["write"]));
     assert_eq!(call(writer, "write").await, Err(Some(403)));
 }
@@ -113,9 +99,7 @@ async fn scopes_hold_without_a_verifier_and_for_a_tool_that_comes_late() {
     assert!(text.contains("nothing verifies callers"), "{text}");
 
     let late = guarded().before_tools_list(async |cx: Ctx| {
-        cx.server()
-            .add_tool(idle("late").scopes(["write"]))
-            .unwrap();
+        cx.server().add_tool(idle("late").scopes(["write"])).unwrap();
     });
     let text = call(late.test_client().header("x-api-key", BOB), "late").await;
     assert_eq!(text.unwrap(), "the caller lacks the scope `write`");
@@ -132,12 +116,7 @@ async fn no_spelling_of_a_call_gets_around_a_scope() {
     let escaped = call(r#""method":"tools\/call","params":{"name":"\u0077rite"}"#);
     let twice = call(r#""method":"tools/call","params":{"name":"x","name":"write"}"#);
     let batch = format!("[{plain}]");
-    for (body, challenged) in [
-        (plain, true),
-        (escaped, true),
-        (twice, false),
-        (batch, false),
-    ] {
+    for (body, challenged) in [(plain, true), (escaped, true), (twice, false), (batch, false)] {
         let request = Request::post("/mcp")
             .header("host", "localhost")
             .header("content-type", "application/json")

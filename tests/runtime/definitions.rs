@@ -7,18 +7,11 @@ use crate::support::{idle, refusal, server};
 
 async fn names(client: &TestClient) -> Vec<String> {
     let tools = client.listing().await.unwrap()["tools"].take();
-    tools
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(|tool| tool["name"].as_str().unwrap().to_owned())
-        .collect()
+    tools.as_array().unwrap().iter().map(|tool| tool["name"].as_str().unwrap().to_owned()).collect()
 }
 
 fn note(name: &str, uri: &str) -> Resource {
-    define_resource(name, uri, async |(): (), _| {
-        Ok::<_, Error>(Contents::text(""))
-    })
+    define_resource(name, uri, async |(): (), _| Ok::<_, Error>(Contents::text("")))
 }
 
 #[tokio::test]
@@ -30,18 +23,11 @@ async fn the_listing_has_all_that_the_builders_set() {
         .idempotent()
         .open_world(false)
         .icon(
-            Icon::new("https://example.com/a.png")
-                .mime_type("image/png")
-                .size("48x48")
-                .for_dark(),
+            Icon::new("https://example.com/a.png").mime_type("image/png").size("48x48").for_dark(),
         )
         .meta("example.com/cost", 2)
         .visibility([Visibility::App]);
-    let client = server()
-        .title("Notes")
-        .instructions("Be brief.")
-        .tool(tool)
-        .test_client();
+    let client = server().title("Notes").instructions("Be brief.").tool(tool).test_client();
     let expected = json!({
         "server": { "name": "test", "title": "Notes" },
         "instructions": "Be brief.",
@@ -65,11 +51,7 @@ async fn the_listing_has_all_that_the_builders_set() {
 async fn all_clashes_are_reported_at_once() {
     let prompt = || define_prompt("p", async |(): (), _| Ok::<_, Error>(Vec::new()));
     let clashing = || {
-        let server = server()
-            .tool(idle("t"))
-            .tool(idle("t"))
-            .prompt(prompt())
-            .prompt(prompt());
+        let server = server().tool(idle("t")).tool(idle("t")).prompt(prompt()).prompt(prompt());
         server
             .resource(note("a", "x://1"))
             .resource(note("a", "x://2"))
@@ -81,12 +63,7 @@ async fn all_clashes_are_reported_at_once() {
                     the resources `a` and `b` are both at `x://1`: move one";
     assert_eq!(refusal(clashing()), expected);
     assert_eq!(
-        clashing()
-            .test_client()
-            .call_tool("t", ())
-            .await
-            .unwrap_err()
-            .to_string(),
+        clashing().test_client().call_tool("t", ()).await.unwrap_err().to_string(),
         expected
     );
 }
@@ -97,14 +74,9 @@ async fn the_handle_adds_replaces_and_removes() {
     let (handle, client) = (server.handle(), server.test_client());
 
     handle.add_tool(idle("a")).unwrap();
-    handle
-        .add_tool(define_tool("a", async |(): (), _| Ok::<_, Error>("new")))
-        .unwrap();
+    handle.add_tool(define_tool("a", async |(): (), _| Ok::<_, Error>("new"))).unwrap();
     assert_eq!(client.call_tool("a", ()).await.unwrap().text(), "new");
-    assert_eq!(
-        (handle.remove_tool("a"), handle.remove_tool("a")),
-        (true, false)
-    );
+    assert_eq!((handle.remove_tool("a"), handle.remove_tool("a")), (true, false));
     assert_eq!(client.notices(), ["tools"; 3]);
 
     handle.add_resource(note("n", "x://1")).unwrap();
@@ -114,10 +86,7 @@ async fn the_handle_adds_replaces_and_removes() {
     );
     handle.resource_updated("x://2");
     assert!(handle.remove_resource("n") && client.read_resource("x://2").await.is_err());
-    assert_eq!(
-        client.notices(),
-        ["resources", "resources", "x://2", "resources"]
-    );
+    assert_eq!(client.notices(), ["resources", "resources", "x://2", "resources"]);
 }
 
 #[tokio::test]
@@ -144,9 +113,7 @@ async fn a_list_or_an_unknown_name_waits_for_discovery() {
     let discovering = || {
         let discover = async |cx: Ctx| {
             tokio::task::yield_now().await;
-            cx.server()
-                .add_tool(idle(cx.client_name().unwrap()))
-                .unwrap();
+            cx.server().add_tool(idle(cx.client_name().unwrap())).unwrap();
         };
         server().before_tools_list(discover).test_client()
     };

@@ -45,9 +45,8 @@ fn router() -> Router {
 }
 
 async fn post(router: &Router, content_type: &str, headers: &Headers, body: &Value) -> String {
-    let mut request = Request::post("/mcp")
-        .header("host", "localhost")
-        .header("content-type", content_type);
+    let mut request =
+        Request::post("/mcp").header("host", "localhost").header("content-type", content_type);
     for (name, value) in headers {
         request = request.header(*name, value);
     }
@@ -124,11 +123,7 @@ fn twist() -> impl Strategy<Value = Twist> {
         &["params", "_meta"],
         &["params", "_meta", "progressToken"],
         &["params", "_meta", "io.modelcontextprotocol/protocolVersion"],
-        &[
-            "params",
-            "_meta",
-            "io.modelcontextprotocol/clientCapabilities",
-        ],
+        &["params", "_meta", "io.modelcontextprotocol/clientCapabilities"],
     ];
     let values = json!([
         null,

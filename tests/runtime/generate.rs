@@ -16,11 +16,7 @@ pub fn samples<S: Strategy>(count: usize, values: S) -> Vec<S::Value> {
 }
 
 pub fn for_all<S: Strategy>(cases: u32, values: S, test: impl Fn(S::Value)) {
-    let config = Config {
-        cases,
-        failure_persistence: None,
-        ..Config::default()
-    };
+    let config = Config { cases, failure_persistence: None, ..Config::default() };
     let mut runner =
         TestRunner::new_with_rng(config, TestRng::deterministic_rng(RngAlgorithm::ChaCha));
     let outcome = runner.run(&values, |value| {
@@ -33,12 +29,7 @@ pub fn for_all<S: Strategy>(cases: u32, values: S, test: impl Fn(S::Value)) {
 /// Any JSON. Its keys and strings are mostly words of `schema`, so that it gets past the first check.
 pub fn any_json(schema: &Value) -> BoxedStrategy<Value> {
     let text = schema.to_string();
-    let words: Vec<_> = text
-        .split('"')
-        .skip(1)
-        .step_by(2)
-        .map(str::to_owned)
-        .collect();
+    let words: Vec<_> = text.split('"').skip(1).step_by(2).map(str::to_owned).collect();
     let word = prop_oneof![4 => select(words), 1 => ".{0,4}"].boxed();
     let leaf = prop_oneof![
         Just(Value::Null),
@@ -69,11 +60,7 @@ pub fn fitting(schema: &Value, root: &Value, depth: u32) -> BoxedStrategy<Value>
         return select(values).boxed();
     }
     let mut parts = Vec::new();
-    parts.extend(
-        schema["type"]
-            .as_str()
-            .map(|kind| typed(kind, schema, root, depth)),
-    );
+    parts.extend(schema["type"].as_str().map(|kind| typed(kind, schema, root, depth)));
     parts.extend(schema["allOf"].as_array().into_iter().flatten().map(within));
     for branches in ["oneOf", "anyOf"].map(|union| schema[union].as_array()) {
         parts.extend(branches.map(|branches| Union::new(branches.iter().map(within)).boxed()));
@@ -87,9 +74,7 @@ pub fn fitting(schema: &Value, root: &Value, depth: u32) -> BoxedStrategy<Value>
         }
         first
     };
-    parts
-        .prop_map(move |parts| parts.into_iter().reduce(join).unwrap())
-        .boxed()
+    parts.prop_map(move |parts| parts.into_iter().reduce(join).unwrap()).boxed()
 }
 
 fn typed(kind: &str, schema: &Value, root: &Value, depth: u32) -> BoxedStrategy<Value> {
@@ -102,45 +87,30 @@ fn typed(kind: &str, schema: &Value, root: &Value, depth: u32) -> BoxedStrategy<
             // With no bound, an integer can be one that no Rust type holds.
             let bound = |keyword, far: f64| schema.get(keyword).cloned().unwrap_or(far.into());
             let ends = [bound("minimum", -1e40), bound("maximum", 1e40)];
-            let (low, high) = (
-                ends[0].as_i64().unwrap_or(-9),
-                ends[1].as_i64().unwrap_or(9),
-            );
+            let (low, high) = (ends[0].as_i64().unwrap_or(-9), ends[1].as_i64().unwrap_or(9));
             let small = (low.max(-2)..=high.min(9)).prop_map(|n| json!(n as f64));
-            prop_oneof![
-                select(ends.to_vec()),
-                (low..=high).prop_map(Value::from),
-                small
-            ]
-            .boxed()
+            prop_oneof![select(ends.to_vec()), (low..=high).prop_map(Value::from), small].boxed()
         }
         ("number", _) => {
             let bound = |keyword, far| schema[keyword].as_f64().unwrap_or(far);
-            (bound("minimum", -1e300)..=bound("maximum", 1e300))
-                .prop_map(Value::from)
-                .boxed()
+            (bound("minimum", -1e300)..=bound("maximum", 1e300)).prop_map(Value::from).boxed()
         }
         ("string", _) => text(schema).prop_map(Value::from).boxed(),
         ("array", _) if depth > 6 && count("minItems", 0) == 0 => Just(json!([])).boxed(),
-        ("array", Some(items)) => Vec::from_iter(items.iter().map(within))
-            .prop_map(Value::from)
-            .boxed(),
-        ("array", None) => vec(
-            within(&schema["items"]),
-            count("minItems", 0)..=count("maxItems", 3),
-        )
-        .prop_map(Value::from)
-        .boxed(),
+        ("array", Some(items)) => {
+            Vec::from_iter(items.iter().map(within)).prop_map(Value::from).boxed()
+        }
+        ("array", None) => {
+            vec(within(&schema["items"]), count("minItems", 0)..=count("maxItems", 3))
+                .prop_map(Value::from)
+                .boxed()
+        }
         _ => {
             let entries = |keyword| schema[keyword].as_object().into_iter().flatten();
             let required = schema["required"].as_array().cloned().unwrap_or_default();
             let mut fields = Vec::new();
             for (name, inner) in entries("properties") {
-                fields.push((
-                    Just(name.clone()).boxed(),
-                    inner,
-                    required.contains(&json!(name)),
-                ));
+                fields.push((Just(name.clone()).boxed(), inner, required.contains(&json!(name))));
             }
             for (pattern, inner) in entries("patternProperties") {
                 fields.push((text(&json!({ "pattern": pattern })), inner, false));
@@ -167,12 +137,8 @@ fn typed(kind: &str, schema: &Value, root: &Value, depth: u32) -> BoxedStrategy<
 fn text(schema: &Value) -> BoxedStrategy<String> {
     let count = |keyword, usual| schema[keyword].as_u64().map_or(usual, |n| n as usize);
     match (schema["format"].as_str(), schema["pattern"].as_str()) {
-        (Some("ipv4"), _) => any::<std::net::Ipv4Addr>()
-            .prop_map(|ip| ip.to_string())
-            .boxed(),
-        (Some("ipv6"), _) => any::<std::net::Ipv6Addr>()
-            .prop_map(|ip| ip.to_string())
-            .boxed(),
+        (Some("ipv4"), _) => any::<std::net::Ipv4Addr>().prop_map(|ip| ip.to_string()).boxed(),
+        (Some("ipv6"), _) => any::<std::net::Ipv6Addr>().prop_map(|ip| ip.to_string()).boxed(),
         (_, Some(pattern)) => {
             // Letters of old scripts only, on whose category all versions of Unicode agree.
             let pattern = pattern

@@ -18,11 +18,8 @@ struct Reply {
 
 async fn send(router: &Router, line: &str, headers: &[(&str, &str)], body: Value) -> Reply {
     let (method, path) = line.split_once(' ').unwrap();
-    let mut request = Request::builder()
-        .method(method)
-        .uri(path)
-        .body(Body::from(body.to_string()))
-        .unwrap();
+    let mut request =
+        Request::builder().method(method).uri(path).body(Body::from(body.to_string())).unwrap();
     let usual = [
         ("host", "localhost"),
         ("content-type", "application/json"),
@@ -38,11 +35,7 @@ async fn send(router: &Router, line: &str, headers: &[(&str, &str)], body: Value
     let body = to_bytes(body, usize::MAX).await.unwrap();
     let body =
         serde_json::from_slice(&body).unwrap_or_else(|_| String::from_utf8_lossy(&body).into());
-    Reply {
-        status: parts.status.as_u16(),
-        headers: parts.headers,
-        body,
-    }
+    Reply { status: parts.status.as_u16(), headers: parts.headers, body }
 }
 
 /// A request from a 2026 client that can show forms.
@@ -51,10 +44,8 @@ async fn rpc(router: &Router, key: &str, method: &str, mut params: Value) -> Rep
         "io.modelcontextprotocol/protocolVersion": "2026-07-28",
         "io.modelcontextprotocol/clientCapabilities": { "elicitation": {} },
     });
-    let (bearer, name) = (
-        format!("Bearer {key}"),
-        params["name"].as_str().unwrap_or("none").to_owned(),
-    );
+    let (bearer, name) =
+        (format!("Bearer {key}"), params["name"].as_str().unwrap_or("none").to_owned());
     let headers = [
         ("mcp-protocol-version", "2026-07-28"),
         ("mcp-method", method),
@@ -76,9 +67,9 @@ fn router(server: Server) -> Router {
 
 async fn verify(credentials: Credentials) -> Result<Identity, Refusal> {
     match credentials.bearer() {
-        Some(name @ ("a" | "b")) => Ok(Identity::new(name)
-            .with_scopes(["read"])
-            .with_claim("team", 7)),
+        Some(name @ ("a" | "b")) => {
+            Ok(Identity::new(name).with_scopes(["read"]).with_claim("team", 7))
+        }
         Some("banned") => Err(Refusal::forbidden("this key is revoked")),
         _ => Err(Refusal::unauthorized("send a key")),
     }
@@ -100,32 +91,16 @@ fn guarded() -> Server {
 async fn a_verifier_stands_before_every_method() {
     let router = router(guarded());
     let reply = rpc(&router, "a", "tools/call", json!({ "name": "who" })).await;
-    assert_eq!(
-        reply.body["result"]["structuredContent"]["result"],
-        json!(["a", true, 7])
-    );
-    assert_eq!(
-        rpc(&router, "banned", "tools/list", json!({})).await.status,
-        403
-    );
+    assert_eq!(reply.body["result"]["structuredContent"]["result"], json!(["a", true, 7]));
+    assert_eq!(rpc(&router, "banned", "tools/list", json!({})).await.status, 403);
 
     for line in ["POST /mcp", "GET /mcp", "DELETE /mcp"] {
         let reply = send(&router, line, &[("mcp-session-id", "1")], json!({})).await;
-        assert_eq!(
-            (reply.status, &reply.body["error"]["message"]),
-            (401, &json!("send a key"))
-        );
+        assert_eq!((reply.status, &reply.body["error"]["message"]), (401, &json!("send a key")));
         assert_eq!(reply.headers["www-authenticate"], "Bearer");
     }
     assert_eq!(
-        send(
-            &router,
-            "GET /healthz",
-            &[("host", "192.0.2.1")],
-            json!(null)
-        )
-        .await
-        .body["status"],
+        send(&router, "GET /healthz", &[("host", "192.0.2.1")], json!(null)).await.body["status"],
         "ok"
     );
 }
@@ -133,24 +108,13 @@ async fn a_verifier_stands_before_every_method() {
 #[tokio::test]
 async fn the_test_client_goes_through_the_verifier() {
     let client = guarded().test_client();
-    assert_eq!(
-        client.call_tool("who", ()).await.unwrap_err().status(),
-        Some(401)
-    );
+    assert_eq!(client.call_tool("who", ()).await.unwrap_err().status(), Some(401));
     assert_eq!(client.listing().await.unwrap_err().status(), Some(401));
     for (client, name) in [
         (client.header("authorization", "bearer b"), "b"),
         (client.identity(Identity::new("c")), "c"),
     ] {
-        assert_eq!(
-            client
-                .call_tool("who", ())
-                .await
-                .unwrap()
-                .output::<Value>()
-                .unwrap()[0],
-            name
-        );
+        assert_eq!(client.call_tool("who", ()).await.unwrap().output::<Value>().unwrap()[0], name);
     }
 }
 
@@ -159,24 +123,9 @@ async fn nobody_can_end_the_session_of_another() {
     let router = router(guarded());
     let ping = json!({ "jsonrpc": "2.0", "id": 1, "method": "ping" });
     let by = |key| [("authorization", key), ("mcp-session-id", "shared")];
-    assert_eq!(
-        send(&router, "DELETE /mcp", &by("Bearer b"), json!(null))
-            .await
-            .status,
-        204
-    );
-    assert_eq!(
-        send(&router, "POST /mcp", &by("Bearer b"), ping.clone())
-            .await
-            .status,
-        404
-    );
-    assert_eq!(
-        send(&router, "POST /mcp", &by("Bearer a"), ping)
-            .await
-            .status,
-        200
-    );
+    assert_eq!(send(&router, "DELETE /mcp", &by("Bearer b"), json!(null)).await.status, 204);
+    assert_eq!(send(&router, "POST /mcp", &by("Bearer b"), ping.clone()).await.status, 404);
+    assert_eq!(send(&router, "POST /mcp", &by("Bearer a"), ping).await.status, 200);
 }
 
 #[tokio::test]
@@ -196,23 +145,10 @@ async fn routes_layers_and_an_app_of_your_own() {
     let router = router(server);
 
     let reply = rpc(&router, "", "tools/call", json!({ "name": "seen" })).await;
-    assert_eq!(
-        reply.body["result"]["structuredContent"]["result"],
-        json!([7, "/mcp", true])
-    );
+    assert_eq!(reply.body["result"]["structuredContent"]["result"], json!([7, "/mcp", true]));
     assert_eq!(send(&router, "GET /n", &[], json!(null)).await.body, 7);
-    assert_eq!(
-        send(&router, "GET /n", &[("host", "evil.test")], json!(null))
-            .await
-            .status,
-        403
-    );
-    assert_eq!(
-        send(&router, "GET /", &[("host", "site.test")], json!(null))
-            .await
-            .body,
-        "home"
-    );
+    assert_eq!(send(&router, "GET /n", &[("host", "evil.test")], json!(null)).await.status, 403);
+    assert_eq!(send(&router, "GET /", &[("host", "site.test")], json!(null)).await.body, "home");
 }
 
 #[test]
@@ -221,10 +157,7 @@ fn settings_that_cannot_work_stop_the_start() {
         refusal(server().route("/mcp", get(async || ""))).contains("`/mcp` is the server's own")
     );
     for (options, expected) in [
-        (
-            Options::default().secret("short"),
-            "CHAPPLIN_SECRET needs at least 32 bytes",
-        ),
+        (Options::default().secret("short"), "CHAPPLIN_SECRET needs at least 32 bytes"),
         (
             Options::default().allow_origin("example.com"),
             "--allow-origin is `example.com`, but must be like",
@@ -241,16 +174,9 @@ fn settings_that_cannot_work_stop_the_start() {
 
 #[tokio::test]
 async fn hosts_and_origins_match_exactly_what_is_allowed() {
-    let options = Options::default()
-        .allow_host("demo.test")
-        .allow_host("*.tunnel.test");
-    let options = options
-        .allow_origin("https://chat.test")
-        .allow_origin("http://localhost:*");
-    let router = server()
-        .route("/", get(async || ""))
-        .router_with(options)
-        .unwrap();
+    let options = Options::default().allow_host("demo.test").allow_host("*.tunnel.test");
+    let options = options.allow_origin("https://chat.test").allow_origin("http://localhost:*");
+    let router = server().route("/", get(async || "")).router_with(options).unwrap();
     for (header, value, status) in [
         ("host", "127.0.0.1:9", 200),
         ("host", "[::1]:9", 200),
@@ -270,9 +196,7 @@ async fn hosts_and_origins_match_exactly_what_is_allowed() {
         ("origin", "null", 403),
     ] {
         assert_eq!(
-            send(&router, "GET /", &[(header, value)], json!(null))
-                .await
-                .status,
+            send(&router, "GET /", &[(header, value)], json!(null)).await.status,
             status,
             "{header}: {value}"
         );
@@ -281,12 +205,8 @@ async fn hosts_and_origins_match_exactly_what_is_allowed() {
 
 #[tokio::test]
 async fn long_lists_come_in_pages() {
-    let router = router(
-        ["c", "a", "b"]
-            .into_iter()
-            .map(idle)
-            .fold(server().page_size(2), Server::tool),
-    );
+    let router =
+        router(["c", "a", "b"].into_iter().map(idle).fold(server().page_size(2), Server::tool));
     let list = async |params| rpc(&router, "", "tools/list", params).await.body;
 
     let first = &list(json!({})).await["result"];
@@ -294,19 +214,10 @@ async fn long_lists_come_in_pages() {
         (&first["tools"][0]["name"], &first["tools"][1]["name"]),
         (&json!("a"), &json!("b"))
     );
-    assert_eq!(
-        (&first["ttlMs"], &first["cacheScope"]),
-        (&json!(0), &json!("private"))
-    );
+    assert_eq!((&first["ttlMs"], &first["cacheScope"]), (&json!(0), &json!("private")));
     let second = &list(json!({ "cursor": first["nextCursor"] })).await["result"];
-    assert_eq!(
-        (&second["tools"][0]["name"], second.get("nextCursor")),
-        (&json!("c"), None)
-    );
-    assert_eq!(
-        list(json!({ "cursor": "x" })).await["error"]["code"],
-        -32602
-    );
+    assert_eq!((&second["tools"][0]["name"], second.get("nextCursor")), (&json!("c"), None));
+    assert_eq!(list(json!({ "cursor": "x" })).await["error"]["code"], -32602);
 }
 
 #[tokio::test]
@@ -315,12 +226,8 @@ async fn state_crosses_replicas_but_not_callers_arguments_or_secrets() {
         let twice = async |_: Value, cx: Ctx| {
             Ok::<_, Error>([cx.confirm("one", "?").await?, cx.confirm("two", "?").await?])
         };
-        let server = server()
-            .authenticate(verify)
-            .tool(define_tool("twice", twice));
-        server
-            .router_with(Options::default().secret(secret.repeat(32)))
-            .unwrap()
+        let server = server().authenticate(verify).tool(define_tool("twice", twice));
+        server.router_with(Options::default().secret(secret.repeat(32))).unwrap()
     };
     let params = json!({ "name": "twice", "arguments": { "x": 1, "y": 2 }, "inputResponses": { "one": { "action": "decline" } } });
     let state = &rpc(&replica("s"), "a", "tools/call", params).await.body["result"]["requestState"];
@@ -332,15 +239,9 @@ async fn state_crosses_replicas_but_not_callers_arguments_or_secrets() {
         rpc(&replica(secret), key, "tools/call", params).await.body
     };
     let done = finish("s", "a", json!({ "y": 2, "x": 1 })).await;
-    assert_eq!(
-        done["result"]["structuredContent"]["result"],
-        json!([false, true])
-    );
+    assert_eq!(done["result"]["structuredContent"]["result"], json!([false, true]));
     for (secret, key, x) in [("t", "a", 1), ("s", "b", 1), ("s", "a", 9)] {
-        assert_eq!(
-            finish(secret, key, json!({ "x": x, "y": 2 })).await["error"]["code"],
-            -32602
-        );
+        assert_eq!(finish(secret, key, json!({ "x": x, "y": 2 })).await["error"]["code"], -32602);
     }
 }
 
@@ -384,13 +285,9 @@ async fn an_older_client_gets_text_for_the_blocks_that_it_does_not_know() {
 #[tokio::test]
 async fn each_result_names_the_server_to_a_2026_client() {
     let router = router(server().tool(idle("idle")));
-    for method in [
-        "tools/call",
-        "tools/list",
-        "prompts/list",
-        "resources/list",
-        "resources/templates/list",
-    ] {
+    for method in
+        ["tools/call", "tools/list", "prompts/list", "resources/list", "resources/templates/list"]
+    {
         let params = json!({ "name": "idle" });
         let reply = rpc(&router, "", method, params.clone()).await;
         assert_eq!(

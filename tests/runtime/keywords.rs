@@ -15,16 +15,14 @@ fn among(values: Value) -> BoxedStrategy<Value> {
 
 /// With few names and values, rules and values often meet.
 fn value() -> BoxedStrategy<Value> {
-    among(json!([
-        null, true, 0, 1, 2, -3, 1.5, 1e20, "", "a", "ab", "😀"
-    ]))
-    .prop_recursive(2, 8, 3, |inner| {
-        prop_oneof![
-            vec(inner.clone(), 0..4).prop_map(Value::from),
-            btree_map("a|b|ab", inner, 0..4).prop_map(Value::from_iter),
-        ]
-    })
-    .boxed()
+    among(json!([null, true, 0, 1, 2, -3, 1.5, 1e20, "", "a", "ab", "😀"]))
+        .prop_recursive(2, 8, 3, |inner| {
+            prop_oneof![
+                vec(inner.clone(), 0..4).prop_map(Value::from),
+                btree_map("a|b|ab", inner, 0..4).prop_map(Value::from_iter),
+            ]
+        })
+        .boxed()
 }
 
 fn rule(
@@ -36,9 +34,7 @@ fn rule(
 
 fn schema() -> BoxedStrategy<Value> {
     let names = || subsequence(vec!["a", "b", "ab"], 1..3);
-    let kinds = vec![
-        "null", "boolean", "integer", "number", "string", "array", "object",
-    ];
+    let kinds = vec!["null", "boolean", "integer", "number", "string", "array", "object"];
     let plain = prop_oneof![
         rule("type", subsequence(kinds, 1..5)),
         rule("const", value()),
@@ -51,10 +47,7 @@ fn schema() -> BoxedStrategy<Value> {
         rule("pattern", "\\^a|b|\\^\\.\\$"),
         rule("uniqueItems", Just(true)),
         rule("required", names()),
-        rule(
-            "dependentRequired|dependencies",
-            btree_map("a|b", names(), 1..2)
-        ),
+        rule("dependentRequired|dependencies", btree_map("a|b", names(), 1..2)),
         rule(r"\$ref", Just("#/$defs/short")),
     ];
     let leaf = prop_oneof![
@@ -98,21 +91,13 @@ fn outcomes(schema: &Value, values: &[Value]) -> Vec<std::result::Result<Value, 
 #[test]
 fn what_ajv_takes_passes_unchanged_and_nothing_else_reaches_the_handler() {
     let arguments = value().prop_map(|value| json!({ "v": value }));
-    let cases = samples(
-        600,
-        (
-            schema().prop_map(|schema| holding(&schema)),
-            vec(arguments, 20),
-        ),
-    );
+    let cases = samples(600, (schema().prop_map(|schema| holding(&schema)), vec(arguments, 20)));
     let mut mended = Vec::new();
     let mut counts = [0, 0];
     for ((schema, values), fits) in cases.iter().zip(judge("schemas", &cases)) {
         let mut passed = Vec::new();
-        for ((value, fits), outcome) in values
-            .iter()
-            .zip(fits.unwrap())
-            .zip(outcomes(schema, values))
+        for ((value, fits), outcome) in
+            values.iter().zip(fits.unwrap()).zip(outcomes(schema, values))
         {
             counts[usize::from(fits)] += 1;
             if fits {
@@ -127,11 +112,7 @@ fn what_ajv_takes_passes_unchanged_and_nothing_else_reaches_the_handler() {
     }
     assert!(counts.iter().all(|count| *count > 2000), "{counts:?}");
     for ((schema, values), fits) in mended.iter().zip(judge("schemas", &mended)) {
-        assert!(
-            !fits.unwrap().contains(&false),
-            "{schema} passed {}",
-            json!(values)
-        );
+        assert!(!fits.unwrap().contains(&false), "{schema} passed {}", json!(values));
     }
 }
 
@@ -179,10 +160,7 @@ fn rules_that_ajv_cannot_judge() {
 #[test]
 fn a_long_chain_of_references_is_read() {
     let link = |n: u32| {
-        (
-            n.to_string(),
-            json!({ "items": { "$ref": format!("#/$defs/{}", (n + 1) % 20_000) } }),
-        )
+        (n.to_string(), json!({ "items": { "$ref": format!("#/$defs/{}", (n + 1) % 20_000) } }))
     };
     let schema = json!({ "type": "object", "$ref": "#/$defs/0", "$defs": Value::from_iter((0..20_000).map(link)) });
     assert_eq!(outcomes(&schema, &[json!({})]), [Ok(json!({}))]);

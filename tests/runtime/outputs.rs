@@ -76,10 +76,7 @@ async fn every_output_travels_as_the_shared_table_says() {
 }
 
 async fn result_of<T: chapplin::ToolOutput>(output: fn() -> T) -> Value {
-    let tool = define_tool(
-        "t",
-        move |(): (), _| async move { Ok::<_, Error>(output()) },
-    );
+    let tool = define_tool("t", move |(): (), _| async move { Ok::<_, Error>(output()) });
     client(tool).call_tool("t", ()).await.unwrap().to_json()
 }
 
@@ -102,12 +99,8 @@ async fn structured_output_is_mirrored_unless_the_reply_has_content() {
     assert_eq!(result["structuredContent"], json!({ "result": [1, 2] }));
     assert_eq!(result["content"], json!([text(r#"{"result":[1,2]}"#)]));
 
-    let result = result_of(|| {
-        Reply::new(Total { total: 3 })
-            .text("Three")
-            .meta(Total { total: 4 })
-    })
-    .await;
+    let result =
+        result_of(|| Reply::new(Total { total: 3 }).text("Three").meta(Total { total: 4 })).await;
     assert_eq!(result["structuredContent"], json!({ "total": 3 }));
     assert_eq!(
         (&result["content"], &result["_meta"]),
@@ -117,29 +110,17 @@ async fn structured_output_is_mirrored_unless_the_reply_has_content() {
 
 #[tokio::test]
 async fn text_and_nothing_have_no_structured_content() {
-    assert_eq!(
-        result_of(|| "a").await,
-        json!({ "content": [text("a")], "isError": false })
-    );
-    assert_eq!(
-        result_of(|| ()).await,
-        json!({ "content": [], "isError": false })
-    );
+    assert_eq!(result_of(|| "a").await, json!({ "content": [text("a")], "isError": false }));
+    assert_eq!(result_of(|| ()).await, json!({ "content": [], "isError": false }));
     let result = result_of(|| Reply::<String>::new("a".into()).text("b")).await;
-    assert_eq!(
-        result,
-        json!({ "content": [text("a"), text("b")], "isError": false })
-    );
+    assert_eq!(result, json!({ "content": [text("a"), text("b")], "isError": false }));
 }
 
 #[tokio::test]
 async fn a_debug_build_catches_a_result_that_breaks_its_schema() {
     let result = result_of(|| vec![1.0, f64::NAN]).await;
     let expected = "`t` broke its own output schema: invalid output field `result[1]`: expected a number, got null";
-    assert_eq!(
-        result,
-        json!({ "content": [text(expected)], "isError": true })
-    );
+    assert_eq!(result, json!({ "content": [text(expected)], "isError": true }));
     assert_eq!(result_of(|| Reply::new(()).meta(5)).await["isError"], true);
 }
 
@@ -161,38 +142,18 @@ async fn errors_and_panics_are_results_and_the_next_call_works() {
     let client = client(define_tool("fail", fail));
     for (how, expected) in [
         ("message", "no such city"),
-        (
-            "anyhow",
-            "cannot read the count: invalid digit found in string",
-        ),
-        (
-            "state",
-            "the server has no state of type `u8`: give it one with `Server::state`",
-        ),
+        ("anyhow", "cannot read the count: invalid digit found in string"),
+        ("state", "the server has no state of type `u8`: give it one with `Server::state`"),
         ("panic", "the handler panicked: out of panic"),
     ] {
-        let result = client
-            .call_tool("fail", json!({ "how": how }))
-            .await
-            .unwrap();
-        assert_eq!(
-            (result.is_error(), result.text().as_str()),
-            (true, expected)
-        );
+        let result = client.call_tool("fail", json!({ "how": how })).await.unwrap();
+        assert_eq!((result.is_error(), result.text().as_str()), (true, expected));
     }
     assert_eq!(
-        client
-            .call_tool("fail", json!({ "how": "" }))
-            .await
-            .unwrap()
-            .output::<u8>()
-            .unwrap(),
+        client.call_tool("fail", json!({ "how": "" })).await.unwrap().output::<u8>().unwrap(),
         1
     );
-    assert_eq!(
-        client.call_tool("absent", ()).await.unwrap_err().code(),
-        Some(-32602)
-    );
+    assert_eq!(client.call_tool("absent", ()).await.unwrap_err().code(), Some(-32602));
 }
 
 #[tokio::test]
@@ -207,13 +168,8 @@ async fn a_timeout_drops_the_handler_and_tells_its_tasks() {
     }
     let (sender, mut told) = mpsc::channel::<bool>(1);
     let tool = define_tool("stall", stall).timeout(Duration::from_millis(1));
-    let result = server()
-        .state(sender)
-        .tool(tool)
-        .test_client()
-        .call_tool("stall", ())
-        .await
-        .unwrap();
+    let result =
+        server().state(sender).tool(tool).test_client().call_tool("stall", ()).await.unwrap();
     assert_eq!(
         result.text(),
         "the call was stopped at its time limit of 1ms; it may be partly done"
@@ -233,12 +189,6 @@ async fn progress_only_rises() {
     });
     let result = client(tool).call_tool("work", ()).await.unwrap();
     let last = json!({ "progress": 2.0, "total": 2.0, "message": "last" });
-    assert_eq!(
-        result.progress(),
-        [json!({ "progress": 0.0 }), json!({ "progress": 1.0 }), last]
-    );
-    assert_eq!(
-        result.logs(),
-        [json!({ "level": "notice", "data": "done" })]
-    );
+    assert_eq!(result.progress(), [json!({ "progress": 0.0 }), json!({ "progress": 1.0 }), last]);
+    assert_eq!(result.logs(), [json!({ "level": "notice", "data": "done" })]);
 }

@@ -32,18 +32,11 @@ fn agree(cases: Vec<(String, Vec<String>)>) -> usize {
         let Some(expected) = expected else {
             let liberty =
                 pattern.contains('-') || pattern.contains(r"\:") || pattern.contains(r"\,");
-            assert!(
-                matches(&client, "").is_err() || liberty,
-                "/{pattern}/ is broken"
-            );
+            assert!(matches(&client, "").is_err() || liberty, "/{pattern}/ is broken");
             continue;
         };
         for (text, expected) in texts.iter().zip(expected) {
-            assert_eq!(
-                matches(&client, text),
-                Ok(*expected),
-                "/{pattern}/ on {text:?}"
-            );
+            assert_eq!(matches(&client, text), Ok(*expected), "/{pattern}/ on {text:?}");
         }
     }
     verdicts.iter().flatten().count()
@@ -91,16 +84,11 @@ fn classes_have_the_members_that_they_have_in_javascript() {
         "L Lu Ll Lt LC Lm Lo M Mn Mc Me N Nd Nl No P Pc Pd Ps Pe Pi Pf Po S Sm Sc Sk So Z Zs Zl Zp
         C Cc Cf Cs Co Cn Letter gc=Lu General_Category=Decimal_Number Any ASCII Assigned Alphabetic
         Lowercase Uppercase White_Space";
-    let patterns = names
-        .split_whitespace()
-        .map(|name| format!(r"\p{{{name}}}"));
+    let patterns = names.split_whitespace().map(|name| format!(r"\p{{{name}}}"));
     let patterns = patterns.chain([r"\s", r"\w", r"\d", "."].map(str::to_owned));
     let texts = "aZǅʰ天\u{301}\u{903}\u{20dd}7٣Ⅳ½_-()«»!+€^© \t\r\u{85}\u{a0}\u{2028}\u{2029}\u{feff}\u{e000}\u{ffff}😀";
     let texts = Vec::from_iter(texts.chars().map(String::from));
-    assert_eq!(
-        agree(Vec::from_iter(patterns.map(|p| (p, texts.clone())))),
-        52
-    );
+    assert_eq!(agree(Vec::from_iter(patterns.map(|p| (p, texts.clone())))), 52);
 }
 
 #[test]
@@ -113,13 +101,7 @@ fn punctuation_may_be_escaped_and_a_dash_may_follow_a_class() {
 #[test]
 fn what_makes_backtracking_explode_is_answered() {
     let text = "a".repeat(100_000) + "!";
-    for pattern in [
-        "^(a+)+$",
-        "(a|aa)*b",
-        "(?=(a*)*b)",
-        "(?<=b.*)!",
-        "^.{1,65535}$",
-    ] {
+    for pattern in ["^(a+)+$", "(a|aa)*b", "(?=(a*)*b)", "(?<=b.*)!", "^.{1,65535}$"] {
         assert_eq!(matches(&checking(pattern), &text), Ok(false), "{pattern}");
     }
     assert_eq!(
@@ -150,12 +132,7 @@ fn a_form_with_such_a_pattern_is_not_shown() {
         cx.elicit_with_schema("k", "Fill in", form).await.map(drop)
     };
     let result = block_on(client(define_tool("ask", ask)).call_tool("ask", json!({}))).unwrap();
-    assert!(
-        result
-            .text()
-            .contains("the form `k` has the pattern `(?i)a`"),
-        "{result:?}"
-    );
+    assert!(result.text().contains("the form `k` has the pattern `(?i)a`"), "{result:?}");
 }
 
 #[test]
@@ -171,15 +148,8 @@ fn in_a_written_schema_it_refuses_what_it_applies_to() {
     ] {
         let client = checking(pattern);
         let fault = matches(&client, "a").unwrap_err();
-        assert!(
-            fault.starts_with("invalid argument `s`: cannot be checked"),
-            "{fault}"
-        );
+        assert!(fault.starts_with("invalid argument `s`: cannot be checked"), "{fault}");
         assert!(fault.contains(why), "{fault}");
-        assert!(
-            !block_on(client.call_tool("echo", json!({ "t": "a" })))
-                .unwrap()
-                .is_error()
-        );
+        assert!(!block_on(client.call_tool("echo", json!({ "t": "a" }))).unwrap().is_error());
     }
 }

@@ -17,43 +17,26 @@ fn any_arguments_get_an_answer_and_never_a_panic() {
     for (name, client, _) in corpus::all() {
         let schema = &block_on(listed(&client))["inputSchema"];
         // Arguments that fit, with one part replaced by anything.
-        let cases = (
-            fitting(schema, schema, 0),
-            any_json(schema),
-            vec(0..8usize, 0..4),
-        );
+        let cases = (fitting(schema, schema, 0), any_json(schema), vec(0..8usize, 0..4));
         for_all(200, cases, |(mut arguments, noise, path)| {
-            let part = path
-                .into_iter()
-                .fold(&mut arguments, |value, step| match value {
-                    Value::Object(map) if !map.is_empty() => {
-                        let step = step % map.len();
-                        value
-                            .as_object_mut()
-                            .unwrap()
-                            .values_mut()
-                            .nth(step)
-                            .unwrap()
-                    }
-                    Value::Array(items) if !items.is_empty() => {
-                        let step = step % items.len();
-                        &mut value[step]
-                    }
-                    _ => value,
-                });
+            let part = path.into_iter().fold(&mut arguments, |value, step| match value {
+                Value::Object(map) if !map.is_empty() => {
+                    let step = step % map.len();
+                    value.as_object_mut().unwrap().values_mut().nth(step).unwrap()
+                }
+                Value::Array(items) if !items.is_empty() => {
+                    let step = step % items.len();
+                    &mut value[step]
+                }
+                _ => value,
+            });
             *part = noise;
-            let arguments = if arguments.is_object() {
-                arguments
-            } else {
-                json!({ "n": arguments })
-            };
+            let arguments =
+                if arguments.is_object() { arguments } else { json!({ "n": arguments }) };
             let result = block_on(client.call_tool("echo", arguments)).unwrap();
             let text = result.text();
 
-            assert!(
-                !result.is_error() || text.starts_with("invalid argument"),
-                "{name}: {text}"
-            );
+            assert!(!result.is_error() || text.starts_with("invalid argument"), "{name}: {text}");
         });
     }
 }
@@ -109,37 +92,26 @@ fn the_pattern_for_integer_keys_has_just_the_keys_that_are_accepted() {
 #[test]
 fn any_text_survives_a_uri() {
     let read = async |variables: Value, _| Contents::json(&variables);
-    let client = server()
-        .resource(define_resource("r", "x://a/{one}/b/{+many}{?q}", read))
-        .test_client();
+    let client =
+        server().resource(define_resource("r", "x://a/{one}/b/{+many}{?q}", read)).test_client();
     for_all(300, (".{1,8}", ".{1,8}", ".{0,8}"), |(one, many, q)| {
         let [a, b, c] = [&one, &many, &q].map(|text| utf8_percent_encode(text, NON_ALPHANUMERIC));
         let contents = block_on(client.read_resource(&format!("x://a/{a}/b/{b}/z?q={c}"))).unwrap();
         let variables: Value = serde_json::from_slice(contents[0].as_bytes()).unwrap();
-        assert_eq!(
-            variables,
-            json!({ "one": one, "many": format!("{many}/z"), "q": q })
-        );
+        assert_eq!(variables, json!({ "one": one, "many": format!("{many}/z"), "q": q }));
     });
 }
 
 #[test]
 fn any_template_is_refused_or_can_be_asked() {
     let template = r"x:([a/.(\[\\天%]|\{[+?]?[ab](,c)?\}|[{}]){0,6}";
-    for_all(
-        500,
-        (template, "x:[a/?&=%2F天]{0,8}"),
-        |(template, uri)| {
-            let read = async |(): (), _| Ok::<_, Error>(Contents::text(""));
-            let client = server()
-                .resource(define_resource("r", template, read))
-                .test_client();
-            if let Err(error) = block_on(client.read_resource(&uri)) {
-                let refused = error
-                    .to_string()
-                    .starts_with("the resource `r` has a broken URI template");
-                assert!(refused || error.code() == Some(-32002), "{error}");
-            }
-        },
-    );
+    for_all(500, (template, "x:[a/?&=%2F天]{0,8}"), |(template, uri)| {
+        let read = async |(): (), _| Ok::<_, Error>(Contents::text(""));
+        let client = server().resource(define_resource("r", template, read)).test_client();
+        if let Err(error) = block_on(client.read_resource(&uri)) {
+            let refused =
+                error.to_string().starts_with("the resource `r` has a broken URI template");
+            assert!(refused || error.code() == Some(-32002), "{error}");
+        }
+    });
 }

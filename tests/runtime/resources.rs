@@ -40,40 +40,22 @@ async fn the_runtime_fills_in_uri_type_and_base64() {
     let client = server()
         .resource(define_resource("all", "x://all", read).mime_type("image/png"))
         .test_client();
-    let contents: Vec<_> = client
-        .read_resource("x://all")
-        .await
-        .unwrap()
-        .iter()
-        .map(Contents::to_json)
-        .collect();
+    let contents: Vec<_> =
+        client.read_resource("x://all").await.unwrap().iter().map(Contents::to_json).collect();
     let blob = json!({ "uri": "x://all", "mimeType": "image/png", "blob": "AP8=", "_meta": { "of": "x://all" } });
     assert_eq!(
         contents,
-        [
-            blob,
-            json!({ "uri": "x://all/a", "mimeType": "text/csv", "text": "a" })
-        ]
+        [blob, json!({ "uri": "x://all/a", "mimeType": "text/csv", "text": "a" })]
     );
 }
 
 #[tokio::test]
 async fn variables_are_parsed_and_a_bad_one_is_not_found() {
     let client = server()
-        .resource(define_resource(
-            "trip",
-            "trips://{id}{?pace,scenic}",
-            read_trip,
-        ))
+        .resource(define_resource("trip", "trips://{id}{?pace,scenic}", read_trip))
         .test_client();
-    let contents = client
-        .read_resource("trips://7?scenic=true&other=1&pace=fast")
-        .await
-        .unwrap();
-    assert_eq!(
-        contents[0].as_text(),
-        Some(r#"{"id":7,"pace":"fast","scenic":true}"#)
-    );
+    let contents = client.read_resource("trips://7?scenic=true&other=1&pace=fast").await.unwrap();
+    assert_eq!(contents[0].as_text(), Some(r#"{"id":7,"pace":"fast","scenic":true}"#));
     assert_eq!(contents[0].to_json()["mimeType"], "application/json");
 
     for (uri, code, message) in [
@@ -85,17 +67,10 @@ async fn variables_are_parsed_and_a_bad_one_is_not_found() {
         ("trips://7/8", -32002, "no resource is at trips://7/8"),
         ("trips://0", -32002, "there is no trip 0"),
         ("trips://1", -32603, "the archive is closed"),
-        (
-            &"7".repeat(9000),
-            -32602,
-            "a URI may have at most 8192 bytes",
-        ),
+        (&"7".repeat(9000), -32602, "a URI may have at most 8192 bytes"),
     ] {
         let error = client.read_resource(uri).await.unwrap_err();
-        assert_eq!(
-            (error.code(), error.to_string().as_str()),
-            (Some(code), message)
-        );
+        assert_eq!((error.code(), error.to_string().as_str()), (Some(code), message));
     }
 }
 
@@ -106,24 +81,17 @@ async fn the_most_specific_definition_is_read() {
         .resource(fixed("note", "x://notes/{id}"))
         .resource(fixed("first", "x://notes/1"))
         .test_client();
-    for (uri, name) in [
-        ("x://notes/1", "first"),
-        ("x://notes/2", "note"),
-        ("x://notes/2/3", "any"),
-    ] {
-        assert_eq!(
-            client.read_resource(uri).await.unwrap()[0].as_text(),
-            Some(name)
-        );
+    for (uri, name) in [("x://notes/1", "first"), ("x://notes/2", "note"), ("x://notes/2/3", "any")]
+    {
+        assert_eq!(client.read_resource(uri).await.unwrap()[0].as_text(), Some(name));
     }
 }
 
 #[tokio::test]
 async fn instances_are_listed_after_fixed_resources() {
     let list = async |_| Ok::<_, Error>(vec![ResourceLink::new("seven", "trips://7").size(3)]);
-    let trips = define_resource("a-trip", "trips://{id}", read_trip)
-        .mime_type("text/csv")
-        .list(list);
+    let trips =
+        define_resource("a-trip", "trips://{id}", read_trip).mime_type("text/csv").list(list);
     let listing = server()
         .resource(trips)
         .resource(fixed("z", "x://z"))
@@ -133,10 +101,7 @@ async fn instances_are_listed_after_fixed_resources() {
         .unwrap();
     let instance =
         json!({ "uri": "trips://7", "name": "seven", "mimeType": "text/csv", "size": 3 });
-    assert_eq!(
-        listing["resources"],
-        json!([{ "uri": "x://z", "name": "z" }, instance])
-    );
+    assert_eq!(listing["resources"], json!([{ "uri": "x://z", "name": "z" }, instance]));
     let template =
         json!({ "uriTemplate": "trips://{id}", "name": "a-trip", "mimeType": "text/csv" });
     assert_eq!(listing["resourceTemplates"], json!([template]));
@@ -147,31 +112,16 @@ fn a_uri_must_agree_with_its_struct() {
     let trip = |uri| define_resource("t", uri, read_trip);
     let suggest = async |_, _| Ok::<_, Error>(Vec::new());
     for (resource, expected) in [
-        (
-            trip("trips://all"),
-            "requires `id`, but `trips://all` has no `{id}`",
-        ),
-        (
-            trip("trips://{id}/{leg}"),
-            "has `leg` in its URI, but no such field in its input",
-        ),
-        (
-            trip("trips://{id"),
-            "has a broken URI template: a `{` has no `}`",
-        ),
+        (trip("trips://all"), "requires `id`, but `trips://all` has no `{id}`"),
+        (trip("trips://{id}/{leg}"), "has `leg` in its URI, but no such field in its input"),
+        (trip("trips://{id"), "has a broken URI template: a `{` has no `}`"),
         (
             trip("trips://{id}").complete("di", suggest),
             "completes `di`, which is no field of its input",
         ),
-        (
-            fixed("t", "notes"),
-            "needs a URI with a scheme, such as `app://notes`",
-        ),
+        (fixed("t", "notes"), "needs a URI with a scheme, such as `app://notes`"),
     ] {
-        assert_eq!(
-            refusal(server().resource(resource)),
-            format!("the resource `t` {expected}")
-        );
+        assert_eq!(refusal(server().resource(resource)), format!("the resource `t` {expected}"));
     }
 }
 
@@ -195,17 +145,11 @@ async fn prompt_arguments_are_listed_and_parsed() {
         .get_prompt("plan", json!({ "id": "7", "pace": "", "scenic": "true" }))
         .await
         .unwrap();
-    assert_eq!(
-        messages[0].as_text(),
-        Some(r#"{"id":7,"pace":null,"scenic":true}"#)
-    );
+    assert_eq!(messages[0].as_text(), Some(r#"{"id":7,"pace":null,"scenic":true}"#));
 
     let error = client.get_prompt("plan", ()).await.unwrap_err();
     assert_eq!(error.code(), Some(-32602));
-    assert_eq!(
-        error.to_string(),
-        "invalid argument `id`: missing; expected an integer"
-    );
+    assert_eq!(error.to_string(), "invalid argument `id`: missing; expected an integer");
 }
 
 #[tokio::test]
@@ -218,46 +162,11 @@ async fn enums_complete_by_themselves_and_callbacks_are_capped() {
         .resource(define_resource("t", template, read_trip))
         .test_client();
 
-    assert_eq!(
-        client.complete_prompt("plan", "pace", "S").await.unwrap(),
-        ["steady", "slow"]
-    );
-    assert_eq!(
-        client.complete_prompt("plan", "scenic", "t").await.unwrap(),
-        ["true"]
-    );
-    assert_eq!(
-        client.complete_prompt("plan", "id", "499").await.unwrap(),
-        ["499"]
-    );
-    assert_eq!(
-        client
-            .complete_prompt("plan", "id", "")
-            .await
-            .unwrap()
-            .len(),
-        100
-    );
-    assert_eq!(
-        client
-            .complete_resource(template, "pace", "f")
-            .await
-            .unwrap(),
-        ["fast"]
-    );
-    assert!(
-        client
-            .complete_resource(template, "id", "")
-            .await
-            .unwrap()
-            .is_empty()
-    );
-    assert_eq!(
-        client
-            .complete_prompt("absent", "id", "")
-            .await
-            .unwrap_err()
-            .code(),
-        Some(-32602)
-    );
+    assert_eq!(client.complete_prompt("plan", "pace", "S").await.unwrap(), ["steady", "slow"]);
+    assert_eq!(client.complete_prompt("plan", "scenic", "t").await.unwrap(), ["true"]);
+    assert_eq!(client.complete_prompt("plan", "id", "499").await.unwrap(), ["499"]);
+    assert_eq!(client.complete_prompt("plan", "id", "").await.unwrap().len(), 100);
+    assert_eq!(client.complete_resource(template, "pace", "f").await.unwrap(), ["fast"]);
+    assert!(client.complete_resource(template, "id", "").await.unwrap().is_empty());
+    assert_eq!(client.complete_prompt("absent", "id", "").await.unwrap_err().code(), Some(-32602));
 }

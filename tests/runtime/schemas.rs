@@ -11,9 +11,7 @@ use crate::support::{client, echo, idle, listed, refusal, server};
 
 /// Calls `visit` with each keyword of a schema and of those within it.
 fn keywords(schema: &Value, visit: &mut dyn FnMut(&str, &Value)) {
-    let schema = schema
-        .as_object()
-        .unwrap_or_else(|| panic!("{schema} is a boolean schema"));
+    let schema = schema.as_object().unwrap_or_else(|| panic!("{schema} is a boolean schema"));
     for (keyword, value) in schema {
         visit(keyword, value);
         match (keyword.as_str(), value) {
@@ -41,9 +39,7 @@ async fn no_schema_has_what_hosts_refuse() {
             assert_eq!(schema["type"], "object", "{name}");
             assert!(schema["properties"].is_object(), "{name}");
             assert!(
-                ["oneOf", "anyOf", "allOf"]
-                    .iter()
-                    .all(|union| schema.get(union).is_none()),
+                ["oneOf", "anyOf", "allOf"].iter().all(|union| schema.get(union).is_none()),
                 "{name}"
             );
             keywords(schema, &mut |keyword, value| {
@@ -153,10 +149,7 @@ async fn an_output_keeps_null_and_follows_what_is_serialized() {
         notes: Vec<String>,
     }
     let schema = &listed(&echo::<Report>()).await["outputSchema"];
-    assert_eq!(
-        schema["properties"]["rows"],
-        json!({ "type": ["integer", "null"], "minimum": 0 })
-    );
+    assert_eq!(schema["properties"]["rows"], json!({ "type": ["integer", "null"], "minimum": 0 }));
     assert_eq!(schema["required"], json!(["rows"]));
 }
 
@@ -173,13 +166,7 @@ async fn no_arguments_still_have_properties() {
             json!({ "type": "object", "properties": {} })
         );
         for arguments in [json!(null), json!({}), json!({ "unasked": 1 })] {
-            assert!(
-                !client
-                    .call_tool("echo", arguments)
-                    .await
-                    .unwrap()
-                    .is_error()
-            );
+            assert!(!client.call_tool("echo", arguments).await.unwrap().is_error());
         }
     }
 }
@@ -192,10 +179,7 @@ async fn a_root_union_is_merged_and_explained() {
         schema["properties"]["op"],
         json!({ "type": "string", "enum": ["add", "rename", "clear"] })
     );
-    assert_eq!(
-        schema["properties"]["n"]["anyOf"][1],
-        json!({ "type": "string" })
-    );
+    assert_eq!(schema["properties"]["n"]["anyOf"][1], json!({ "type": "string" }));
     assert_eq!(
         schema["description"],
         "One of these forms:\n\
@@ -226,21 +210,12 @@ async fn written_schemas_pass_untouched_and_are_enforced() {
     });
     let output = json!({ "type": "object", "required": ["n"] });
     let tool = define_tool("raw", async |input: Value, _| Ok::<_, Error>(input));
-    let client = client(
-        tool.input_schema(input.clone())
-            .output_schema(output.clone()),
-    );
+    let client = client(tool.input_schema(input.clone()).output_schema(output.clone()));
 
     let tool = listed(&client).await;
-    assert_eq!(
-        (&tool["inputSchema"], &tool["outputSchema"]),
-        (&input, &output)
-    );
+    assert_eq!((&tool["inputSchema"], &tool["outputSchema"]), (&input, &output));
     let call = async |arguments| client.call_tool("raw", arguments).await.unwrap();
-    assert_eq!(
-        call(json!({ "n": "4" })).await.to_json()["structuredContent"],
-        json!({ "n": 4 })
-    );
+    assert_eq!(call(json!({ "n": "4" })).await.to_json()["structuredContent"], json!({ "n": 4 }));
     assert_eq!(
         call(json!({ "n": 3 })).await.text(),
         "invalid argument `n`: expected a multiple of 2, got 3"
@@ -250,13 +225,8 @@ async fn written_schemas_pass_untouched_and_are_enforced() {
 #[test]
 fn an_input_that_is_no_object_names_its_tool() {
     let server = server()
-        .tool(define_tool(
-            "list",
-            async |_: Vec<u8>, _| Ok::<_, Error>(()),
-        ))
-        .tool(define_tool("pace", async |_: corpus::Pace, _| {
-            Ok::<_, Error>(())
-        }))
+        .tool(define_tool("list", async |_: Vec<u8>, _| Ok::<_, Error>(())))
+        .tool(define_tool("pace", async |_: corpus::Pace, _| Ok::<_, Error>(())))
         .tool(idle("raw").input_schema(json!({ "type": "string" })))
         .tool(idle("rows").output_schema(json!({ "type": "array" })));
     let refusal = refusal(server);

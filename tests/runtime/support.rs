@@ -22,9 +22,7 @@ pub fn echo<T>() -> TestClient
 where
     T: DeserializeOwned + Serialize + JsonSchema + Send + 'static,
 {
-    client(define_tool("echo", async |input: T, _| {
-        Ok::<_, Error>(input)
-    }))
+    client(define_tool("echo", async |input: T, _| Ok::<_, Error>(input)))
 }
 
 /// A tool that does nothing.
@@ -39,10 +37,7 @@ pub async fn listed(client: &TestClient) -> Value {
 
 /// Why a server does not start.
 pub fn refusal(server: Server) -> String {
-    server
-        .router_with(Default::default())
-        .unwrap_err()
-        .to_string()
+    server.router_with(Default::default()).unwrap_err().to_string()
 }
 
 /// A client of the tool `echo`, with a written schema.
@@ -55,20 +50,11 @@ pub fn written(schema: Value) -> TestClient {
 /// `None` if it cannot read the rule.
 pub fn judge(kind: &str, cases: &impl Serialize) -> Vec<Option<Vec<bool>>> {
     let mut input = tempfile::tempfile().unwrap();
-    input
-        .write_all(json!(cases).to_string().as_bytes())
-        .unwrap();
+    input.write_all(json!(cases).to_string().as_bytes()).unwrap();
     input.rewind().unwrap();
     let script = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/runtime/judge.mjs");
-    let output = Command::new("node")
-        .args([script, kind])
-        .stdin(input)
-        .output();
+    let output = Command::new("node").args([script, kind]).stdin(input).output();
     let output = output.expect("this test needs Node, and `npm ci`");
-    assert!(
-        output.status.success(),
-        "{}",
-        String::from_utf8_lossy(&output.stderr)
-    );
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     serde_json::from_slice(&output.stdout).unwrap()
 }

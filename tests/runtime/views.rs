@@ -20,11 +20,8 @@ async fn metadata_is_wherever_a_host_looks() {
         .preferred_display_mode(DisplayMode::Pip)
         .meta("ui", json!({ "later": 1 }))
         .meta("openai/widgetDomain", "https://g.example");
-    let client = client(
-        idle("chart")
-            .visibility([Visibility::Model])
-            .view(View::embedded("<p>"), app),
-    );
+    let client =
+        client(idle("chart").visibility([Visibility::Model]).view(View::embedded("<p>"), app));
     let uri = "ui://chart/app.html";
     let meta = json!({
         "openai/widgetDomain": "https://g.example",
@@ -49,10 +46,7 @@ async fn metadata_is_wherever_a_host_looks() {
         json!({ "ui": { "visibility": ["model"], "resourceUri": uri }, "ui/resourceUri": uri });
     assert_eq!(listing["tools"][0]["_meta"], on_tool);
     assert_eq!(
-        (
-            &listing["resources"][0]["uri"],
-            &listing["resources"][0]["_meta"]
-        ),
+        (&listing["resources"][0]["uri"], &listing["resources"][0]["_meta"]),
         (&json!(uri), &meta)
     );
     assert_eq!(
@@ -67,22 +61,12 @@ async fn a_hash_follows_the_html_and_any_hash_reads_the_current_one() {
     let file = folder.path().join("chart.html");
     let hashed = |view| client(idle("chart").view(view, define_app().content_hash(true)));
     let uri = async |client: &_| {
-        listed(client).await["_meta"]["ui"]["resourceUri"]
-            .as_str()
-            .unwrap()
-            .to_owned()
+        listed(client).await["_meta"]["ui"]["resourceUri"].as_str().unwrap().to_owned()
     };
     let client = hashed(View::file(&file));
 
-    let error = client
-        .read_resource("ui://chart/app.html")
-        .await
-        .unwrap_err()
-        .to_string();
-    assert!(
-        error.contains("chart.html") && error.ends_with("run `chapplin gen`"),
-        "{error}"
-    );
+    let error = client.read_resource("ui://chart/app.html").await.unwrap_err().to_string();
+    assert!(error.contains("chart.html") && error.ends_with("run `chapplin gen`"), "{error}");
 
     std::fs::write(&file, "a").unwrap();
     let old = uri(&client).await;
@@ -96,9 +80,6 @@ async fn a_hash_follows_the_html_and_any_hash_reads_the_current_one() {
     assert_eq!(client.listing().await.unwrap()["resources"][0]["uri"], new);
     for uri in [old.as_str(), new.as_str(), "ui://chart/app.html"] {
         let contents = client.read_resource(uri).await.unwrap()[0].to_json();
-        assert_eq!(
-            (&contents["uri"], &contents["text"]),
-            (&json!(uri), &json!("b"))
-        );
+        assert_eq!((&contents["uri"], &contents["text"]), (&json!(uri), &json!("b")));
     }
 }

@@ -104,11 +104,7 @@ fn packages(project: &Project, settings: &Settings) -> String {
 impl Worker {
     fn start(root: &Path, settings: &Settings, stage: &Stage, packages: String) -> Result<Self> {
         let Ok(node) = which::which("node") else {
-            let compiler = if settings.is_solid() {
-                "Solid"
-            } else {
-                "Tailwind"
-            };
+            let compiler = if settings.is_solid() { "Solid" } else { "Tailwind" };
             bail!(
                 Diagnostic::error(format!(
                     "{compiler}'s compiler needs Node, which is not on the `PATH`"

@@ -140,11 +140,7 @@ fn cargo_failure(lines: &[String]) -> Problem {
     let lines = &lines[first.unwrap_or(0)..];
     let Some(title) = lines.first().map(|line| plain(line)) else {
         let message = "cargo ended without building the server";
-        return Problem::foreign(
-            Severity::Error,
-            message.into(),
-            &format!("error: {message}"),
-        );
+        return Problem::foreign(Severity::Error, message.into(), &format!("error: {message}"));
     };
     let message = title.trim_start_matches("error: ").to_owned();
     Problem::foreign(Severity::Error, message, &lines.join("\n"))

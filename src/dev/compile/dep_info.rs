@@ -16,10 +16,7 @@ impl DepInfo {
 
     /// The environment variables that the source asked rustc for, and that were not set.
     pub fn unset_variables(&self) -> impl Iterator<Item = &str> {
-        let asked = self
-            .0
-            .lines()
-            .filter_map(|it| it.strip_prefix("# env-dep:"));
+        let asked = self.0.lines().filter_map(|it| it.strip_prefix("# env-dep:"));
         asked.filter(|entry| !entry.contains('='))
     }
 }
@@ -39,10 +36,7 @@ mod tests {
     #[test]
     fn reads_dependencies_with_spaces_and_backslashes() {
         let paths = parse("C:\\a\\ b\\x.exe: C:\\a\\ b\\main.rs /天気\\ 2/é.rs\r\n");
-        assert_eq!(
-            paths,
-            ["C:\\a b\\main.rs", "/天気 2/é.rs"].map(PathBuf::from)
-        );
+        assert_eq!(paths, ["C:\\a b\\main.rs", "/天気 2/é.rs"].map(PathBuf::from));
         assert_eq!(parse("/a b/x.d: main.rs\n"), [PathBuf::from("main.rs")]);
     }
 }

@@ -52,10 +52,7 @@ impl Compiler {
         } else {
             Knowledge::Nothing
         };
-        Self {
-            package,
-            knowledge: Mutex::new(knowledge),
-        }
+        Self { package, knowledge: Mutex::new(knowledge) }
     }
 
     /// Dropping the future stops the build.

@@ -73,9 +73,8 @@ pub async fn view(State(front): State<Arc<Front>>, Path(name): Path<String>) -> 
     let mut views = front.shared.state.borrow().definitions.clone();
     views.retain(|it| it.view.is_some());
     let Some(view) = find_tool(&views, &name) else {
-        let list: String = (views.iter())
-            .map(|it| format!("  {} ({})\n", it.path_name, it.mcp_name))
-            .collect();
+        let list: String =
+            (views.iter()).map(|it| format!("  {} ({})\n", it.path_name, it.mcp_name)).collect();
         let text = match list.as_str() {
             "" => format!("there is no view named `{name}`; the project has none\n"),
             list => format!("there is no view named `{name}`; the views are:\n{list}"),
@@ -91,10 +90,7 @@ pub async fn view(State(front): State<Arc<Front>>, Path(name): Path<String>) -> 
     let headers = [
         (header::CACHE_CONTROL, "no-store"),
         // An opaque origin: on the front's own, the view could use the API.
-        (
-            header::CONTENT_SECURITY_POLICY,
-            "sandbox allow-scripts allow-forms",
-        ),
+        (header::CONTENT_SECURITY_POLICY, "sandbox allow-scripts allow-forms"),
     ];
     (headers, Html(html)).into_response()
 }

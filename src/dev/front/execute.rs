@@ -23,10 +23,7 @@ pub async fn execute(
     body: Body,
 ) -> Response {
     let Some(name) = rest.strip_suffix("/execute") else {
-        return failure(
-            StatusCode::NOT_FOUND,
-            "the route is `/api/tools/NAME/execute`",
-        );
+        return failure(StatusCode::NOT_FOUND, "the route is `/api/tools/NAME/execute`");
     };
     let Ok(body) = to_bytes(body, mcp::BODY_LIMIT).await else {
         return failure(StatusCode::PAYLOAD_TOO_LARGE, "the body is over 64 MiB");
@@ -58,10 +55,9 @@ pub async fn execute(
         .or(status.canonical_reason().filter(|_| !status.is_success()))
         .unwrap_or("the server sent no answer");
     let mut response = match status {
-        _ if error["code"] == INVALID_PARAMS && known.is_none() => failure(
-            StatusCode::NOT_FOUND,
-            &format!("there is no tool named `{name}`"),
-        ),
+        _ if error["code"] == INVALID_PARAMS && known.is_none() => {
+            failure(StatusCode::NOT_FOUND, &format!("there is no tool named `{name}`"))
+        }
         StatusCode::OK => failure(StatusCode::BAD_GATEWAY, reason),
         _ => failure(status, reason),
     };
@@ -79,9 +75,7 @@ fn arguments_in(body: &[u8]) -> Result<Value, String> {
     match &body["arguments"] {
         arguments @ Value::Object(_) => Ok(arguments.clone()),
         Value::Null
-            if body
-                .as_object()
-                .is_some_and(|it| it.keys().all(|key| key == "arguments")) =>
+            if body.as_object().is_some_and(|it| it.keys().all(|key| key == "arguments")) =>
         {
             Ok(json!({}))
         }
@@ -92,9 +86,7 @@ fn arguments_in(body: &[u8]) -> Result<Value, String> {
 /// The JSON-RPC answer, or else the body's text.
 async fn answer_in(call: &Call, response: Response) -> Value {
     if !is_stream(&response) {
-        let body = to_bytes(response.into_body(), usize::MAX)
-            .await
-            .unwrap_or_default();
+        let body = to_bytes(response.into_body(), usize::MAX).await.unwrap_or_default();
         return serde_json::from_slice(&body)
             .unwrap_or_else(|_| String::from_utf8_lossy(&body).trim().into());
     }

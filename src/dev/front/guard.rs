@@ -46,24 +46,13 @@ pub async fn sandbox(State(guard): State<Arc<Guard>>, request: Request, next: Ne
     if local && origin {
         return next.run(request).await;
     }
-    (
-        StatusCode::FORBIDDEN,
-        "this port serves the dev page alone\n",
-    )
-        .into_response()
+    (StatusCode::FORBIDDEN, "this port serves the dev page alone\n").into_response()
 }
 
 impl Guard {
     pub fn new(options: &Options, own: IpAddr) -> anyhow::Result<Self> {
-        let allowed = Allowed::new(
-            &own.to_string(),
-            &options.allow_hosts,
-            &options.allow_origins,
-        );
-        Ok(Self {
-            allowed: allowed.map_err(anyhow::Error::msg)?,
-            own,
-        })
+        let allowed = Allowed::new(&own.to_string(), &options.allow_hosts, &options.allow_origins);
+        Ok(Self { allowed: allowed.map_err(anyhow::Error::msg)?, own })
     }
 
     fn check(&self, peer: IpAddr, path: &str, headers: &HeaderMap) -> Result<(), String> {
@@ -145,15 +134,10 @@ mod tests {
             allow_origins: vec!["https://app.example.test".into()],
         };
         let guard = Guard::new(&options, [127, 0, 0, 1].into()).unwrap();
-        let headers = headers.iter().map(|(name, value)| {
-            (
-                header::HeaderName::from_static(name),
-                value.parse().unwrap(),
-            )
-        });
-        guard
-            .check(peer.parse().unwrap(), path, &headers.collect())
-            .is_ok()
+        let headers = headers
+            .iter()
+            .map(|(name, value)| (header::HeaderName::from_static(name), value.parse().unwrap()));
+        guard.check(peer.parse().unwrap(), path, &headers.collect()).is_ok()
     }
 
     #[test]
@@ -176,20 +160,13 @@ mod tests {
             ("other.test@localhost", false),
             ("", false),
         ] {
-            assert_eq!(
-                allows("127.0.0.1", "/mcp", &[("host", host)]),
-                allowed,
-                "{host}"
-            );
+            assert_eq!(allows("127.0.0.1", "/mcp", &[("host", host)]), allowed, "{host}");
         }
     }
 
     #[test]
     fn an_allowed_origin_does_not_open_the_api() {
-        let headers = [
-            ("host", "localhost"),
-            ("origin", "https://app.example.test"),
-        ];
+        let headers = [("host", "localhost"), ("origin", "https://app.example.test")];
         assert!(allows("127.0.0.1", "/mcp", &headers));
         assert!(!allows("127.0.0.1", "/api/files", &headers));
     }

@@ -130,11 +130,7 @@ async fn tell_all(front: &Front, call: &Call) -> Option<Response> {
         state.server.iter().cloned().chain(draining).collect()
     };
     let sent = servers.iter().map(|server| server.send(call.request()));
-    futures::future::join_all(sent)
-        .await
-        .into_iter()
-        .flatten()
-        .next()
+    futures::future::join_all(sent).await.into_iter().flatten().next()
 }
 
 /// It names the kind of fault and no more, since the caller may be on the far side of a tunnel.

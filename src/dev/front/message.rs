@@ -34,21 +34,13 @@ impl Call {
             "method": method,
             "params": params,
         });
-        for name in [
-            "content-length",
-            "last-event-id",
-            "mcp-method",
-            "mcp-name",
-            "accept-encoding",
-        ] {
+        for name in ["content-length", "last-event-id", "mcp-method", "mcp-name", "accept-encoding"]
+        {
             headers.remove(name);
         }
         let accept = HeaderValue::from_static("application/json, text/event-stream");
         headers.insert(header::ACCEPT, accept);
-        headers.insert(
-            header::CONTENT_TYPE,
-            HeaderValue::from_static("application/json"),
-        );
+        headers.insert(header::CONTENT_TYPE, HeaderValue::from_static("application/json"));
         Self {
             method: Method::POST,
             uri: Uri::from_static("/mcp"),
@@ -93,11 +85,7 @@ impl Call {
 
 impl Events {
     pub fn new(body: Body) -> Self {
-        Self {
-            body: body.into_data_stream(),
-            buffer: Vec::new(),
-            searched: 0,
-        }
+        Self { body: body.into_data_stream(), buffer: Vec::new(), searched: 0 }
     }
 
     /// The text of the next event, with its blank line. Nothing is lost if the future is dropped.

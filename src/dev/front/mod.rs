@@ -48,15 +48,9 @@ struct Front {
 impl Listeners {
     pub async fn bind(options: &Options) -> Result<Self> {
         let host = options.host.trim_matches(['[', ']']);
-        let host = if host == "localhost" {
-            "127.0.0.1"
-        } else {
-            host
-        };
+        let host = if host == "localhost" { "127.0.0.1" } else { host };
         let taken = |bound: &io::Result<_>| {
-            bound
-                .as_ref()
-                .is_err_and(|it| it.kind() == ErrorKind::AddrInUse)
+            bound.as_ref().is_err_and(|it| it.kind() == ErrorKind::AddrInUse)
         };
         let mut port = options.port.unwrap_or(DEFAULT_PORT);
         let mut main = TcpListener::bind((host, port)).await;
@@ -73,10 +67,7 @@ impl Listeners {
                 ),
         })?;
         let sandbox = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await;
-        Ok(Self {
-            main,
-            sandbox: sandbox.context("cannot listen on a second port, for views")?,
-        })
+        Ok(Self { main, sandbox: sandbox.context("cannot listen on a second port, for views")? })
     }
 
     /// Serves in the background. Returns `options` with the bound address among the allowed hosts.
@@ -96,10 +87,7 @@ impl Listeners {
             shared: Arc::clone(shared),
             sessions: sessions::Sessions::default(),
             mcp_url: format!("http://{address}/mcp"),
-            sandbox_url: format!(
-                "http://{}/devtools/sandbox.html",
-                self.sandbox.local_addr()?
-            ),
+            sandbox_url: format!("http://{}/devtools/sandbox.html", self.sandbox.local_addr()?),
         });
         let main = Router::new()
             .route("/", get(assets::page))

@@ -33,11 +33,7 @@ impl Sessions {
     pub async fn record(&self, call: &Call, generation: u64) {
         let param = |name: &str| call.message["params"][name].as_str().map(str::to_owned);
         let method = call.rpc_method();
-        let lasting = [
-            "logging/setLevel",
-            "resources/subscribe",
-            "resources/unsubscribe",
-        ];
+        let lasting = ["logging/setLevel", "resources/subscribe", "resources/unsubscribe"];
         if !lasting.contains(&method) && call.method != Method::DELETE {
             return;
         }

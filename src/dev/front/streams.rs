@@ -146,23 +146,15 @@ impl Held {
             (filter, json!({}))
         } else {
             let tag = json!({ "io.modelcontextprotocol/subscriptionId": self.call.message["id"] });
-            (
-                self.filter.clone().unwrap_or_default(),
-                json!({ "_meta": tag }),
-            )
+            (self.filter.clone().unwrap_or_default(), json!({ "_meta": tag }))
         };
         let notice = |name: &str, params: &Value| json!({ "jsonrpc": "2.0", "method": format!("notifications/{name}"), "params": params });
         for (list, key) in LISTS {
             if filter[key] == true && (!views_only || list == "resources") {
-                self.send(&notice(&format!("{list}/list_changed"), &params))
-                    .await?;
+                self.send(&notice(&format!("{list}/list_changed"), &params)).await?;
             }
         }
-        for uri in filter["resourceSubscriptions"]
-            .as_array()
-            .into_iter()
-            .flatten()
-        {
+        for uri in filter["resourceSubscriptions"].as_array().into_iter().flatten() {
             if !views_only || uri.as_str().is_some_and(|uri| uri.starts_with("ui://")) {
                 let mut params = params.clone();
                 params["uri"] = uri.clone();

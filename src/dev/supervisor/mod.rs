@@ -76,10 +76,7 @@ impl Supervisor {
             bundler: Arc::new(Mutex::new(Bundler::lasting())),
             plan: None,
             views_in_use: Vec::new(),
-            wanted: Work {
-                server: true,
-                views: true,
-            },
+            wanted: Work { server: true, views: true },
             changed: BTreeSet::new(),
             pause: Slot::empty(),
             scanning: Slot::empty(),
@@ -144,14 +141,9 @@ impl Supervisor {
         self.shared.progress(Some(Progress::of("Compiling")));
         let (sender, plan) = oneshot::channel();
         let shared = Arc::clone(&self.shared);
-        let build = jobs::build(
-            self.project.clone(),
-            self.compiler.clone(),
-            shared,
-            |plan| {
-                drop(sender.send(plan));
-            },
-        );
+        let build = jobs::build(self.project.clone(), self.compiler.clone(), shared, |plan| {
+            drop(sender.send(plan));
+        });
         self.scanning = Slot::of(async { plan.await.ok() });
         self.building = Slot::of(async {
             configured?;
@@ -190,12 +182,7 @@ impl Supervisor {
     }
 
     fn changed(&mut self, changes: Vec<Change>) {
-        for Change {
-            path,
-            work,
-            came_or_went,
-        } in changes
-        {
+        for Change { path, work, came_or_went } in changes {
             // Cargo writes this itself as it builds.
             if path.ends_with("Cargo.lock") && self.building.is_busy() {
                 continue;
@@ -231,12 +218,7 @@ impl Supervisor {
     }
 
     fn revive(&mut self) {
-        let due = self
-            .shared
-            .state
-            .borrow()
-            .revivable
-            .is_some_and(|from| from <= Instant::now());
+        let due = self.shared.state.borrow().revivable.is_some_and(|from| from <= Instant::now());
         if due && !self.busy().server {
             self.behind_since = Instant::now();
             self.servers.revive();

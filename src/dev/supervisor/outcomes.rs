@@ -35,10 +35,7 @@ impl Supervisor {
     }
 
     pub(super) fn built(&mut self, built: Result<Built>) {
-        let Built {
-            compiler,
-            mut compiled,
-        } = built.unwrap_or_else(|error| {
+        let Built { compiler, mut compiled } = built.unwrap_or_else(|error| {
             let mut built = Built::default();
             built.compiled.problems.push(error.into());
             built
@@ -64,11 +61,9 @@ impl Supervisor {
         self.compiler = compiler.or(self.compiler.take());
         let variables = self.environment.load(&self.project.root);
         let variables = variables.map_err(|error| compiled.problems.push(error.into()));
-        self.problems
-            .set(Part::Build, compiled.problems, &self.shared);
+        self.problems.set(Part::Build, compiled.problems, &self.shared);
         if let (Some(executable), Ok(variables)) = (compiled.executable, variables) {
-            self.shared
-                .progress(Some(Progress::of("Starting the server")));
+            self.shared.progress(Some(Progress::of("Starting the server")));
             self.servers.launch(Launch::new(executable, variables));
             if !self.servers.is_starting() {
                 self.ready();
@@ -77,14 +72,8 @@ impl Supervisor {
     }
 
     pub(super) fn bundled(&mut self, bundled: Result<Bundled>) {
-        let Bundled {
-            problems,
-            changed,
-            inputs,
-        } = bundled.unwrap_or_else(|error| Bundled {
-            problems: vec![error.into()],
-            ..Bundled::default()
-        });
+        let Bundled { problems, changed, inputs } = bundled
+            .unwrap_or_else(|error| Bundled { problems: vec![error.into()], ..Bundled::default() });
         if !changed.is_empty() {
             self.shared.announce(Announcement::Views(changed.clone()));
             self.shared.report(Event::Bundled {

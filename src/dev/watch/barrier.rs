@@ -28,16 +28,8 @@ pub struct Marks {
 
 pub fn barrier(folder: PathBuf) -> (Barrier, Marks) {
     let (sender, receiver) = watch::channel(0);
-    let barrier = Barrier {
-        folder: folder.clone(),
-        issued: AtomicU64::new(1),
-        passed: receiver,
-    };
-    let marks = Marks {
-        folder,
-        seen: 0,
-        passed: sender,
-    };
+    let barrier = Barrier { folder: folder.clone(), issued: AtomicU64::new(1), passed: receiver };
+    let marks = Marks { folder, seen: 0, passed: sender };
     (barrier, marks)
 }
 

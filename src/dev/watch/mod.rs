@@ -122,20 +122,12 @@ impl Watcher {
         self.hashes.retain(|path, _| scope.work(path).any());
         let mut changes = Vec::new();
         // A file that already mattered is left to its own events.
-        for path in self
-            .survey()
-            .into_iter()
-            .filter(|it| first || !before.work(it).any())
-        {
+        for path in self.survey().into_iter().filter(|it| first || !before.work(it).any()) {
             let Some(hash) = hash(&path) else { continue };
             self.hashes.insert(path.clone(), hash);
             let written = modified(&path).map(|time| time + CLOCK_LAG);
             if since.is_some() && written >= since {
-                changes.push(Change {
-                    work: scope.work(&path),
-                    path,
-                    came_or_went: false,
-                });
+                changes.push(Change { work: scope.work(&path), path, came_or_went: false });
             }
         }
         changes
@@ -201,9 +193,7 @@ impl Watcher {
             pending.files.extend(self.survey());
             pending.files.extend(self.hashes.keys().cloned());
         }
-        (pending.files.into_iter())
-            .filter_map(|path| self.compare(path))
-            .collect()
+        (pending.files.into_iter()).filter_map(|path| self.compare(path)).collect()
     }
 
     fn compare(&mut self, path: PathBuf) -> Option<Change> {
@@ -221,11 +211,7 @@ impl Watcher {
             freshen(&path);
         }
         work.server |= came_or_went && self.scope.is_twin(&path);
-        Some(Change {
-            path,
-            work,
-            came_or_went,
-        })
+        Some(Change { path, work, came_or_went })
     }
 
     /// Watches every folder of the scope, and lists the files that matter.

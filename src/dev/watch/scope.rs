@@ -78,11 +78,7 @@ impl Scope {
         sources: impl IntoIterator<Item = PathBuf>,
         errors: String,
     ) -> Inputs {
-        let mut inputs = if errors.is_empty() {
-            Inputs::default()
-        } else {
-            known.clone()
-        };
+        let mut inputs = if errors.is_empty() { Inputs::default() } else { known.clone() };
         // Cargo names a manifest that it cannot read only in its text.
         let manifests = (errors.lines())
             .flat_map(|line| line.split(['`']).flat_map(|part| part.split("--> ")))
@@ -164,9 +160,7 @@ impl Scope {
     /// Whether the coming or going of this file gives a tool its view, or takes it away.
     pub fn is_twin(&self, path: &Path) -> bool {
         path.starts_with(&self.definitions[0])
-            && path
-                .extension()
-                .is_some_and(|it| it == "tsx" || it == "jsx")
+            && path.extension().is_some_and(|it| it == "tsx" || it == "jsx")
             && path.with_extension("rs").is_file()
     }
 
@@ -205,10 +199,7 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let root = resolve(folder.path());
         let mut scope = Scope::default();
-        scope.set_project(&Project {
-            root: root.clone(),
-            config: Default::default(),
-        });
+        scope.set_project(&Project { root: root.clone(), config: Default::default() });
         let read = ["tools", "query.sql", ".chapplin/register.rs"].map(|it| root.join(it));
         scope.server = scope.inputs(&scope.server, read, [], "cannot read `a.txt`".into());
         for (file, server, views) in [
@@ -227,11 +218,7 @@ mod tests {
             ("node_modules/a/index.js", false, false),
             (".chapplin/register.rs", false, false),
         ] {
-            assert_eq!(
-                scope.work(&root.join(file)),
-                Work { server, views },
-                "{file}"
-            );
+            assert_eq!(scope.work(&root.join(file)), Work { server, views }, "{file}");
         }
     }
 }

@@ -42,23 +42,13 @@ pub fn render(model: &Model, folder: &Path, files: &mut Files) -> Result<()> {
     }
     let template = Template::load("gen/index.d.ts.tera")?;
     for kind in Kind::ALL {
-        let entries = model
-            .definitions
-            .iter()
-            .filter(|it| it.kind == kind)
-            .map(|it| Entry {
-                docs: comment(docs(it), "    "),
-                key: key(&it.mcp_name),
-                module: quote(&format!("./{}", it.file)),
-            });
-        let index = Index {
-            noun: kind.noun(),
-            entries: entries.collect(),
-        };
-        files.add(
-            folder.join(format!("{}.d.ts", kind.plural())),
-            template.render(&index)?,
-        );
+        let entries = model.definitions.iter().filter(|it| it.kind == kind).map(|it| Entry {
+            docs: comment(docs(it), "    "),
+            key: key(&it.mcp_name),
+            module: quote(&format!("./{}", it.file)),
+        });
+        let index = Index { noun: kind.noun(), entries: entries.collect() };
+        files.add(folder.join(format!("{}.d.ts", kind.plural())), template.render(&index)?);
     }
     let register = assets::render("gen/register.d.ts.tera", &serde_json::json!({}))?;
     files.add(folder.join("register.d.ts"), register);
@@ -68,11 +58,8 @@ pub fn render(model: &Model, folder: &Path, files: &mut Files) -> Result<()> {
 
 fn definition_file(model: &Model, definition: &Definition) -> DefinitionFile {
     let signature = &definition.signature;
-    let roots: Vec<_> = [&signature.input]
-        .into_iter()
-        .chain(&signature.output)
-        .chain(&signature.meta)
-        .collect();
+    let roots: Vec<_> =
+        [&signature.input].into_iter().chain(&signature.output).chain(&signature.meta).collect();
     let used = names::assign(&model.types, &roots, &definition.file);
     let names = used.iter().cloned().collect();
     let printer = Printer { names: &names };
@@ -82,12 +69,8 @@ fn definition_file(model: &Model, definition: &Definition) -> DefinitionFile {
     };
 
     let mut members = vec![format!("name: {}", quote(&definition.mcp_name))];
-    members.extend(
-        definition
-            .uri
-            .iter()
-            .map(|uri| format!("uri: {}", typescript::uri(&uri.value))),
-    );
+    members
+        .extend(definition.uri.iter().map(|uri| format!("uri: {}", typescript::uri(&uri.value))));
     match definition.kind {
         Kind::Tool => members.extend([
             member("input", Some(&signature.input)),

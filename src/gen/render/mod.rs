@@ -13,10 +13,7 @@ use crate::project::Project;
 
 pub fn render(project: &Project, model: &Model) -> Result<Files> {
     let mut files = Files::default();
-    files.add(
-        project.output_folder().join("register.rs"),
-        register::render(model)?,
-    );
+    files.add(project.output_folder().join("register.rs"), register::render(model)?);
     declarations::render(model, &project.output_folder().join("types"), &mut files)?;
     Ok(files)
 }

@@ -39,29 +39,17 @@ pub fn assign(types: &[NamedType], roots: &[&Shape], file: &str) -> Vec<(usize, 
     for (name, group) in &groups {
         let modules: HashSet<_> = group.iter().map(|&id| &types[id].modules).collect();
         let prefix = |modules: &[String], depth| {
-            let words = modules
-                .iter()
-                .take(depth)
-                .rev()
-                .flat_map(|it| it.split('_'));
+            let words = modules.iter().take(depth).rev().flat_map(|it| it.split('_'));
             words.map(capitalized).collect::<String>()
         };
         let deepest = modules.iter().map(|it| it.len()).max().unwrap_or(0);
         let tells_apart = |&depth: &usize| {
-            modules
-                .iter()
-                .map(|it| prefix(it, depth))
-                .collect::<HashSet<_>>()
-                .len()
+            modules.iter().map(|it| prefix(it, depth)).collect::<HashSet<_>>().len()
                 == modules.len()
         };
         let depth = (0..deepest).find(tells_apart).unwrap_or(deepest);
         for &id in group {
-            let depth = if types[id].file.as_deref() == Some(file) {
-                0
-            } else {
-                depth
-            };
+            let depth = if types[id].file.as_deref() == Some(file) { 0 } else { depth };
             wanted.insert(id, format!("{}{name}", prefix(&types[id].modules, depth)));
         }
     }
@@ -70,9 +58,8 @@ pub fn assign(types: &[NamedType], roots: &[&Shape], file: &str) -> Vec<(usize, 
     let mut counts = HashMap::<&str, usize>::new();
     let mut names = HashMap::new();
     // A name as it is written in Rust goes before one that we made up.
-    let (written, made_up): (Vec<usize>, Vec<usize>) = used
-        .iter()
-        .partition(|&id| wanted[id] == types[*id].name && !types[*id].is_generic);
+    let (written, made_up): (Vec<usize>, Vec<usize>) =
+        used.iter().partition(|&id| wanted[id] == types[*id].name && !types[*id].is_generic);
     for id in written.into_iter().chain(made_up) {
         let base = &wanted[&id];
         let mut name = base.clone();
@@ -89,9 +76,7 @@ pub fn assign(types: &[NamedType], roots: &[&Shape], file: &str) -> Vec<(usize, 
         }
         names.insert(id, name);
     }
-    used.into_iter()
-        .filter_map(|id| Some((id, names.remove(&id)?)))
-        .collect()
+    used.into_iter().filter_map(|id| Some((id, names.remove(&id)?))).collect()
 }
 
 /// Also returns the words of any TypeScript from `[types]`, whose meaning no name may change.
@@ -105,8 +90,7 @@ fn reachable(types: &[NamedType], roots: &[&Shape]) -> (Vec<usize>, HashSet<Stri
                 stack.push(&types[*id].shape);
             }
             Shape::Custom(text) => words.extend(
-                text.split(|it: char| !it.is_alphanumeric() && it != '_')
-                    .map(str::to_owned),
+                text.split(|it: char| !it.is_alphanumeric() && it != '_').map(str::to_owned),
             ),
             _ => stack.extend(shape.children().into_iter().rev()),
         }

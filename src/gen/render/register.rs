@@ -34,26 +34,11 @@ pub fn render(model: &Model) -> Result<String> {
     let list = |kind: Kind| List {
         noun: kind.noun(),
         plural: kind.plural(),
-        entries: model
-            .definitions
-            .iter()
-            .filter(|it| it.kind == kind)
-            .flat_map(entries)
-            .collect(),
+        entries: model.definitions.iter().filter(|it| it.kind == kind).flat_map(entries).collect(),
     };
-    let modules: Vec<_> = model
-        .mounts
-        .iter()
-        .map(|it| declaration(it, "", ""))
-        .collect();
-    let lists = Kind::ALL
-        .into_iter()
-        .map(list)
-        .filter(|it| !it.entries.is_empty());
-    let values = Values {
-        modules: modules.join("\n"),
-        lists: lists.collect(),
-    };
+    let modules: Vec<_> = model.mounts.iter().map(|it| declaration(it, "", "")).collect();
+    let lists = Kind::ALL.into_iter().map(list).filter(|it| !it.entries.is_empty());
+    let values = Values { modules: modules.join("\n"), lists: lists.collect() };
     assets::render("gen/register.rs.tera", &values)
 }
 
@@ -61,37 +46,19 @@ pub fn render(model: &Model) -> Result<String> {
 fn entries(definition: &Definition) -> Vec<Entry<'_>> {
     let entry = |has_app, only_if: Option<String>| Entry {
         module: &definition.module,
-        condition: cfg::join(
-            "all",
-            definition
-                .condition
-                .iter()
-                .cloned()
-                .chain(only_if)
-                .collect(),
-        ),
-        view: definition
-            .view
-            .as_ref()
-            .map(|_| format!("{:?}", definition.path_name)),
+        condition: cfg::join("all", definition.condition.iter().cloned().chain(only_if).collect()),
+        view: definition.view.as_ref().map(|_| format!("{:?}", definition.path_name)),
         has_app,
     };
     match &definition.app_condition {
-        Some(it) => vec![
-            entry(true, Some(it.clone())),
-            entry(false, Some(format!("not({it})"))),
-        ],
+        Some(it) => vec![entry(true, Some(it.clone())), entry(false, Some(format!("not({it})")))],
         None => vec![entry(definition.app.is_some(), None)],
     }
 }
 
 /// rustfmt cannot be told to skip these, as it would then skip the user's files too.
 fn declaration(mount: &Mount, parent: &str, indent: &str) -> String {
-    let Mount {
-        name,
-        path,
-        children,
-    } = mount;
+    let Mount { name, path, children } = mount;
     let mut text = String::new();
     if name.contains(char::is_uppercase) || name.trim_matches('_').contains("__") {
         text += &format!("{indent}#[allow(non_snake_case)]\n");
@@ -113,19 +80,12 @@ fn declaration(mount: &Mount, parent: &str, indent: &str) -> String {
     // So those share a paragraph, and every other module has its own.
     let is_plain = |it: &&Mount| {
         it.children.is_none()
-            && identifier(&it.name)
-                .bytes()
-                .all(|it| matches!(it, b'a'..=b'z' | b'_'))
+            && identifier(&it.name).bytes().all(|it| matches!(it, b'a'..=b'z' | b'_'))
     };
     let (plain, others): (Vec<_>, Vec<_>) = children.iter().partition(is_plain);
     let child = |it| declaration(it, name, &format!("{indent}    "));
     let first: String = plain.into_iter().map(child).collect();
-    let paragraphs = Some(first)
-        .filter(|it| !it.is_empty())
-        .into_iter()
-        .chain(others.into_iter().map(child));
-    format!(
-        "{text} {{\n{}{indent}}}\n",
-        paragraphs.collect::<Vec<_>>().join("\n")
-    )
+    let paragraphs =
+        Some(first).filter(|it| !it.is_empty()).into_iter().chain(others.into_iter().map(child));
+    format!("{text} {{\n{}{indent}}}\n", paragraphs.collect::<Vec<_>>().join("\n"))
 }

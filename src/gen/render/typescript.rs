@@ -32,10 +32,8 @@ impl Printer<'_> {
         };
         let inner = format!("{indent}{INDENT}");
         let deeper = format!("{inner}{INDENT}");
-        let texts: Vec<_> = alternatives
-            .iter()
-            .map(|it| self.operand(&it.shape, &deeper))
-            .collect();
+        let texts: Vec<_> =
+            alternatives.iter().map(|it| self.operand(&it.shape, &deeper)).collect();
         let line = texts.join(" | ");
         if alternatives.is_empty() {
             " never".to_owned()
@@ -51,11 +49,7 @@ impl Printer<'_> {
 
     fn shape(&self, shape: &Shape, indent: &str) -> String {
         let join = |shapes: Vec<&Shape>, separator| {
-            shapes
-                .iter()
-                .map(|it| self.operand(it, indent))
-                .collect::<Vec<_>>()
-                .join(separator)
+            shapes.iter().map(|it| self.operand(it, indent)).collect::<Vec<_>>().join(separator)
         };
         match shape {
             Shape::Unknown => "unknown".into(),
@@ -75,12 +69,7 @@ impl Printer<'_> {
                 };
                 format!(
                     "[{}]",
-                    elements
-                        .iter()
-                        .enumerate()
-                        .map(element)
-                        .collect::<Vec<_>>()
-                        .join(", ")
+                    elements.iter().enumerate().map(element).collect::<Vec<_>>().join(", ")
                 )
             }
             // `{}` would take any value but null.
@@ -119,22 +108,14 @@ impl Printer<'_> {
             Shape::Custom(text) => !is_identifier(text),
             _ => false,
         };
-        if is_compound {
-            format!("({text})")
-        } else {
-            text
-        }
+        if is_compound { format!("({text})") } else { text }
     }
 
     fn object(&self, properties: &[Property], indent: &str, spread: bool) -> String {
         let inner = format!("{indent}{INDENT}");
         let member = |it: &Property| {
             let mark = if it.optional { "?" } else { "" };
-            format!(
-                "{}{mark}:{}",
-                key(&it.name),
-                self.after_colon(&it.shape, &inner)
-            )
+            format!("{}{mark}:{}", key(&it.name), self.after_colon(&it.shape, &inner))
         };
         let members: Vec<_> = properties.iter().map(member).collect();
         if !spread && properties.iter().all(|it| it.docs.is_empty()) {
@@ -146,10 +127,7 @@ impl Printer<'_> {
         let line = |(it, member): (&Property, _)| {
             format!("{}{inner}{member};\n", comment(&it.docs, &inner))
         };
-        format!(
-            "{{\n{}{indent}}}",
-            properties.iter().zip(members).map(line).collect::<String>()
-        )
+        format!("{{\n{}{indent}}}", properties.iter().zip(members).map(line).collect::<String>())
     }
 }
 
@@ -169,24 +147,16 @@ pub fn comment(docs: &str, indent: &str) -> String {
         return format!("{indent}/** {line} */\n");
     }
     let line = |line: &&str| format!("{}\n", format!("{indent} * {line}").trim_end());
-    format!(
-        "{indent}/**\n{}{indent} */\n",
-        lines.iter().map(line).collect::<String>()
-    )
+    format!("{indent}/**\n{}{indent} */\n", lines.iter().map(line).collect::<String>())
 }
 
 pub fn quote(text: &str) -> String {
     let json = serde_json::Value::from(text).to_string();
-    json.replace('\u{2028}', "\\u2028")
-        .replace('\u{2029}', "\\u2029")
+    json.replace('\u{2028}', "\\u2028").replace('\u{2029}', "\\u2029")
 }
 
 pub fn key(name: &str) -> String {
-    if is_identifier(name) {
-        name.to_owned()
-    } else {
-        quote(name)
-    }
+    if is_identifier(name) { name.to_owned() } else { quote(name) }
 }
 
 fn is_identifier(text: &str) -> bool {
@@ -198,9 +168,7 @@ fn is_identifier(text: &str) -> bool {
 pub fn uri(template: &str) -> String {
     let escape = |text: &str| {
         let quoted = quote(text);
-        quoted[1..quoted.len() - 1]
-            .replace('`', "\\`")
-            .replace('$', "\\$")
+        quoted[1..quoted.len() - 1].replace('`', "\\`").replace('$', "\\$")
     };
     let mut parts = Vec::new();
     let mut rest = template;

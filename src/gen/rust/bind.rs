@@ -16,12 +16,8 @@ impl Program<'_> {
             let presence = cfg::apply(attributes, self.features(id));
             let condition = cfg::condition(attributes);
             let visibility = self.visibility(id, visibility);
-            let binding = |meaning| Binding {
-                meaning,
-                visibility,
-                presence,
-                condition: condition.clone(),
-            };
+            let binding =
+                |meaning| Binding { meaning, visibility, presence, condition: condition.clone() };
             let (ident, kind) = match item {
                 syn::Item::Mod(item) => {
                     let name = name_of(&item.ident);
@@ -59,11 +55,7 @@ impl Program<'_> {
             };
             let item = ItemId(self.items.len());
             self.bind(id, name_of(&ident), binding(Meaning::Item(item)));
-            self.items.push(Rc::new(Item {
-                module: id,
-                ident,
-                kind,
-            }));
+            self.items.push(Rc::new(Item { module: id, ident, kind }));
             self.modules[id.0].items.push(item);
         }
     }
@@ -83,15 +75,10 @@ impl Program<'_> {
                 return;
             }
             UseTree::Group(group) => {
-                return group
-                    .items
-                    .iter()
-                    .for_each(|tree| self.import(id, tree, path, binding));
+                return group.items.iter().for_each(|tree| self.import(id, tree, path, binding));
             }
             UseTree::Glob(_) => {
-                return self.modules[id.0]
-                    .globs
-                    .push(binding(Meaning::Import(path[..].into())));
+                return self.modules[id.0].globs.push(binding(Meaning::Import(path[..].into())));
             }
             UseTree::Name(tree) => (&tree.ident, None),
             UseTree::Rename(tree) => (&tree.ident, Some(name_of(&tree.rename))),
@@ -122,10 +109,7 @@ impl Program<'_> {
             "crate" => self.crate_root(id),
             "super" => self.module(at).parent.unwrap_or(at),
             // The path can only name a module around this one.
-            name => self
-                .ancestors(id)
-                .find(|&it| self.module(it).name == name)
-                .unwrap_or(at),
+            name => self.ancestors(id).find(|&it| self.module(it).name == name).unwrap_or(at),
         };
         Some(path.segments.iter().fold(id, step))
     }

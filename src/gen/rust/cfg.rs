@@ -29,26 +29,17 @@ enum Predicate {
 
 /// Expands every `cfg_attr` in place, and evaluates every `cfg`.
 pub fn apply(attributes: &mut Vec<Attribute>, features: &BTreeSet<String>) -> Presence {
-    while let Some(index) = attributes
-        .iter()
-        .position(|it| it.path().is_ident("cfg_attr"))
-    {
+    while let Some(index) = attributes.iter().position(|it| it.path().is_ident("cfg_attr")) {
         let attribute = attributes.remove(index);
         let parsed = attribute.parse_args_with(|input: syn::parse::ParseStream| {
             let predicate: Predicate = input.parse()?;
             input.parse::<Token![,]>()?;
-            Ok((
-                predicate,
-                Punctuated::<Meta, Token![,]>::parse_terminated(input)?,
-            ))
+            Ok((predicate, Punctuated::<Meta, Token![,]>::parse_terminated(input)?))
         });
         if let Ok((predicate, metas)) = parsed
             && predicate.holds(features, false)
         {
-            let expanded = metas.into_iter().map(|meta| Attribute {
-                meta,
-                ..attribute.clone()
-            });
+            let expanded = metas.into_iter().map(|meta| Attribute { meta, ..attribute.clone() });
             attributes.splice(index..index, expanded);
         }
     }
@@ -57,21 +48,13 @@ pub fn apply(attributes: &mut Vec<Attribute>, features: &BTreeSet<String>) -> Pr
 
 pub fn presence(attributes: &[Attribute], features: &BTreeSet<String>) -> Presence {
     // `#[test]` and `#[tokio::test]` imply `cfg(test)`.
-    if attributes.iter().any(|it| {
-        it.path()
-            .segments
-            .last()
-            .is_some_and(|it| it.ident == "test")
-    }) {
+    if attributes.iter().any(|it| it.path().segments.last().is_some_and(|it| it.ident == "test")) {
         return Presence::Never;
     }
     let Some(predicate) = Predicate::of(attributes) else {
         return Presence::On;
     };
-    match (
-        predicate.holds(features, true),
-        predicate.holds(features, false),
-    ) {
+    match (predicate.holds(features, true), predicate.holds(features, false)) {
         (true, true) => Presence::On,
         (false, false) if predicate.constant() == Some(false) => Presence::Never,
         (false, false) => Presence::Off,
@@ -100,8 +83,7 @@ impl Predicate {
             .iter()
             .filter(|attribute| attribute.path().is_ident("cfg"))
             .filter_map(|it| {
-                it.parse_args_with(Punctuated::<Self, Token![,]>::parse_terminated)
-                    .ok()
+                it.parse_args_with(Punctuated::<Self, Token![,]>::parse_terminated).ok()
             })
             .flatten()
             .collect();
@@ -164,9 +146,7 @@ impl Predicate {
 
 impl syn::parse::Parse for Predicate {
     fn parse(input: syn::parse::ParseStream) -> syn::Result<Self> {
-        let name = input
-            .call(<syn::Ident as syn::ext::IdentExt>::parse_any)?
-            .to_string();
+        let name = input.call(<syn::Ident as syn::ext::IdentExt>::parse_any)?.to_string();
         if input.parse::<Option<Token![=]>>()?.is_some() {
             let value =
                 string_literal(&input.parse()?).ok_or_else(|| input.error("not a string"))?;

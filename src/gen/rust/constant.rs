@@ -34,16 +34,14 @@ impl Program<'_> {
         let Target::Item(owner) = self.resolve_names(scope, &names, Namespace::Type)? else {
             return None;
         };
-        self.impls_of(owner, scope)
-            .into_iter()
-            .find_map(|(module, block)| {
-                let item = block.items.iter().find(|item| match item {
-                    syn::ImplItem::Const(item) => name_of(&item.ident) == name,
-                    syn::ImplItem::Fn(item) => name_of(&item.sig.ident) == name,
-                    _ => false,
-                });
-                Some((module, Rc::clone(&block), item?.clone()))
-            })
+        self.impls_of(owner, scope).into_iter().find_map(|(module, block)| {
+            let item = block.items.iter().find(|item| match item {
+                syn::ImplItem::Const(item) => name_of(&item.ident) == name,
+                syn::ImplItem::Fn(item) => name_of(&item.sig.ident) == name,
+                _ => false,
+            });
+            Some((module, Rc::clone(&block), item?.clone()))
+        })
     }
 
     /// The `impl` blocks of a type that are in its own module or in `scope`.
@@ -83,11 +81,9 @@ impl Program<'_> {
             },
             syn::Expr::Path(it) => match self.resolve(scope, &it.path, Namespace::Value) {
                 Some(Target::Item(id)) => match &*self.item(id) {
-                    super::Item {
-                        module,
-                        kind: ItemKind::Constant(value),
-                        ..
-                    } => self.literal(*module, value, steps),
+                    super::Item { module, kind: ItemKind::Constant(value), .. } => {
+                        self.literal(*module, value, steps)
+                    }
                     _ => None,
                 },
                 _ => match self.associated(scope, &it.path)? {

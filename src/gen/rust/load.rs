@@ -22,18 +22,12 @@ pub struct Location {
 impl Location {
     /// A crate root, a `mod.rs` or a file named by `#[path]`: its children are beside it.
     pub fn beside(file: PathBuf) -> Self {
-        Self {
-            folder: file.parent().unwrap_or(&file).to_owned(),
-            file: Some(file),
-        }
+        Self { folder: file.parent().unwrap_or(&file).to_owned(), file: Some(file) }
     }
 
     /// Any other file: its children are in the folder of its name.
     pub fn below(file: PathBuf) -> Self {
-        Self {
-            folder: file.with_extension(""),
-            file: Some(file),
-        }
+        Self { folder: file.with_extension(""), file: Some(file) }
     }
 }
 
@@ -101,10 +95,7 @@ impl Program<'_> {
         if items.is_empty() {
             return module;
         }
-        let location = Location {
-            file: None,
-            ..self.module(module).location.clone()
-        };
+        let location = Location { file: None, ..self.module(module).location.clone() };
         let id = self.add_module("", Some(module), self.module(module).package, location);
         self.fill(id, items);
         id
@@ -134,12 +125,7 @@ impl Program<'_> {
         {
             return id;
         }
-        self.add_module(
-            "crate",
-            None,
-            0,
-            root.map(Location::beside).unwrap_or_default(),
-        )
+        self.add_module("crate", None, 0, root.map(Location::beside).unwrap_or_default())
     }
 
     pub(super) fn add_module(
@@ -186,14 +172,8 @@ impl Program<'_> {
         let location = match (path_attribute(&item.attrs), &item.content) {
             (Some(path), None) if is_register(&path) => return self.register,
             (Some(path), None) => Location::beside(normalize(&base.join(path))),
-            (Some(path), Some(_)) => Location {
-                file: None,
-                folder: normalize(&base.join(path)),
-            },
-            (None, Some(_)) => Location {
-                file: None,
-                folder: folder.join(&name),
-            },
+            (Some(path), Some(_)) => Location { file: None, folder: normalize(&base.join(path)) },
+            (None, Some(_)) => Location { file: None, folder: folder.join(&name) },
             (None, None) => match folder.join(&name).join("mod.rs") {
                 file if file.is_file() => Location::beside(file),
                 _ => Location::below(folder.join(format!("{name}.rs"))),
@@ -201,9 +181,7 @@ impl Program<'_> {
         };
         let declaration = self.place(parent, item.ident.span());
         let is_cycle = location.file.is_some()
-            && self
-                .ancestors(parent)
-                .any(|id| self.module(id).location.file == location.file);
+            && self.ancestors(parent).any(|id| self.module(id).location.file == location.file);
         let fault = match &location.file {
             Some(_) if is_cycle => Some("is already a module around this one"),
             Some(file) if !file.is_file() => Some("does not exist"),

@@ -39,10 +39,7 @@ pub struct Dependency {
 
 impl Packages {
     pub fn load(root: &Path) -> Self {
-        let mut packages = Self {
-            local: Vec::new(),
-            external_features: HashMap::new(),
-        };
+        let mut packages = Self { local: Vec::new(), external_features: HashMap::new() };
         let patches = workspace_of(&read(root)).unwrap_or_else(|| read(root));
         packages.add(root, &patches);
         packages.enable_features();
@@ -53,24 +50,16 @@ impl Packages {
     pub fn dependency(&self, from: usize, name: &str) -> Option<&Dependency> {
         let is_called = |key: &str, dependency: &Dependency| match dependency.local {
             Some(index) if !dependency.renamed => self.local[index].library_name == name,
-            _ => key
-                .bytes()
-                .map(|byte| if byte == b'-' { b'_' } else { byte })
-                .eq(name.bytes()),
+            _ => key.bytes().map(|byte| if byte == b'-' { b'_' } else { byte }).eq(name.bytes()),
         };
         let mut dependencies = self.local[from].dependencies.iter();
-        dependencies
-            .find(|(key, it)| is_called(key, it))
-            .map(|(_, it)| it)
+        dependencies.find(|(key, it)| is_called(key, it)).map(|(_, it)| it)
     }
 
     /// `patches` is the manifest whose `[patch]` tables count.
     fn add(&mut self, folder: &Path, patches: &Manifest) -> usize {
         let folder = dunce::canonicalize(folder).unwrap_or_else(|_| normalize(folder));
-        if let Some(index) = self
-            .local
-            .iter()
-            .position(|package| package.manifest.folder == folder)
+        if let Some(index) = self.local.iter().position(|package| package.manifest.folder == folder)
         {
             return index;
         }
@@ -86,13 +75,8 @@ impl Packages {
         let workspace = workspace_of(&manifest);
         let targets =
             entries(manifest.get(&["target"])).map(|(_, target)| target.get("dependencies"));
-        for (key, own) in targets
-            .chain([manifest.get(&["dependencies"])])
-            .flat_map(entries)
-        {
-            let inherited = workspace
-                .as_ref()
-                .filter(|_| own.get("workspace").is_some());
+        for (key, own) in targets.chain([manifest.get(&["dependencies"])]).flat_map(entries) {
+            let inherited = workspace.as_ref().filter(|_| own.get("workspace").is_some());
             let (base, entry) = inherited
                 .and_then(|it| Some((&it.folder, it.get(&["workspace", "dependencies", key])?)))
                 .unwrap_or((&folder, own));
@@ -105,25 +89,18 @@ impl Packages {
                     .find_map(|(_, patch)| path_of(&patches.folder, patch.get(package)?))
             });
             // The runtime is known by name, wherever its source is.
-            let local = path
-                .filter(|_| package != "chapplin")
-                .map(|path| self.add(&path, patches));
+            let local = path.filter(|_| package != "chapplin").map(|path| self.add(&path, patches));
 
             let flag = |entry: &Value, name| entry.get(name).and_then(Value::as_bool);
             let default = flag(entry, "default-features") != Some(false)
                 || flag(own, "default-features") == Some(true);
-            let dependency = self.local[index]
-                .dependencies
-                .entry(key.clone())
-                .or_default();
+            let dependency = self.local[index].dependencies.entry(key.clone()).or_default();
             dependency.package = package.replace('-', "_");
             dependency.local = local;
             dependency.renamed = renamed.is_some();
             dependency.optional = flag(own, "optional") == Some(true);
             let features = strings(entry.get("features")).chain(strings(own.get("features")));
-            dependency
-                .features
-                .extend(features.chain(default.then(|| "default".into())));
+            dependency.features.extend(features.chain(default.then(|| "default".into())));
         }
         index
     }
@@ -137,17 +114,12 @@ impl Packages {
             for index in used.clone() {
                 let package = &self.local[index];
                 let table = |feature: &String| package.manifest.get(&["features", feature]);
-                let asked: Vec<_> = package
-                    .features
-                    .iter()
-                    .flat_map(|it| strings(table(it)))
-                    .collect();
-                let own = asked
-                    .iter()
-                    .filter_map(|feature| match feature.split_once('/') {
-                        Some((key, _)) => package.dependencies.get(key)?.optional.then_some(key),
-                        None => Some(feature.as_str()),
-                    });
+                let asked: Vec<_> =
+                    package.features.iter().flat_map(|it| strings(table(it))).collect();
+                let own = asked.iter().filter_map(|feature| match feature.split_once('/') {
+                    Some((key, _)) => package.dependencies.get(key)?.optional.then_some(key),
+                    None => Some(feature.as_str()),
+                });
                 let own: Vec<_> = own.map(str::to_owned).collect();
                 for feature in own {
                     changed |= self.local[index].features.insert(feature);
@@ -165,10 +137,7 @@ impl Packages {
                             changed |= used.insert(local);
                             &mut self.local[local].features
                         }
-                        None => self
-                            .external_features
-                            .entry(dependency.package)
-                            .or_default(),
+                        None => self.external_features.entry(dependency.package).or_default(),
                     };
                     let forwarded = asked.iter().filter_map(|feature| {
                         let (target, feature) = feature.split_once('/')?;
@@ -191,45 +160,27 @@ impl Package {
 
     /// The root files of the binaries that may be the server, the likeliest first.
     pub fn binary_roots(&self, name: Option<&str>) -> Vec<PathBuf> {
-        let listed = self
-            .manifest
-            .get(&["bin"])
-            .and_then(Value::as_array)
-            .into_iter()
-            .flatten();
+        let listed = self.manifest.get(&["bin"]).and_then(Value::as_array).into_iter().flatten();
         let mut paths: Vec<String> = listed
             .filter(|bin| name.is_none() || bin.get("name").and_then(Value::as_str) == name)
             .filter_map(|bin| Some(bin.get("path")?.as_str()?.to_owned()))
             .collect();
         if let Some(name) = name {
-            paths.extend([
-                format!("src/bin/{name}.rs"),
-                format!("src/bin/{name}/main.rs"),
-            ]);
+            paths.extend([format!("src/bin/{name}.rs"), format!("src/bin/{name}/main.rs")]);
         }
         paths.push("src/main.rs".into());
-        let paths = paths
-            .iter()
-            .map(|path| normalize(&self.manifest.folder.join(path)));
+        let paths = paths.iter().map(|path| normalize(&self.manifest.folder.join(path)));
         paths.filter(|path| path.is_file()).collect()
     }
 }
 
 fn read(folder: &Path) -> Manifest {
-    let empty = || Manifest {
-        folder: folder.to_owned(),
-        table: toml::Table::new(),
-    };
-    Manifest::read(folder, folder)
-        .ok()
-        .flatten()
-        .unwrap_or_else(empty)
+    let empty = || Manifest { folder: folder.to_owned(), table: toml::Table::new() };
+    Manifest::read(folder, folder).ok().flatten().unwrap_or_else(empty)
 }
 
 fn workspace_of(package: &Manifest) -> Option<Manifest> {
-    let folder = package
-        .folder
-        .join(text(package, &["package", "workspace"]).unwrap_or("."));
+    let folder = package.folder.join(text(package, &["package", "workspace"]).unwrap_or("."));
     Manifest::workspace_of(&normalize(&folder)).ok().flatten()
 }
 

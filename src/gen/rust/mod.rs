@@ -169,11 +169,7 @@ impl<'a> Program<'a> {
 
     pub fn path_of(&self, id: ItemId) -> String {
         let item = &self.items[id.0];
-        format!(
-            "{}::{}",
-            self.path_of_module(item.module),
-            name_of(&item.ident)
-        )
+        format!("{}::{}", self.path_of_module(item.module), name_of(&item.ident))
     }
 
     pub fn crate_root(&self, id: ModuleId) -> ModuleId {
@@ -196,10 +192,7 @@ pub fn name_of(ident: &syn::Ident) -> String {
 
 pub fn string_literal(expression: &syn::Expr) -> Option<String> {
     match expression {
-        syn::Expr::Lit(syn::ExprLit {
-            lit: syn::Lit::Str(text),
-            ..
-        }) => Some(text.value()),
+        syn::Expr::Lit(syn::ExprLit { lit: syn::Lit::Str(text), .. }) => Some(text.value()),
         _ => None,
     }
 }

@@ -55,11 +55,7 @@ impl Program<'_> {
     ) -> Option<Target> {
         let root = path.leading_colon.map(|_| String::new());
         let names = path.segments.iter().map(|segment| name_of(&segment.ident));
-        self.resolve_names(
-            scope,
-            &root.into_iter().chain(names).collect::<Vec<_>>(),
-            namespace,
-        )
+        self.resolve_names(scope, &root.into_iter().chain(names).collect::<Vec<_>>(), namespace)
     }
 
     pub fn resolve_names(
@@ -97,19 +93,12 @@ impl Program<'_> {
     pub fn export(&mut self, id: ModuleId, name: &str) -> Option<Export> {
         let mut found = Vec::new();
         for binding in self.module(id).names.get(name)?.clone() {
-            found.extend(
-                self.follow(id, name, &binding, Namespace::Value)
-                    .map(|it| (it, binding)),
-            );
+            found.extend(self.follow(id, name, &binding, Namespace::Value).map(|it| (it, binding)));
         }
         let conditions: Option<Vec<_>> = found.iter().map(|(_, it)| it.condition.clone()).collect();
         let (target, binding) = found.into_iter().next()?;
         let condition = conditions.and_then(|conditions| cfg::join("any", conditions));
-        Some(Export {
-            target,
-            visibility: binding.visibility,
-            condition,
-        })
+        Some(Export { target, visibility: binding.visibility, condition })
     }
 
     fn in_scope(
@@ -147,14 +136,7 @@ impl Program<'_> {
         namespace: Namespace,
         reach: Reach,
     ) -> Option<Target> {
-        self.search(
-            id,
-            name,
-            namespace,
-            reach,
-            &mut Vec::new(),
-            &mut HashSet::new(),
-        )
+        self.search(id, name, namespace, reach, &mut Vec::new(), &mut HashSet::new())
     }
 
     /// `importers` are the modules whose globs led here: each of them must be able to see the name.
@@ -173,9 +155,7 @@ impl Program<'_> {
             Reach::Any => binding.presence < Presence::Never,
         };
         let is_open = |program: &Self, binding: &Binding, importers: &[ModuleId]| {
-            importers
-                .iter()
-                .all(|&from| program.is_visible(binding.visibility, from))
+            importers.iter().all(|&from| program.is_visible(binding.visibility, from))
         };
         let bindings = self.module(id).names.get(name).cloned().unwrap_or_default();
         for binding in bindings.iter().filter(|binding| counts(binding)) {
@@ -277,11 +257,7 @@ impl Program<'_> {
         }
         let assume = assume || name == "chapplin";
         let package = self.module(scope).package;
-        match self
-            .packages
-            .dependency(package, name)
-            .map(|it| (it.local, it.package.clone()))
-        {
+        match self.packages.dependency(package, name).map(|it| (it.local, it.package.clone())) {
             Some((Some(local), _)) => self.library(local).map(Target::Module),
             Some((None, package)) => Some(Target::External(package)),
             None if self.packages.local[package].library_name == name => {
@@ -294,8 +270,6 @@ impl Program<'_> {
 
     fn named_module(&self, scope: ModuleId) -> ModuleId {
         let mut ancestors = self.ancestors(scope);
-        ancestors
-            .find(|&id| !self.module(id).name.is_empty())
-            .unwrap_or(scope)
+        ancestors.find(|&id| !self.module(id).name.is_empty()).unwrap_or(scope)
     }
 }

@@ -54,16 +54,10 @@ pub fn search(program: &mut Program, function: ItemId, follow: bool) -> Found {
                 .filter(move |it| it.method == method)
                 .filter_map(|it| it.args.first())
         };
-        found
-            .descriptions
-            .extend(arguments("description").map(|it| (scope, it.clone())));
+        found.descriptions.extend(arguments("description").map(|it| (scope, it.clone())));
         found.has_output_schema |= arguments("output_schema").next().is_some();
         for (path, syntax) in body.calls {
-            let name = path
-                .segments
-                .last()
-                .map(|it| name_of(&it.ident))
-                .unwrap_or_default();
+            let name = path.segments.last().map(|it| name_of(&it.ident)).unwrap_or_default();
             if path.get_ident().is_some() && body.variables.contains(&name) {
                 continue;
             }
@@ -100,10 +94,7 @@ pub fn mentions(function: &syn::ItemFn, name: &syn::Ident) -> bool {
     struct Search<'a>(&'a syn::Ident, bool);
     impl Visit<'_> for Search<'_> {
         fn visit_path(&mut self, path: &syn::Path) {
-            self.1 |= path
-                .segments
-                .last()
-                .is_some_and(|last| last.ident == *self.0);
+            self.1 |= path.segments.last().is_some_and(|last| last.ident == *self.0);
         }
     }
     let mut search = Search(name, false);

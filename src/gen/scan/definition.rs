@@ -43,11 +43,8 @@ pub fn exposed(
         return None;
     }
     let found = calls::search(program, id, true);
-    let mut calls: Vec<_> = found
-        .calls
-        .into_iter()
-        .filter(|it| it.kind.is_some() == kind.is_some())
-        .collect();
+    let mut calls: Vec<_> =
+        found.calls.into_iter().filter(|it| it.kind.is_some() == kind.is_some()).collect();
     let signature = &function.sig;
     let type_name = capitalized(noun);
     if calls.is_empty()
@@ -77,38 +74,29 @@ pub fn exposed(
     } else if !is_plain {
         let place = program.place(item.module, signature.span());
         Some(
-            Diagnostic::error(format!(
-                "`{noun}` must be a plain function without parameters"
-            ))
-            .at(place, "")
-            .help(format!(
-                "write `{form}`; a handler gets what it needs from `Ctx`"
-            )),
+            Diagnostic::error(format!("`{noun}` must be a plain function without parameters"))
+                .at(place, "")
+                .help(format!("write `{form}`; a handler gets what it needs from `Ctx`")),
         )
     } else if kind.is_none() {
         None
     } else if let [first, second, ..] = &calls[..] {
-        Some(two_definitions(
-            place_of(program, first),
-            place_of(program, second),
-        ))
+        Some(two_definitions(place_of(program, first), place_of(program, second)))
     } else if calls.is_empty() {
         Some(
-            Diagnostic::error(format!(
-                "cannot find the `define_{noun}` call of this {noun}"
-            ))
-            .at(place.clone(), "")
-            .help("call it here or in a free function that this one calls, and outside any macro"),
+            Diagnostic::error(format!("cannot find the `define_{noun}` call of this {noun}"))
+                .at(place.clone(), "")
+                .help(
+                    "call it here or in a free function that this one calls, and outside any macro",
+                ),
         )
     } else {
         None
     };
     let call = calls.pop().filter(|_| fault.is_none());
     program.diagnostics.extend(fault);
-    let description = found
-        .descriptions
-        .first()
-        .map(|(scope, it)| program.constant_text(*scope, it));
+    let description =
+        found.descriptions.first().map(|(scope, it)| program.constant_text(*scope, it));
     Some(Exposed {
         place,
         condition: export.condition,
@@ -130,11 +118,7 @@ pub fn arguments<'a>(
         (Kind::Resource, &[name, uri, handler]) => (name, Some(uri), handler),
         (Kind::Tool | Kind::Prompt, &[name, handler]) => (name, None, handler),
         _ => {
-            let uri = if kind == Kind::Resource {
-                " \"scheme://path\","
-            } else {
-                ""
-            };
+            let uri = if kind == Kind::Resource { " \"scheme://path\"," } else { "" };
             let fault =
                 Diagnostic::error(format!("`define_{noun}` has the wrong number of arguments"))
                     .at(program.place(call.scope, call.syntax.span()), "")
@@ -146,9 +130,8 @@ pub fn arguments<'a>(
     let is_variable = |expression: &syn::Expr| matches!(expression, syn::Expr::Path(it) if it.path.get_ident().is_some_and(|it| call.variables.contains(&it.to_string())));
     let mut text = |expression: &syn::Expr, what: &str| {
         let place = program.place(call.scope, expression.span());
-        let value = program
-            .constant_text(call.scope, expression)
-            .filter(|_| !is_variable(expression));
+        let value =
+            program.constant_text(call.scope, expression).filter(|_| !is_variable(expression));
         if value.is_none() {
             program.diagnostics.push(
                 Diagnostic::error(format!(
@@ -160,10 +143,7 @@ pub fn arguments<'a>(
                 )),
             );
         }
-        Some(Text {
-            value: value?,
-            place,
-        })
+        Some(Text { value: value?, place })
     };
     let (name, uri) = (text(name, "name"), uri.map(|uri| text(uri, "URI")));
     if !matches!(handler, syn::Expr::Path(_)) || is_variable(handler) {
@@ -200,10 +180,7 @@ pub fn refuse_hidden(
         let module = program.module(module);
         items.extend(module.items.iter().map(|&id| (id, program.item(id))));
         modules.extend(
-            module
-                .children
-                .iter()
-                .filter(|&&id| program.module(id).location.file.is_none()),
+            module.children.iter().filter(|&&id| program.module(id).location.file.is_none()),
         );
     }
     let functions = || {
@@ -236,13 +213,8 @@ pub fn refuse_hidden(
             }
             _ => Diagnostic::error(format!("this {noun} is not exposed"))
                 .at(place_of(program, call), "")
-                .at(
-                    program.place(owner, name.span()),
-                    "nothing registers this function",
-                )
-                .help(format!(
-                    "return it from `pub fn {noun}()` at the top level of the file"
-                )),
+                .at(program.place(owner, name.span()), "nothing registers this function")
+                .help(format!("return it from `pub fn {noun}()` at the top level of the file")),
         };
         program.diagnostics.push(fault);
     }
@@ -278,13 +250,10 @@ fn wrong_folder(program: &Program, call: &Call, folder: Kind) -> Diagnostic {
         .help("remove the function");
     };
     let noun = kind.noun();
-    Diagnostic::error(format!(
-        "a {noun} cannot be defined in `{}/`",
-        folder.folder(config)
-    ))
-    .at(place, "")
-    .help(format!(
-        "move the file to `{}/`, and expose it as `pub fn {noun}`",
-        kind.folder(config)
-    ))
+    Diagnostic::error(format!("a {noun} cannot be defined in `{}/`", folder.folder(config)))
+        .at(place, "")
+        .help(format!(
+            "move the file to `{}/`, and expose it as `pub fn {noun}`",
+            kind.folder(config)
+        ))
 }

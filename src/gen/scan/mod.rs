@@ -44,20 +44,13 @@ pub fn scan(program: &mut Program) -> (Model, Vec<Handler>) {
             scan.program.diagnostics.push(warning);
         }
         let files = walk::files(project, folder, &mut scan.program.diagnostics);
-        let rust: Vec<_> = files
-            .iter()
-            .map(String::as_str)
-            .filter(|it| it.ends_with(".rs"))
-            .collect();
+        let rust: Vec<_> =
+            files.iter().map(String::as_str).filter(|it| it.ends_with(".rs")).collect();
         let (module, mount) = mount::folder(scan.program, kind, &rust);
         scan.model.mounts.push(mount);
-        scan.model
-            .files
-            .extend(files.iter().map(|file| format!("{folder}/{file}")));
-        let mut path_names: Vec<_> = rust
-            .iter()
-            .map(|it| it[..it.len() - ".rs".len()].to_owned())
-            .collect();
+        scan.model.files.extend(files.iter().map(|file| format!("{folder}/{file}")));
+        let mut path_names: Vec<_> =
+            rust.iter().map(|it| it[..it.len() - ".rs".len()].to_owned()).collect();
         path_names.sort();
         (kind, module, path_names)
     });
@@ -65,13 +58,7 @@ pub fn scan(program: &mut Program) -> (Model, Vec<Handler>) {
         scan.folder(kind, module, path_names);
     }
     for (module, kind, exposed) in &scan.read {
-        definition::refuse_hidden(
-            scan.program,
-            *module,
-            *kind,
-            exposed.as_ref(),
-            &scan.reached,
-        );
+        definition::refuse_hidden(scan.program, *module, *kind, exposed.as_ref(), &scan.reached);
     }
     (scan.model, scan.handlers)
 }
@@ -131,10 +118,7 @@ impl Scan<'_, '_> {
             // A file that is also declared by `#[path]` counts where it is least deep.
             let depth = |id| self.program.ancestors(id).count();
             if let Some(file) = file
-                && tree
-                    .files
-                    .get(file)
-                    .is_none_or(|&other| depth(id) < depth(other))
+                && tree.files.get(file).is_none_or(|&other| depth(id) < depth(other))
             {
                 tree.files.insert(file.clone(), id);
             }
@@ -148,11 +132,7 @@ impl Scan<'_, '_> {
         let program = &mut *self.program;
         let exposed = definition::exposed(program, module, Some(kind), &mut self.reached);
         let call = exposed.as_ref().and_then(|it| it.call.as_ref());
-        self.read.push((
-            module,
-            kind,
-            call.map(|call| definition::place_of(program, call)),
-        ));
+        self.read.push((module, kind, call.map(|call| definition::place_of(program, call))));
         let app = match kind {
             Kind::Tool => definition::exposed(program, module, None, &mut self.reached),
             _ => None,
@@ -160,13 +140,8 @@ impl Scan<'_, '_> {
         let stem = format!("{}/{path_name}", kind.folder(&program.project.config));
         let view = Some(format!("{stem}.tsx"))
             .filter(|it| kind == Kind::Tool && self.model.files.contains(it));
-        let Some(Exposed {
-            call: Some(call),
-            condition,
-            description,
-            has_output_schema,
-            ..
-        }) = exposed
+        let Some(Exposed { call: Some(call), condition, description, has_output_schema, .. }) =
+            exposed
         else {
             return;
         };
@@ -174,18 +149,14 @@ impl Scan<'_, '_> {
             return;
         };
 
-        let mut modules: Vec<_> = program
-            .ancestors(module)
-            .take_while(|&id| id != program.register)
-            .collect();
+        let mut modules: Vec<_> =
+            program.ancestors(module).take_while(|&id| id != program.register).collect();
         modules.reverse();
         let modules: Vec<_> = modules.into_iter().map(|id| program.module(id)).collect();
-        let private = modules
-            .iter()
-            .find(|it| !program.is_visible(it.visibility, program.register));
-        let fault = private
-            .and_then(|it| Some((&it.name, it.declaration.clone()?)))
-            .map(|(module, declaration)| {
+        let private =
+            modules.iter().find(|it| !program.is_visible(it.visibility, program.register));
+        let fault = private.and_then(|it| Some((&it.name, it.declaration.clone()?))).map(
+            |(module, declaration)| {
                 Diagnostic::error(format!(
                     "the {} `{}` is in a private module",
                     kind.noun(),
@@ -194,19 +165,14 @@ impl Scan<'_, '_> {
                 .at(declaration, "private")
                 .at(name.place.clone(), "so this cannot be registered")
                 .help(format!("write `pub mod {};`", mount::identifier(module)))
-            });
+            },
+        );
         let app_condition = app
             .as_ref()
             .and_then(|it| it.condition.clone())
             .filter(|it| Some(it) != condition.as_ref());
-        let conditions = modules
-            .iter()
-            .flat_map(|it| it.conditions.clone())
-            .chain(condition);
-        let names: Vec<_> = modules
-            .iter()
-            .map(|it| mount::identifier(&it.name))
-            .collect();
+        let conditions = modules.iter().flat_map(|it| it.conditions.clone()).chain(condition);
+        let names: Vec<_> = modules.iter().map(|it| mount::identifier(&it.name)).collect();
         self.model.definitions.push(Definition {
             kind,
             path_name,
@@ -241,33 +207,23 @@ impl Scan<'_, '_> {
         };
         let owner = program.module(owner);
         let Some(source) = &owner.source else { return };
-        let stem = if path.ends_with("mod.rs") {
-            path.parent().unwrap_or(&path)
-        } else {
-            &path
-        };
+        let stem = if path.ends_with("mod.rs") { path.parent().unwrap_or(&path) } else { &path };
         let name = mount::module_name(&stem.file_stem().unwrap_or_default().to_string_lossy());
         let is_found =
             name.is_ascii() && stem.with_extension("") == owner.location.folder.join(&name);
-        let base = owner
-            .location
-            .file
-            .as_deref()
-            .and_then(|file| file.parent());
+        let base = owner.location.file.as_deref().and_then(|file| file.parent());
         let relative = crate::project::relative(base.unwrap_or(&owner.location.folder), &path);
         let attribute = (!is_found).then(|| format!("#[path = {relative:?}]"));
         let item = format!("pub mod {};", mount::identifier(&name));
         let declaration: Vec<_> = attribute.into_iter().chain([item]).collect();
-        let fault = Diagnostic::error(format!(
-            "no module declares the file of this {}",
-            kind.noun()
-        ))
-        .at(exposed.place, "never compiled")
-        .note(format!(
-            "as in any crate, `{}` declares the files of its folder",
-            source.path
-        ))
-        .help(format!("add `{}` to it", declaration.join(" ")));
+        let fault =
+            Diagnostic::error(format!("no module declares the file of this {}", kind.noun()))
+                .at(exposed.place, "never compiled")
+                .note(format!(
+                    "as in any crate, `{}` declares the files of its folder",
+                    source.path
+                ))
+                .help(format!("add `{}` to it", declaration.join(" ")));
         self.model.undeclared.push(Undeclared {
             file: program.project.relative(&path),
             owner: source.path.clone(),

@@ -9,19 +9,9 @@ use crate::diagnostic::Diagnostic;
 /// Mounts the folder of one kind. `files` are its Rust files, relative to it.
 pub fn folder(program: &mut Program, kind: Kind, files: &[&str]) -> (ModuleId, Mount) {
     let folder = kind.folder(&program.project.config);
-    let entry = Entry {
-        has_file: false,
-        below: files.to_vec(),
-    };
+    let entry = Entry { has_file: false, below: files.to_vec() };
     let path = format!("../{folder}");
-    mount(
-        program,
-        program.register,
-        kind.plural().to_owned(),
-        folder,
-        &path,
-        entry,
-    )
+    mount(program, program.register, kind.plural().to_owned(), folder, &path, entry)
 }
 
 /// A name in a folder: `name.rs`, the folder `name/`, or both.
@@ -46,45 +36,21 @@ fn mount(
     let is_found = name == stem && name.is_ascii();
     let has_mod_rs = entry.below.contains(&"mod.rs");
     let (path, location) = if entry.has_file {
-        let locate = if is_found {
-            Location::below
-        } else {
-            Location::beside
-        };
+        let locate = if is_found { Location::below } else { Location::beside };
         (format!("{stem}.rs"), locate(root.join(format!("{at}.rs"))))
     } else if has_mod_rs {
-        (
-            format!("{stem}/mod.rs"),
-            Location::beside(root.join(at).join("mod.rs")),
-        )
+        (format!("{stem}/mod.rs"), Location::beside(root.join(at).join("mod.rs")))
     } else {
-        (
-            stem.to_owned(),
-            Location {
-                file: None,
-                folder: root.join(at),
-            },
-        )
+        (stem.to_owned(), Location { file: None, folder: root.join(at) })
     };
     if entry.has_file && has_mod_rs {
-        program.diagnostics.push(same_module(
-            &name,
-            format!("{at}.rs"),
-            format!("{at}/mod.rs"),
-        ));
+        program.diagnostics.push(same_module(&name, format!("{at}.rs"), format!("{at}/mod.rs")));
     }
     let is_generated = location.file.is_none();
     let id = program.mount(parent, &name, location);
     let children = is_generated.then(|| children(program, id, at, &entry.below));
     let is_empty = children.as_ref().is_some_and(Vec::is_empty);
-    (
-        id,
-        Mount {
-            name,
-            path: (!is_found && !is_empty).then_some(path),
-            children,
-        },
-    )
+    (id, Mount { name, path: (!is_found && !is_empty).then_some(path), children })
 }
 
 fn children(program: &mut Program, parent: ModuleId, at: &str, files: &[&str]) -> Vec<Mount> {
@@ -92,12 +58,7 @@ fn children(program: &mut Program, parent: ModuleId, at: &str, files: &[&str]) -
     for file in files {
         match file.split_once('/') {
             Some((folder, rest)) => entries.entry(folder).or_default().below.push(rest),
-            None => {
-                entries
-                    .entry(&file[..file.len() - ".rs".len()])
-                    .or_default()
-                    .has_file = true
-            }
+            None => entries.entry(&file[..file.len() - ".rs".len()]).or_default().has_file = true,
         }
     }
     let mut mounts = BTreeMap::<String, (String, Mount)>::new();
@@ -106,9 +67,7 @@ fn children(program: &mut Program, parent: ModuleId, at: &str, files: &[&str]) -
         let at = format!("{at}/{stem}");
         let shown = format!("{at}{}", if entry.has_file { ".rs" } else { "/" });
         if let Some((first, _)) = mounts.get(&name) {
-            program
-                .diagnostics
-                .push(same_module(&name, first.clone(), shown.clone()));
+            program.diagnostics.push(same_module(&name, first.clone(), shown.clone()));
         }
         let (_, mount) = mount(program, parent, name.clone(), &at, stem, entry);
         mounts.insert(name, (shown, mount));
@@ -119,11 +78,7 @@ fn children(program: &mut Program, parent: ModuleId, at: &str, files: &[&str]) -
 /// The identifier for a file or folder, without the `r#` that a keyword needs.
 pub fn module_name(stem: &str) -> String {
     let fit = |character| {
-        if unicode_ident::is_xid_continue(character) {
-            character
-        } else {
-            '_'
-        }
+        if unicode_ident::is_xid_continue(character) { character } else { '_' }
     };
     let mut name: String = stem.chars().map(fit).collect();
     if !name.starts_with(|first| first == '_' || unicode_ident::is_xid_start(first)) {
@@ -142,10 +97,8 @@ pub fn identifier(name: &str) -> String {
 }
 
 fn same_module(name: &str, first: String, second: String) -> Diagnostic {
-    Diagnostic::error(format!(
-        "`{first}` and `{second}` would both be the module `{name}`"
-    ))
-    .in_file(first)
-    .in_file(second)
-    .help("rename one of them")
+    Diagnostic::error(format!("`{first}` and `{second}` would both be the module `{name}`"))
+        .in_file(first)
+        .in_file(second)
+        .help("rename one of them")
 }

@@ -13,10 +13,7 @@ pub fn files(project: &Project, folder: &str, diagnostics: &mut Vec<Diagnostic>)
     let root = project.root.join(folder);
     let mut files = Vec::new();
     let walk = WalkDir::new(&root).follow_links(true).min_depth(1);
-    for entry in walk
-        .into_iter()
-        .filter_entry(|entry| !is_passed_over(entry))
-    {
+    for entry in walk.into_iter().filter_entry(|entry| !is_passed_over(entry)) {
         let entry = match entry {
             Ok(entry) => entry,
             Err(error) => {
@@ -37,10 +34,7 @@ pub fn files(project: &Project, folder: &str, diagnostics: &mut Vec<Diagnostic>)
             continue;
         }
         let path = crate::project::relative(&root, entry.path());
-        let is_text = entry
-            .path()
-            .strip_prefix(&root)
-            .is_ok_and(|path| path.to_str().is_some());
+        let is_text = entry.path().strip_prefix(&root).is_ok_and(|path| path.to_str().is_some());
         if is_text && !path.contains(|it: char| it.is_control() || it == '\\') {
             files.push(path);
         } else {
@@ -69,7 +63,5 @@ fn is_passed_over(entry: &DirEntry) -> bool {
 fn leads_up(link: &Path) -> bool {
     let real = |path: &Path| path.canonicalize().ok();
     let (target, folder) = (real(link), link.parent().and_then(real));
-    target
-        .zip(folder)
-        .is_some_and(|(target, folder)| folder.starts_with(target))
+    target.zip(folder).is_some_and(|(target, folder)| folder.starts_with(target))
 }

@@ -74,45 +74,32 @@ fn claim(project: &Project, folder: &Path, plan: &mut Plan) -> Result<()> {
         Ok(stored) if stored < ours => plan.notices.push(format!("the runtimes in `{name}` from {stored} to {ours}")),
         _ => {}
     }
-    plan.files
-        .add(folder.join(VERSION_FILE), format!("{VERSION}\n"));
+    plan.files.add(folder.join(VERSION_FILE), format!("{VERSION}\n"));
     plan.files.add(folder.join(".gitignore"), "/apps/\n");
-    plan.files
-        .add(folder.join(".gitattributes"), "* linguist-generated\n");
+    plan.files.add(folder.join(".gitattributes"), "* linguist-generated\n");
     Ok(())
 }
 
 fn add_client(project: &Project, plan: &mut Plan) -> Result<()> {
     let (output, config) = (project.output_folder(), &project.config);
     for file in assets::files_in(&assets::CLIENT) {
-        plan.files
-            .add(output.join("client").join(file.path()), file.contents());
+        plan.files.add(output.join("client").join(file.path()), file.contents());
     }
     let values = json!({ "ui": config.ui, "bridge": config.bridge, "tools": config.tools });
-    plan.files.add(
-        output.join("tsconfig.json"),
-        assets::render("ui/tsconfig.json.tera", &values)?,
-    );
+    plan.files.add(output.join("tsconfig.json"), assets::render("ui/tsconfig.json.tera", &values)?);
     Ok(())
 }
 
 fn add_build_check(project: &Project, survey: Survey, plan: &mut Plan) {
-    let mut lines = vec![format!(
-        "# Written by `chapplin gen`, and read by {OUTPUT_FOLDER}/check.rs."
-    )];
+    let mut lines =
+        vec![format!("# Written by `chapplin gen`, and read by {OUTPUT_FOLDER}/check.rs.")];
     lines.extend(survey.0);
     let with_views = plan.model.definitions.iter().filter(|it| it.view.is_some());
     lines.extend(with_views.map(|tool| format!("view\t{}", tool.path_name)));
-    plan.files.add(
-        project.root.join(build_check::RECORD),
-        lines.join("\n") + "\n",
-    );
+    plan.files.add(project.root.join(build_check::RECORD), lines.join("\n") + "\n");
 
     // `include!` takes no inner doc comments.
     let check = include_str!("build_check.rs").replace("//!", "//");
     let header = "// Written by `chapplin gen`. Do not edit.\n//\n";
-    plan.files.add(
-        project.output_folder().join("check.rs"),
-        header.to_owned() + &check,
-    );
+    plan.files.add(project.output_folder().join("check.rs"), header.to_owned() + &check);
 }

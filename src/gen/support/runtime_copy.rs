@@ -18,12 +18,7 @@ pub fn folder(project: &Project) -> Result<Option<PathBuf>> {
     let Some(manifest) = Manifest::read(&project.root, &project.root)? else {
         return Ok(None);
     };
-    let is_ours = |path: &PathBuf| {
-        project
-            .root
-            .ancestors()
-            .any(|above| *path == location(above))
-    };
+    let is_ours = |path: &PathBuf| project.root.ancestors().any(|above| *path == location(above));
     Ok(manifest.path_dependency("chapplin")?.filter(is_ours))
 }
 
@@ -36,10 +31,7 @@ pub fn add(folder: &Path, files: &mut Files) -> Result<()> {
         files.add(folder.join("src").join(file.path()), file.contents());
     }
     files.add(folder.join("Cargo.toml"), manifest()?);
-    files.add(
-        folder.join("rustfmt.toml"),
-        "disable_all_formatting = true\n",
-    );
+    files.add(folder.join("rustfmt.toml"), "disable_all_formatting = true\n");
     files.own(folder.to_owned());
     Ok(())
 }
@@ -49,19 +41,14 @@ pub fn add(folder: &Path, files: &mut Files) -> Result<()> {
 fn manifest() -> Result<String> {
     let ours: Table = toml::from_str(include_str!("../../../Cargo.toml"))?;
     let table = |table: &Table, key: &str| {
-        table
-            .get(key)
-            .and_then(Value::as_table)
-            .cloned()
-            .unwrap_or_default()
+        table.get(key).and_then(Value::as_table).cloned().unwrap_or_default()
     };
 
     let mut features = table(&ours, "features");
     features.retain(|name, _| name != "cli" && name != "default");
     let entries = features.values().filter_map(Value::as_array).flatten();
-    let optional: BTreeSet<&str> = entries
-        .filter_map(|entry| entry.as_str()?.strip_prefix("dep:"))
-        .collect();
+    let optional: BTreeSet<&str> =
+        entries.filter_map(|entry| entry.as_str()?.strip_prefix("dep:")).collect();
     let dependencies = |owner: &Table| {
         let mut all = table(owner, "dependencies");
         all.retain(|name, entry| entry.get("optional").is_none() || optional.contains(name));
@@ -72,10 +59,7 @@ fn manifest() -> Result<String> {
         section("features", &features) + &section("dependencies", &dependencies(&ours));
     for (platform, target) in table(&ours, "target") {
         let target = target.as_table().context("`target` holds tables")?;
-        sections += &section(
-            &format!("target.'{platform}'.dependencies"),
-            &dependencies(target),
-        );
+        sections += &section(&format!("target.'{platform}'.dependencies"), &dependencies(target));
     }
     let values = json!({
         "version": env!("CARGO_PKG_VERSION"),
@@ -90,11 +74,7 @@ fn section(title: &str, entries: &Table) -> String {
     for (name, value) in sorted(entries) {
         let _ = writeln!(text, "{name} = {}", inline(value));
     }
-    if text.is_empty() {
-        text
-    } else {
-        format!("\n[{title}]\n{text}")
-    }
+    if text.is_empty() { text } else { format!("\n[{title}]\n{text}") }
 }
 
 fn sorted(table: &Table) -> Vec<(&String, &Value)> {
@@ -109,9 +89,8 @@ fn inline(value: &Value) -> String {
             table["version"].to_string()
         }
         Value::Table(table) => {
-            let fields = sorted(table)
-                .into_iter()
-                .map(|(key, value)| format!("{key} = {}", inline(value)));
+            let fields =
+                sorted(table).into_iter().map(|(key, value)| format!("{key} = {}", inline(value)));
             format!("{{ {} }}", fields.collect::<Vec<_>>().join(", "))
         }
         Value::Array(items) => {

@@ -12,15 +12,8 @@ use crate::codegen::rust::string_literal;
 
 /// The type that `#[schemars(with = "…")]` gives.
 pub fn declared_type(attributes: &[Attribute]) -> Option<syn::Type> {
-    match &option(attributes, "schemars", "with")?
-        .require_name_value()
-        .ok()?
-        .value
-    {
-        syn::Expr::Lit(syn::ExprLit {
-            lit: syn::Lit::Str(text),
-            ..
-        }) => text.parse().ok(),
+    match &option(attributes, "schemars", "with")?.require_name_value().ok()?.value {
+        syn::Expr::Lit(syn::ExprLit { lit: syn::Lit::Str(text), .. }) => text.parse().ok(),
         _ => None,
     }
 }
@@ -37,22 +30,17 @@ fn option(attributes: &[Attribute], attribute: &str, name: &str) -> Option<syn::
     // Few have the option, and looking at tokens is far quicker than parsing them.
     let is_name = |it| matches!(it, TokenTree::Ident(it) if it == name);
     let lists = lists.filter(|it| {
-        it.meta
-            .require_list()
-            .is_ok_and(|it| it.tokens.clone().into_iter().any(is_name))
+        it.meta.require_list().is_ok_and(|it| it.tokens.clone().into_iter().any(is_name))
     });
-    let mut options = lists
-        .filter_map(|it| it.parse_args_with(parse).ok())
-        .flatten();
+    let mut options = lists.filter_map(|it| it.parse_args_with(parse).ok()).flatten();
     options.find(|it| it.path().is_ident(name))
 }
 
 /// The doc comments, without their common indentation.
 pub fn docs(attributes: &[Attribute]) -> String {
     let texts = attributes.iter().filter(|it| it.path().is_ident("doc"));
-    let texts: Vec<_> = texts
-        .filter_map(|it| string_literal(&it.meta.require_name_value().ok()?.value))
-        .collect();
+    let texts: Vec<_> =
+        texts.filter_map(|it| string_literal(&it.meta.require_name_value().ok()?.value)).collect();
     let lines = texts.iter().flat_map(|text| {
         // The lines of a `/** */` comment often start with a star.
         let is_starred = text.contains('\n')
@@ -61,11 +49,7 @@ pub fn docs(attributes: &[Attribute]) -> String {
                 .skip(1)
                 .all(|it| it.trim().is_empty() || it.trim_start().starts_with('*'));
         text.split('\n').map(move |line| {
-            line.trim_start()
-                .strip_prefix('*')
-                .filter(|_| is_starred)
-                .unwrap_or(line)
-                .trim_end()
+            line.trim_start().strip_prefix('*').filter(|_| is_starred).unwrap_or(line).trim_end()
         })
     });
     let lines: Vec<_> = lines.collect();
@@ -74,19 +58,12 @@ pub fn docs(attributes: &[Attribute]) -> String {
         .filter(|it| !it.is_empty())
         .map(|it| it.len() - it.trim_start_matches(' ').len());
     let indent = indents.min().unwrap_or(0);
-    let lines: Vec<_> = lines
-        .iter()
-        .map(|line| line.get(indent..).unwrap_or_default())
-        .collect();
+    let lines: Vec<_> = lines.iter().map(|line| line.get(indent..).unwrap_or_default()).collect();
     lines.join("\n").trim_matches('\n').to_owned()
 }
 
 pub fn is_named(attribute: &Attribute, name: &str) -> bool {
-    attribute
-        .path()
-        .segments
-        .last()
-        .is_some_and(|it| it.ident == name)
+    attribute.path().segments.last().is_some_and(|it| it.ident == name)
 }
 
 /// Does what rustc does before a derive runs: expands `cfg_attr`, and drops what `cfg` turns off.
@@ -95,14 +72,9 @@ pub fn configure<'a>(
     features: &BTreeSet<String>,
 ) -> Cow<'a, syn::DeriveInput> {
     let is_conditional = |attributes: &[Attribute]| {
-        attributes
-            .iter()
-            .any(|it| it.path().is_ident("cfg") || it.path().is_ident("cfg_attr"))
+        attributes.iter().any(|it| it.path().is_ident("cfg") || it.path().is_ident("cfg_attr"))
     };
-    if !members(item)
-        .iter()
-        .any(|(_, attributes)| is_conditional(attributes))
-    {
+    if !members(item).iter().any(|(_, attributes)| is_conditional(attributes)) {
         return Cow::Borrowed(item);
     }
     let mut item = item.clone();
@@ -126,12 +98,10 @@ pub fn configure<'a>(
     match &mut item.data {
         syn::Data::Struct(data) => configure_fields(&mut data.fields),
         syn::Data::Enum(data) => {
-            let kept = std::mem::take(&mut data.variants)
-                .into_iter()
-                .filter_map(|mut variant| {
-                    configure_fields(&mut variant.fields);
-                    (cfg::apply(&mut variant.attrs, features) < Presence::Off).then_some(variant)
-                });
+            let kept = std::mem::take(&mut data.variants).into_iter().filter_map(|mut variant| {
+                configure_fields(&mut variant.fields);
+                (cfg::apply(&mut variant.attrs, features) < Presence::Off).then_some(variant)
+            });
             data.variants = kept.collect();
         }
         syn::Data::Union(_) => {}

@@ -21,10 +21,7 @@ impl Types<'_, '_> {
         let Type::Data(item, arguments) = self.get(ty).clone() else {
             return Shape::Unknown;
         };
-        let site = &Site {
-            context: self.context_of(ty, item, &arguments),
-            direction,
-        };
+        let site = &Site { context: self.context_of(ty, item, &arguments), direction };
         match &*self.reading(item, direction) {
             Reading::Plain(shape) => shape.clone(),
             Reading::Unknown(warning) => self.unknown(*warning),
@@ -40,12 +37,11 @@ impl Types<'_, '_> {
                 });
                 self.fields(site, fields, tag)
             }
-            Reading::Derived(Container::Enum(variants)) => {
-                Shape::union(variants.iter().map(|it| Alternative {
-                    docs: it.docs.clone(),
-                    shape: self.variant(site, it),
-                }))
-            }
+            Reading::Derived(Container::Enum(variants)) => Shape::union(
+                variants
+                    .iter()
+                    .map(|it| Alternative { docs: it.docs.clone(), shape: self.variant(site, it) }),
+            ),
         }
     }
 
@@ -61,11 +57,7 @@ impl Types<'_, '_> {
 
     fn variant(&mut self, site: &Site, variant: &Variant) -> Shape {
         let names = || variant.names.iter().map(String::as_str);
-        let name = if variant.is_other {
-            Shape::String
-        } else {
-            Shape::literals(names())
-        };
+        let name = if variant.is_other { Shape::String } else { Shape::literals(names()) };
         let custom = self.custom(site, &variant.custom);
         if let (Tagging::Internal { tag }, Fields::Named(_), None) =
             (&variant.tagging, &variant.fields, &custom)
@@ -92,10 +84,7 @@ impl Types<'_, '_> {
             }
             (Tagging::Adjacent { tag, content }, Some((shape, optional))) => Shape::Object(vec![
                 Property::required(tag, name),
-                Property {
-                    optional,
-                    ..Property::required(content, shape)
-                },
+                Property { optional, ..Property::required(content, shape) },
             ]),
         }
     }
@@ -110,15 +99,10 @@ impl Types<'_, '_> {
     }
 
     fn tuple(&mut self, site: &Site, fields: &[Field]) -> Shape {
-        let elements: Vec<_> = fields
-            .iter()
-            .map(|it| self.field(site, it, it.skips_none).0)
-            .collect();
+        let elements: Vec<_> =
+            fields.iter().map(|it| self.field(site, it, it.skips_none).0).collect();
         if site.direction == Direction::Input {
-            let required = fields
-                .iter()
-                .rposition(|it| !it.is_optional)
-                .map_or(0, |last| last + 1);
+            let required = fields.iter().rposition(|it| !it.is_optional).map_or(0, |last| last + 1);
             return Shape::Tuple(elements, required);
         }
         if fields.iter().filter(|it| it.is_optional).count() > MAX_SKIPPABLE {
@@ -126,14 +110,8 @@ impl Types<'_, '_> {
         }
         let mut choices = vec![Vec::new()];
         for (field, element) in fields.iter().zip(elements) {
-            let without = if field.is_optional {
-                choices.clone()
-            } else {
-                Vec::new()
-            };
-            choices
-                .iter_mut()
-                .for_each(|choice| choice.push(element.clone()));
+            let without = if field.is_optional { choices.clone() } else { Vec::new() };
+            choices.iter_mut().for_each(|choice| choice.push(element.clone()));
             choices.extend(without);
         }
         Shape::any_of(choices.into_iter().map(Shape::tuple))
@@ -145,11 +123,7 @@ impl Types<'_, '_> {
         for field in fields {
             let (shape, may_be_missing) = self.field(site, field, field.skips_none);
             if field.is_flattened {
-                parts.push(if field.is_optional {
-                    shape.or_null()
-                } else {
-                    shape
-                });
+                parts.push(if field.is_optional { shape.or_null() } else { shape });
                 continue;
             }
             let optional = field.is_optional || may_be_missing;

@@ -31,20 +31,17 @@ impl Types<'_, '_> {
         let ItemKind::Data(data) = &item.kind else {
             return Rc::new(Reading::Unknown(None));
         };
-        let reading = self
-            .read(item.module, data, direction)
-            .unwrap_or_else(|(span, reason)| {
-                let path = self.program.path_of(id);
-                if let Some(declared) = super::attributes::declared_type(&data.attrs) {
-                    Reading::Derived(Container::Converted(Box::new(declared)))
-                } else if let Some(custom) = self.table.similar(&path, false) {
-                    Reading::Plain(Shape::Custom(custom))
-                } else {
-                    let warning =
-                        unknown_type(&path, self.program.place(item.module, span), &reason);
-                    Reading::Unknown(self.defer(warning))
-                }
-            });
+        let reading = self.read(item.module, data, direction).unwrap_or_else(|(span, reason)| {
+            let path = self.program.path_of(id);
+            if let Some(declared) = super::attributes::declared_type(&data.attrs) {
+                Reading::Derived(Container::Converted(Box::new(declared)))
+            } else if let Some(custom) = self.table.similar(&path, false) {
+                Reading::Plain(Shape::Custom(custom))
+            } else {
+                let warning = unknown_type(&path, self.program.place(item.module, span), &reason);
+                Reading::Unknown(self.defer(warning))
+            }
+        });
         let reading = Rc::new(reading);
         self.readings.insert((id, direction), Rc::clone(&reading));
         reading

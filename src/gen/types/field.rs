@@ -20,10 +20,7 @@ impl Types<'_, '_> {
         // `deserialize_with = "Option::deserialize"` is the idiom for a key that must be there.
         let function = field.custom.function.as_ref();
         let is_serdes_own = function.is_some_and(|it| {
-            matches!(
-                &*path_text(it),
-                "Option::deserialize" | "Deserialize::deserialize"
-            )
+            matches!(&*path_text(it), "Option::deserialize" | "Deserialize::deserialize")
         });
         if !is_serdes_own && let Some(shape) = self.custom(site, &field.custom) {
             return (shape, false);
@@ -52,18 +49,9 @@ impl Types<'_, '_> {
                 .last()
                 .is_some_and(|it| it.ident == "serialize" || it.ident == "deserialize");
         if is_module {
-            path.segments = path
-                .segments
-                .iter()
-                .take(path.segments.len() - 1)
-                .cloned()
-                .collect();
+            path.segments = path.segments.iter().take(path.segments.len() - 1).cloned().collect();
         }
-        let namespace = if is_module {
-            Namespace::Type
-        } else {
-            Namespace::Value
-        };
+        let namespace = if is_module { Namespace::Type } else { Namespace::Value };
         let target = self.program.resolve(site.context.scope, &path, namespace);
         let key = match &target {
             Some(Target::External(full)) => full.clone(),
@@ -72,10 +60,8 @@ impl Types<'_, '_> {
             None => path_text(&path),
         };
         let is_external = matches!(target, Some(Target::External(_)));
-        if let Some(custom) = self
-            .table
-            .exact(target.as_ref())
-            .or_else(|| self.table.similar(&key, is_external))
+        if let Some(custom) =
+            self.table.exact(target.as_ref()).or_else(|| self.table.similar(&key, is_external))
         {
             return Some(Shape::Custom(custom));
         }

@@ -14,18 +14,13 @@ pub fn finish(model: &mut Model, mut types: Vec<NamedType>) {
             *shape = flatten::finish(&types, shape, Direction::Output);
         }
     }
-    let shapes: Vec<_> = (0..types.len())
-        .map(|id| flatten::finish_named(&types, id))
-        .collect();
+    let shapes: Vec<_> = (0..types.len()).map(|id| flatten::finish_named(&types, id)).collect();
     for (named, shape) in types.iter_mut().zip(shapes) {
         named.shape = shape;
     }
 
     let twins = twins(&types);
-    for named in types
-        .iter_mut()
-        .filter(|it| it.direction == Direction::Output)
-    {
+    for named in types.iter_mut().filter(|it| it.direction == Direction::Output) {
         named.shape = redirect(&named.shape, &twins);
     }
     for definition in &mut model.definitions {
@@ -53,15 +48,8 @@ pub fn finish(model: &mut Model, mut types: Vec<NamedType>) {
 
 /// For each type that is written just as it is read, the id of its input from that of its output.
 fn twins(types: &[NamedType]) -> HashMap<usize, usize> {
-    let of = |direction| {
-        types
-            .iter()
-            .enumerate()
-            .filter(move |(_, it)| it.direction == direction)
-    };
-    let inputs: HashMap<_, _> = of(Direction::Input)
-        .map(|(id, it)| (it.identity, id))
-        .collect();
+    let of = |direction| types.iter().enumerate().filter(move |(_, it)| it.direction == direction);
+    let inputs: HashMap<_, _> = of(Direction::Input).map(|(id, it)| (it.identity, id)).collect();
     let mut twins: HashMap<_, _> = of(Direction::Output)
         .filter_map(|(id, it)| Some((id, *inputs.get(&it.identity)?)))
         .collect();
@@ -102,10 +90,8 @@ fn as_strings(types: &[NamedType], shape: &Shape) -> Shape {
     match shape {
         Shape::Named(id) => as_strings(types, &types[*id].shape),
         Shape::Object(properties) => {
-            let convert = |it: &Property| Property {
-                shape: as_string(types, &it.shape),
-                ..it.clone()
-            };
+            let convert =
+                |it: &Property| Property { shape: as_string(types, &it.shape), ..it.clone() };
             Shape::Object(properties.iter().map(convert).collect())
         }
         Shape::Map(key, value) => Shape::map((**key).clone(), as_string(types, value)),

@@ -16,13 +16,7 @@ pub fn finish_named(types: &[NamedType], id: usize) -> Shape {
 }
 
 pub fn finish(types: &[NamedType], shape: &Shape, direction: Direction) -> Shape {
-    Finisher {
-        types,
-        direction,
-        open: Vec::new(),
-        expanded: HashSet::new(),
-    }
-    .direct(shape)
+    Finisher { types, direction, open: Vec::new(), expanded: HashSet::new() }.direct(shape)
 }
 
 struct Finisher<'a> {
@@ -80,12 +74,7 @@ impl Finisher<'_> {
             && all(|it| matches!(it, Shape::Literal(_) | Shape::Object(_)))
         {
             // Of an enum, only the unit variants can be keys.
-            Shape::any_of(
-                leaves
-                    .into_iter()
-                    .filter(|it| matches!(it, Shape::Literal(_)))
-                    .cloned(),
-            )
+            Shape::any_of(leaves.into_iter().filter(|it| matches!(it, Shape::Literal(_))).cloned())
         } else {
             Shape::String
         }
@@ -101,10 +90,7 @@ impl Finisher<'_> {
             return Shape::NEVER;
         }
         for index in 0..parts.len() {
-            let others = parts
-                .iter()
-                .enumerate()
-                .filter(|(other, _)| *other != index);
+            let others = parts.iter().enumerate().filter(|(other, _)| *other != index);
             let others: Vec<_> = others.flat_map(|(_, it)| level(self.types, it)).collect();
             parts[index] = self.fit(&parts[index], &others);
         }
@@ -113,9 +99,7 @@ impl Finisher<'_> {
         for part in parts {
             match part {
                 Shape::Object(more)
-                    if !more
-                        .iter()
-                        .any(|new| properties.iter().any(|it| it.name == new.name)) =>
+                    if !more.iter().any(|new| properties.iter().any(|it| it.name == new.name)) =>
                 {
                     properties.extend(more)
                 }
@@ -163,10 +147,7 @@ impl Finisher<'_> {
     fn partial(&mut self, members: &Shape) -> Shape {
         match members {
             Shape::Object(properties) => {
-                let optional = |it: &Property| Property {
-                    optional: true,
-                    ..it.clone()
-                };
+                let optional = |it: &Property| Property { optional: true, ..it.clone() };
                 Shape::Object(properties.iter().map(optional).collect())
             }
             Shape::Named(id)
@@ -205,9 +186,8 @@ impl Finisher<'_> {
                     Shape::Map(_, value) => Some(&**value),
                     _ => None,
                 });
-                let values = std::iter::once(&**value)
-                    .chain(maps)
-                    .chain(properties().map(|it| &it.shape));
+                let values =
+                    std::iter::once(&**value).chain(maps).chain(properties().map(|it| &it.shape));
                 Shape::map(
                     Shape::String,
                     Shape::any_of(values.map(|it| finish(self.types, it, self.direction))),

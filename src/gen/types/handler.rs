@@ -27,19 +27,14 @@ impl Types<'_, '_> {
                 "the types of `{}` become `unknown`, as its handler cannot be found",
                 definition.mcp_name
             ))
-            .at(
-                self.place(&scope, name),
-                "no function of this name is in scope",
-            )
+            .at(self.place(&scope, name), "no function of this name is in scope")
             .help("define it in this package or in a path dependency, outside any macro");
             self.program.diagnostics.push(warning);
             return unknown;
         };
-        let (Some(syn::FnArg::Typed(parameter)), 2, syn::ReturnType::Type(_, returned)) = (
-            function.inputs.first(),
-            function.inputs.len(),
-            &function.output,
-        ) else {
+        let (Some(syn::FnArg::Typed(parameter)), 2, syn::ReturnType::Type(_, returned)) =
+            (function.inputs.first(), function.inputs.len(), &function.output)
+        else {
             let error = Diagnostic::error("a handler takes its input and a `Ctx`, and returns a `Result`")
                 .at(self.place(&context, &function), "")
                 .help(format!("write `async fn {}(input: Input, cx: Ctx) -> Result<…>`, with `_: ()` where there is no input", function.ident));
@@ -67,11 +62,7 @@ impl Types<'_, '_> {
             self.program.diagnostics.push(error);
         }
         if !is_tool {
-            return Signature {
-                input,
-                output: None,
-                meta: None,
-            };
+            return Signature { input, output: None, meta: None };
         }
 
         let returned = future_output(returned).unwrap_or(returned);
@@ -109,18 +100,11 @@ impl Types<'_, '_> {
                 "the meta of the tool `{}` must be a JSON object",
                 definition.mcp_name
             ))
-            .at(
-                self.place(&context, returned),
-                "its meta is never an object",
-            )
+            .at(self.place(&context, returned), "its meta is never an object")
             .help("make it a field of a struct: `_meta` holds values by name");
             self.program.diagnostics.push(error);
         }
-        Signature {
-            input,
-            output,
-            meta,
-        }
+        Signature { input, output, meta }
     }
 
     fn function(&mut self, scope: &Context, path: &syn::Path) -> Option<(Context, syn::Signature)> {
@@ -142,19 +126,12 @@ impl Types<'_, '_> {
         };
         let owner = syn::Path {
             leading_colon: None,
-            segments: path
-                .segments
-                .iter()
-                .take(path.segments.len() - 1)
-                .cloned()
-                .collect(),
+            segments: path.segments.iter().take(path.segments.len() - 1).cloned().collect(),
         };
         let owner = self.lower(scope, &syn::parse_quote!(#owner));
         let mut context = self.bind(module, &function.sig.generics, &arguments);
         // Which of the type's arguments the block's own parameters stand for is left to the compiler.
-        context
-            .parameters
-            .extend(self.bind(module, &block.generics, &[]).parameters);
+        context.parameters.extend(self.bind(module, &block.generics, &[]).parameters);
         context.parameters.push(("Self".into(), owner));
         Some((context, function.sig))
     }
@@ -212,11 +189,7 @@ impl Types<'_, '_> {
             Shape::Unknown => !is_value,
             _ => false,
         };
-        Some(if travels_bare {
-            shape
-        } else {
-            Shape::object([("result", shape)])
-        })
+        Some(if travels_bare { shape } else { Shape::object([("result", shape)]) })
     }
 
     fn is_enum(&self, named: usize) -> bool {

@@ -135,23 +135,16 @@ fn standard_generic(path: &str, name: &str) -> Option<Known> {
 
 /// What a well-known module or function for `#[serde(with)]` reads or writes.
 pub fn serializer(path: &str) -> Option<Shape> {
-    let segments: Vec<_> = path
-        .split("::")
-        .filter(|it| !matches!(*it, "serialize" | "deserialize"))
-        .collect();
+    let segments: Vec<_> =
+        path.split("::").filter(|it| !matches!(*it, "serialize" | "deserialize")).collect();
     let shape = match segments[..] {
         ["chrono", .., "serde", name] if name.starts_with("ts_") => Shape::Number,
         ["time", "serde", "rfc3339" | "rfc2822" | "iso8601", ..] => Shape::String,
         ["time", "serde", "timestamp", ..] => Shape::Number,
         ["jiff", "fmt", "serde", "timestamp", ..] => Shape::Number,
-        [
-            "jiff",
-            "fmt",
-            "serde",
-            "duration" | "unsigned_duration" | "span",
-            "friendly",
-            ..,
-        ] => Shape::String,
+        ["jiff", "fmt", "serde", "duration" | "unsigned_duration" | "span", "friendly", ..] => {
+            Shape::String
+        }
         ["jiff", "fmt", "serde", "tz", ..] => Shape::String,
         ["uuid", "serde", "simple" | "braced" | "urn" | "hyphenated"] => Shape::String,
         ["uuid", "serde", "compact"] => Shape::tuple(vec![Shape::Number; 16]),
@@ -164,9 +157,5 @@ pub fn serializer(path: &str) -> Option<Shape> {
         _ => return None,
     };
     let last = segments.last()?;
-    Some(if last.ends_with("option") || *last == "optional" {
-        shape.or_null()
-    } else {
-        shape
-    })
+    Some(if last.ends_with("option") || *last == "optional" { shape.or_null() } else { shape })
 }

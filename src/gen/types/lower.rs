@@ -45,18 +45,12 @@ pub struct Context {
 
 impl Context {
     pub fn new(scope: ModuleId) -> Self {
-        Self {
-            scope,
-            parameters: Vec::new(),
-        }
+        Self { scope, parameters: Vec::new() }
     }
 
     fn parameter(&self, path: &syn::Path) -> Option<TypeId> {
         let name = name_of(path.get_ident()?);
-        self.parameters
-            .iter()
-            .find(|(it, _)| *it == name)
-            .map(|&(_, id)| id)
+        self.parameters.iter().find(|(it, _)| *it == name).map(|&(_, id)| id)
     }
 }
 
@@ -75,8 +69,7 @@ impl Types<'_, '_> {
                 let most = MAX_TUPLE_PARTS / self.parts(element);
                 Type::List(
                     element,
-                    self.constant(context, &it.len)
-                        .filter(|&length| length <= most),
+                    self.constant(context, &it.len).filter(|&length| length <= most),
                 )
             }
             syn::Type::Path(it) if it.qself.is_none() => match context.parameter(&it.path) {
@@ -126,12 +119,8 @@ impl Types<'_, '_> {
                 _ => {}
             },
             Some(Target::External(full)) => {
-                if known::lookup(
-                    &full,
-                    Direction::Output,
-                    &self.program.packages.external_features,
-                )
-                .is_some()
+                if known::lookup(&full, Direction::Output, &self.program.packages.external_features)
+                    .is_some()
                 {
                     return Type::External(full, arguments, None);
                 }
@@ -201,11 +190,8 @@ impl Types<'_, '_> {
                     let (Type::Unknown(_), syn::Type::Path(it)) = (self.get(id), ty) else {
                         return Some(id);
                     };
-                    let name = syn::ExprPath {
-                        attrs: Vec::new(),
-                        qself: None,
-                        path: it.path.clone(),
-                    };
+                    let name =
+                        syn::ExprPath { attrs: Vec::new(), qself: None, path: it.path.clone() };
                     let Some(value) = self.constant(context, &syn::Expr::Path(name)) else {
                         return Some(id);
                     };
@@ -241,10 +227,9 @@ impl Types<'_, '_> {
                         self.intern(Type::Constant(value), 1)
                     }),
                 ),
-                syn::GenericParam::Type(it) => (
-                    &it.ident,
-                    given.unwrap_or_else(|| self.default_argument(&context, it)),
-                ),
+                syn::GenericParam::Type(it) => {
+                    (&it.ident, given.unwrap_or_else(|| self.default_argument(&context, it)))
+                }
             };
             context.parameters.push((name_of(name), id));
         }

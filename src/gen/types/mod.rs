@@ -78,11 +78,7 @@ impl Types<'_, '_> {
         let shape = self.shape(ty, direction);
         let start = self.named.len();
         while let Some(id) = self.pending.pop().filter(|_| !self.gave_up) {
-            let NamedType {
-                identity,
-                direction,
-                ..
-            } = self.named[id];
+            let NamedType { identity, direction, .. } = self.named[id];
             self.named[id].shape = match *self.get(TypeId(identity)) {
                 Type::Alias(_, meaning) => self.shape(meaning, direction),
                 _ => self.data_shape(TypeId(identity), direction),
@@ -108,12 +104,9 @@ impl Types<'_, '_> {
                 Shape::Named(self.name(ty, item, direction))
             }
             Type::Tuple(elements) if elements.is_empty() => Shape::Null,
-            Type::Tuple(elements) => Shape::tuple(
-                elements
-                    .iter()
-                    .map(|&it| self.shape(it, direction))
-                    .collect(),
-            ),
+            Type::Tuple(elements) => {
+                Shape::tuple(elements.iter().map(|&it| self.shape(it, direction)).collect())
+            }
             Type::List(element, Some(length)) => {
                 Shape::tuple(vec![self.shape(element, direction); length])
             }
@@ -181,24 +174,20 @@ impl Types<'_, '_> {
         let (name, arguments) = match self.get(ty) {
             Type::Data(item, arguments) => (of_item(*item), &arguments[..]),
             Type::Alias(item, _) => (of_item(*item), &[][..]),
-            Type::External(path, arguments, _) => (
-                path.rsplit("::").next().unwrap_or_default().to_owned(),
-                &arguments[..],
-            ),
-            Type::Tuple(elements) => (
-                (if elements.is_empty() { "Unit" } else { "Tuple" }).to_owned(),
-                &elements[..],
-            ),
+            Type::External(path, arguments, _) => {
+                (path.rsplit("::").next().unwrap_or_default().to_owned(), &arguments[..])
+            }
+            Type::Tuple(elements) => {
+                ((if elements.is_empty() { "Unit" } else { "Tuple" }).to_owned(), &elements[..])
+            }
             Type::List(element, _) => ("Array".to_owned(), std::slice::from_ref(element)),
             Type::Constant(Some(value)) => (value.to_string(), &[][..]),
             Type::Constant(None) | Type::Custom(_) | Type::Unknown(_) => {
                 ("Other".to_owned(), &[][..])
             }
         };
-        let arguments: Vec<_> = arguments
-            .iter()
-            .map(|&it| super::shape::capitalized(&self.title(it)))
-            .collect();
+        let arguments: Vec<_> =
+            arguments.iter().map(|&it| super::shape::capitalized(&self.title(it))).collect();
         match arguments.is_empty() {
             true => name,
             false => format!("{name}Of{}", arguments.join("And")),
@@ -238,9 +227,7 @@ impl Types<'_, '_> {
     }
 
     fn unknown(&mut self, warning: Option<usize>) -> Shape {
-        self.program
-            .diagnostics
-            .extend(warning.and_then(|it| self.warnings[it].take()));
+        self.program.diagnostics.extend(warning.and_then(|it| self.warnings[it].take()));
         Shape::Unknown
     }
 

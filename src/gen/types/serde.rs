@@ -25,24 +25,17 @@ pub fn read(
     let reader = Reader {
         reads: direction == Direction::Input,
         has_default: !attributes.default().is_none(),
-        skips_none: item
-            .attrs
-            .iter()
-            .any(|it| is_named(it, "skip_serializing_none")),
+        skips_none: item.attrs.iter().any(|it| is_named(it, "skip_serializing_none")),
     };
 
-    let converted = reader.pick(
-        attributes.type_from().or(attributes.type_try_from()),
-        attributes.type_into(),
-    );
+    let converted =
+        reader.pick(attributes.type_from().or(attributes.type_try_from()), attributes.type_into());
     if let Some(ty) = converted {
         return Ok(Container::Converted(Box::new(ty.clone())));
     }
     Ok(match &container.data {
         ast::Data::Enum(variants) => {
-            let variants = variants
-                .iter()
-                .filter_map(|it| reader.variant(it, attributes.tag()));
+            let variants = variants.iter().filter_map(|it| reader.variant(it, attributes.tag()));
             Container::Enum(variants.collect())
         }
         ast::Data::Struct(style, fields) => match fields.iter().find(|it| it.attrs.transparent()) {
@@ -51,16 +44,12 @@ pub fn read(
                 // Reading passes over the tag like any other key that it does not know.
                 let is_refused = reader.reads && attributes.deny_unknown_fields();
                 let tag = match attributes.tag() {
-                    attr::TagType::Internal { tag } if !is_refused => Some((
-                        tag.clone(),
-                        attributes.name().serialize_name().value.clone(),
-                    )),
+                    attr::TagType::Internal { tag } if !is_refused => {
+                        Some((tag.clone(), attributes.name().serialize_name().value.clone()))
+                    }
                     _ => None,
                 };
-                Container::Struct {
-                    fields: reader.fields(*style, fields),
-                    tag,
-                }
+                Container::Struct { fields: reader.fields(*style, fields), tag }
             }
         },
     })
@@ -82,10 +71,7 @@ fn parse(item: &syn::DeriveInput, direction: Direction) -> syn::Result<ast::Cont
 /// swapped for a probe, whose fate tells whether the rule would meet them.
 fn refuse_bad_camel_case(item: &syn::DeriveInput, direction: Direction) -> syn::Result<()> {
     fn is_risky(name: &syn::Ident) -> bool {
-        !name
-            .to_string()
-            .trim_start_matches('_')
-            .starts_with(|it: char| it.is_ascii())
+        !name.to_string().trim_start_matches('_').starts_with(|it: char| it.is_ascii())
     }
     fn probe(name: Option<&mut syn::Ident>, probe: &str) {
         if let Some(name) = name.filter(|it| is_risky(it)) {
@@ -103,31 +89,19 @@ fn refuse_bad_camel_case(item: &syn::DeriveInput, direction: Direction) -> syn::
         }
     }
 
-    if !members(item)
-        .iter()
-        .any(|(name, _)| name.is_some_and(is_risky))
-    {
+    if !members(item).iter().any(|(name, _)| name.is_some_and(is_risky)) {
         return Ok(());
     }
     let mut probed = item.clone();
     Swap.visit_data_mut(&mut probed.data);
     let container = parse(&probed, direction)?;
-    let mut names: Vec<_> = container
-        .data
-        .all_fields()
-        .map(|it| it.attrs.name())
-        .collect();
+    let mut names: Vec<_> = container.data.all_fields().map(|it| it.attrs.name()).collect();
     if let ast::Data::Enum(variants) = &container.data {
         names.extend(variants.iter().map(|it| it.attrs.name()));
     }
-    let mut names = names
-        .iter()
-        .flat_map(|it| [it.serialize_name(), it.deserialize_name()]);
+    let mut names = names.iter().flat_map(|it| [it.serialize_name(), it.deserialize_name()]);
     match names.find(|it| it.value == "probeName") {
-        Some(name) => Err(syn::Error::new(
-            name.span,
-            "serde cannot put this name in `camelCase`",
-        )),
+        Some(name) => Err(syn::Error::new(name.span, "serde cannot put this name in `camelCase`")),
         None => Ok(()),
     }
 }
@@ -146,20 +120,16 @@ impl Reader {
 
     fn variant(&self, variant: &ast::Variant, tagging: &attr::TagType) -> Option<Variant> {
         let attributes = &variant.attrs;
-        if self.pick(
-            attributes.skip_deserializing(),
-            attributes.skip_serializing(),
-        ) {
+        if self.pick(attributes.skip_deserializing(), attributes.skip_serializing()) {
             return None;
         }
         let tagging = match tagging {
             _ if attributes.untagged() => Tagging::None,
             attr::TagType::External => Tagging::External,
             attr::TagType::Internal { tag } => Tagging::Internal { tag: tag.clone() },
-            attr::TagType::Adjacent { tag, content } => Tagging::Adjacent {
-                tag: tag.clone(),
-                content: content.clone(),
-            },
+            attr::TagType::Adjacent { tag, content } => {
+                Tagging::Adjacent { tag: tag.clone(), content: content.clone() }
+            }
             attr::TagType::None => Tagging::None,
         };
         let function = self.pick(attributes.deserialize_with(), attributes.serialize_with());
@@ -180,13 +150,8 @@ impl Reader {
     }
 
     fn fields(&self, style: ast::Style, fields: &[ast::Field]) -> Fields {
-        let kept = || {
-            fields
-                .iter()
-                .filter(|it| !self.is_skipped(it))
-                .map(|it| self.field(it))
-                .collect()
-        };
+        let kept =
+            || fields.iter().filter(|it| !self.is_skipped(it)).map(|it| self.field(it)).collect();
         match style {
             ast::Style::Unit => Fields::Unit,
             ast::Style::Newtype => Fields::Newtype(Box::new(self.field(&fields[0]))),
@@ -196,19 +161,14 @@ impl Reader {
     }
 
     fn is_skipped(&self, field: &ast::Field) -> bool {
-        self.pick(
-            field.attrs.skip_deserializing(),
-            field.attrs.skip_serializing(),
-        )
+        self.pick(field.attrs.skip_deserializing(), field.attrs.skip_serializing())
     }
 
     fn field(&self, field: &ast::Field) -> Field {
         let (attributes, original) = (&field.attrs, &field.original.attrs);
         let find = |name| original.iter().find(|it| it.path().is_ident(name));
         let function = self.pick(attributes.deserialize_with(), attributes.serialize_with());
-        let function = function
-            .map(|it| &it.path)
-            .or(find("serde_as").map(Attribute::path));
+        let function = function.map(|it| &it.path).or(find("serde_as").map(Attribute::path));
         let ends_with =
             |path: &syn::Path, name| path.segments.last().is_some_and(|it| it.ident == name);
         let skips_none = match attributes.skip_serializing_if() {
@@ -225,10 +185,7 @@ impl Reader {
             names: self.names(attributes.name(), attributes.aliases()),
             docs: docs(original),
             ty: field.ty.clone(),
-            custom: Custom {
-                function: function.cloned(),
-                declared: declared_type(original),
-            },
+            custom: Custom { function: function.cloned(), declared: declared_type(original) },
             is_flattened: attributes.flatten(),
             is_optional: find("cfg").is_some()
                 || self.pick(has_default && !attributes.flatten(), may_skip),
@@ -239,9 +196,6 @@ impl Reader {
     fn names(&self, name: &MultiName, aliases: &BTreeSet<Name>) -> Vec<String> {
         let name = self.pick(name.deserialize_name(), name.serialize_name());
         let aliases = aliases.iter().filter(|alias| self.reads && *alias != name);
-        std::iter::once(name)
-            .chain(aliases)
-            .map(|it| it.value.clone())
-            .collect()
+        std::iter::once(name).chain(aliases).map(|it| it.value.clone()).collect()
     }
 }

@@ -14,34 +14,20 @@ struct Entry {
 impl Table {
     pub fn new(program: &mut Program) -> Self {
         let root = program.crate_root(program.register);
-        let entries = program
-            .project
-            .config
-            .types
-            .iter()
-            .map(|(key, typescript)| {
-                let path: Vec<_> = key
-                    .split("::")
-                    .map(|it| it.trim_start_matches("r#").to_owned())
-                    .collect();
-                let target = [Namespace::Type, Namespace::Value]
-                    .into_iter()
-                    .find_map(|it| program.resolve_names(root, &path, it));
-                Entry {
-                    path,
-                    target,
-                    typescript: typescript.trim().to_owned(),
-                }
-            });
+        let entries = program.project.config.types.iter().map(|(key, typescript)| {
+            let path: Vec<_> =
+                key.split("::").map(|it| it.trim_start_matches("r#").to_owned()).collect();
+            let target = [Namespace::Type, Namespace::Value]
+                .into_iter()
+                .find_map(|it| program.resolve_names(root, &path, it));
+            Entry { path, target, typescript: typescript.trim().to_owned() }
+        });
         Self(entries.collect())
     }
 
     /// The entry for exactly this thing. It overrides whatever the source says.
     pub fn exact(&self, target: Option<&Target>) -> Option<String> {
-        let entry = self
-            .0
-            .iter()
-            .find(|it| target.is_some() && it.target.as_ref() == target)?;
+        let entry = self.0.iter().find(|it| target.is_some() && it.target.as_ref() == target)?;
         Some(entry.typescript.clone())
     }
 
@@ -50,18 +36,10 @@ impl Table {
     /// A key fits if it ends as the path does, and names nothing else that can be seen. Where the path
     /// starts with a crate, any path to that name in that crate fits too.
     pub fn similar(&self, path: &str, starts_with_crate: bool) -> Option<String> {
-        let path: Vec<_> = path
-            .split("::")
-            .filter(|it| !matches!(*it, "self" | "super" | "crate"))
-            .collect();
+        let path: Vec<_> =
+            path.split("::").filter(|it| !matches!(*it, "self" | "super" | "crate")).collect();
         let shared = |entry: &Entry| {
-            entry
-                .path
-                .iter()
-                .rev()
-                .zip(path.iter().rev())
-                .take_while(|(a, b)| a == b)
-                .count()
+            entry.path.iter().rev().zip(path.iter().rev()).take_while(|(a, b)| a == b).count()
         };
         let fits = |entry: &&Entry| {
             let is_same_crate = starts_with_crate && entry.path[0] == path[0];
@@ -69,13 +47,6 @@ impl Table {
             let shared = shared(entry);
             shared > 0 && !is_other && (is_same_crate || shared == entry.path.len().min(path.len()))
         };
-        Some(
-            self.0
-                .iter()
-                .filter(fits)
-                .max_by_key(|it| shared(it))?
-                .typescript
-                .clone(),
-        )
+        Some(self.0.iter().filter(fits).max_by_key(|it| shared(it))?.typescript.clone())
     }
 }

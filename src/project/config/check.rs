@@ -27,11 +27,7 @@ pub fn check(source: &Arc<Source>, table: &DeTable) -> anyhow::Result<()> {
     let (top, dev) = (keys_of::<Config>(), keys_of::<Dev>());
     let mut problems = unknown_keys(table, top, (dev, "under `[dev]`"));
     if let Some(section) = section("dev") {
-        problems.extend(unknown_keys(
-            section,
-            dev,
-            (top, "above the first `[table]`"),
-        ));
+        problems.extend(unknown_keys(section, dev, (top, "above the first `[table]`")));
     }
     problems.extend(folders(table));
     problems.extend(section("types").into_iter().flat_map(types));
@@ -40,10 +36,7 @@ pub fn check(source: &Arc<Source>, table: &DeTable) -> anyhow::Result<()> {
     let place = |problem: &Problem| Place::new(source, problem.range.clone());
     match &problems[..] {
         [] => Ok(()),
-        [only] => Err(Diagnostic::error(&only.rule)
-            .at(place(only), "")
-            .help(&only.help)
-            .into()),
+        [only] => Err(Diagnostic::error(&only.rule).at(place(only), "").help(&only.help).into()),
         all => {
             let title = Diagnostic::error(format!("`{CONFIG_FILE}` has {} problems", all.len()));
             Err(all
@@ -58,9 +51,7 @@ pub fn check(source: &Arc<Source>, table: &DeTable) -> anyhow::Result<()> {
 
 /// `elsewhere` has the keys of the other table, and says where that is.
 fn unknown_keys(table: &DeTable, known: &[&str], elsewhere: (&[&str], &str)) -> Vec<Problem> {
-    let unknown = table
-        .keys()
-        .filter(|key| !known.contains(&key.get_ref().as_ref()));
+    let unknown = table.keys().filter(|key| !known.contains(&key.get_ref().as_ref()));
     let problem = |key: &toml::Spanned<std::borrow::Cow<str>>| {
         let name: &str = key.get_ref();
         let distance = |it: &&&str| strsim::damerau_levenshtein(&name.to_lowercase(), it);
@@ -74,11 +65,7 @@ fn unknown_keys(table: &DeTable, known: &[&str], elsewhere: (&[&str], &str)) -> 
             Some(nearest) => format!("did you mean `{nearest}`?"),
             None => format!("the keys here are `{}`", known.join("`, `")),
         };
-        Problem {
-            rule: format!("unknown key `{name}`"),
-            range: key.span(),
-            help,
-        }
+        Problem { rule: format!("unknown key `{name}`"), range: key.span(), help }
     };
     unknown.map(problem).collect()
 }
@@ -110,11 +97,7 @@ fn folders(table: &DeTable) -> Vec<Problem> {
             },
         };
         let help = format!("name a folder of its own in the project, such as `src/{key}`");
-        Some(Problem {
-            rule: format!("the folder of the {key} {rule}"),
-            range,
-            help,
-        })
+        Some(Problem { rule: format!("the folder of the {key} {rule}"), range, help })
     };
     folders.iter().filter_map(problem).collect()
 }

@@ -49,9 +49,7 @@ impl ApiKeys {
         }
         let digest = Sha256::digest(key).into();
         if self.0.iter().any(|(known, _)| *known == digest) {
-            return Err(ServerError::new(
-                "an API key is listed twice: give each caller its own",
-            ));
+            return Err(ServerError::new("an API key is listed twice: give each caller its own"));
         }
         self.0.push((digest, identity));
         Ok(self)

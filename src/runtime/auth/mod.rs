@@ -79,10 +79,7 @@ pub(crate) trait AnyVerifier: Send + Sync {
 
 impl<V: Verifier> AnyVerifier for V {
     fn check(&self, headers: &HeaderMap, uri: &Uri) -> BoxFuture<'_, Result<Identity, Refusal>> {
-        Box::pin(self.verify(Credentials {
-            headers: headers.clone(),
-            uri: uri.clone(),
-        }))
+        Box::pin(self.verify(Credentials { headers: headers.clone(), uri: uri.clone() }))
     }
 }
 
@@ -201,11 +198,7 @@ impl Refusal {
     }
 
     fn new(status: StatusCode, message: String) -> Self {
-        Self {
-            status,
-            message,
-            challenge: None,
-        }
+        Self { status, message, challenge: None }
     }
 
     /// Sets the `WWW-Authenticate` header.

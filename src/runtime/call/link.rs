@@ -88,12 +88,7 @@ impl Abilities {
             (capabilities["sampling"].is_object(), Self::SAMPLING),
             (capabilities["roots"].is_object(), Self::ROOTS),
         ];
-        Self(
-            all.iter()
-                .filter(|(declared, _)| *declared)
-                .map(|(_, ability)| ability.0)
-                .sum(),
-        )
+        Self(all.iter().filter(|(declared, _)| *declared).map(|(_, ability)| ability.0).sum())
     }
 
     pub fn has(self, ability: Self) -> bool {

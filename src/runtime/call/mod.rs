@@ -71,13 +71,7 @@ pub enum LogLevel {
 impl Ctx {
     /// The value of type `T` that was given to [`Server::state`](crate::Server::state).
     pub fn state<T: Send + Sync + 'static>(&self) -> Result<&T> {
-        match self
-            .0
-            .engine
-            .state
-            .get(&TypeId::of::<T>())
-            .and_then(|state| state.downcast_ref())
-        {
+        match self.0.engine.state.get(&TypeId::of::<T>()).and_then(|state| state.downcast_ref()) {
             Some(state) => Ok(state),
             None => Err(missing_state(type_name::<T>())),
         }
@@ -112,28 +106,15 @@ impl Ctx {
         if !message.is_empty() {
             params["message"] = message.into();
         }
-        self.0
-            .caller
-            .link
-            .notify("notifications/progress", params)
-            .await;
+        self.0.caller.link.notify("notifications/progress", params).await;
     }
 
     /// Sends text or JSON to the client's log, if the client wants that level. For the server's own
     /// log, use [`tracing`].
     pub async fn log(&self, level: LogLevel, data: impl Into<Value>) {
-        if self
-            .0
-            .caller
-            .log_level()
-            .is_some_and(|wanted| level >= wanted)
-        {
+        if self.0.caller.log_level().is_some_and(|wanted| level >= wanted) {
             let params = json!({ "level": level, "data": data.into() });
-            self.0
-                .caller
-                .link
-                .notify("notifications/message", params)
-                .await;
+            self.0.caller.link.notify("notifications/message", params).await;
         }
     }
 

@@ -68,9 +68,7 @@ impl Ctx {
     ) -> Result<Answer<T>> {
         let answer = self.form(key, message, Input::form(T::json_schema)).await?;
         let decode = |data| T::deserialize(Decoder(data));
-        answer
-            .try_map(decode)
-            .map_err(|fault| Error::invalid(fault.about("answer field")))
+        answer.try_map(decode).map_err(|fault| Error::invalid(fault.about("answer field")))
     }
 
     /// Asks the user to fill in a form with a written schema, such as one whose choices are found at
@@ -94,21 +92,13 @@ impl Ctx {
     pub async fn elicit_url(&self, key: &str, message: &str, url: &str) -> Result<Answer<()>> {
         let id = crate::random_token();
         let params = json!({ "mode": "url", "message": message, "url": url, "elicitationId": id });
-        self.ask(key, Abilities::URL, params, |result| {
-            read_action(result)?.try_map(|_| Ok(()))
-        })
-        .await
+        self.ask(key, Abilities::URL, params, |result| read_action(result)?.try_map(|_| Ok(())))
+            .await
     }
 
     /// Asks the client's model for a message. A string will do as the request.
     pub async fn sample(&self, key: &str, request: impl Into<Sampling>) -> Result<Sampled> {
-        self.ask(
-            key,
-            Abilities::SAMPLING,
-            request.into().into_params(),
-            Sampled::read,
-        )
-        .await
+        self.ask(key, Abilities::SAMPLING, request.into().into_params(), Sampled::read).await
     }
 
     /// Asks the client for its roots.
@@ -177,9 +167,7 @@ impl Ctx {
                 tokio::time::timeout(ANSWER_TIME, self.0.caller.link.request(method, params)).await;
             let result = result.unwrap_or_else(|_| Err("no answer came in time".into()));
             return result.and_then(|result| read(&result)).map_err(|why| {
-                Error::msg(format_args!(
-                    "the client gave no usable answer to `{key}`: {why}"
-                ))
+                Error::msg(format_args!("the client gave no usable answer to `{key}`: {why}"))
             });
         }
         let Some(rounds) = &self.0.rounds else {
@@ -202,21 +190,13 @@ impl Ctx {
     /// The protocol's method for a kind of question, if the client declared that kind.
     fn method_for(&self, kind: Abilities) -> Result<&'static str> {
         let (method, what, needed) = match kind {
-            Abilities::FORM => (
-                "elicitation/create",
-                "elicitation",
-                json!({ "elicitation": {} }),
-            ),
-            Abilities::URL => (
-                "elicitation/create",
-                "URL elicitation",
-                json!({ "elicitation": { "url": {} } }),
-            ),
-            Abilities::SAMPLING => (
-                "sampling/createMessage",
-                "sampling",
-                json!({ "sampling": {} }),
-            ),
+            Abilities::FORM => ("elicitation/create", "elicitation", json!({ "elicitation": {} })),
+            Abilities::URL => {
+                ("elicitation/create", "URL elicitation", json!({ "elicitation": { "url": {} } }))
+            }
+            Abilities::SAMPLING => {
+                ("sampling/createMessage", "sampling", json!({ "sampling": {} }))
+            }
             _ => ("roots/list", "roots", json!({ "roots": {} })),
         };
         if self.0.caller.abilities().has(kind) {

@@ -58,12 +58,7 @@ impl Rounds {
             })?;
             offered.extend(earlier);
         }
-        Ok(Self {
-            request,
-            offered,
-            round: Mutex::default(),
-            asked: Notify::new(),
-        })
+        Ok(Self { request, offered, round: Mutex::default(), asked: Notify::new() })
     }
 
     pub(super) fn offered(&self, key: &str) -> Option<&Value> {
@@ -71,9 +66,7 @@ impl Rounds {
     }
 
     pub(super) fn take(&self, key: &str, answer: &Value) {
-        lock(&self.round)
-            .taken
-            .insert(key.to_owned(), answer.clone());
+        lock(&self.round).taken.insert(key.to_owned(), answer.clone());
     }
 
     pub(super) fn ask(&self, key: &str, question: InputRequest) {
@@ -86,9 +79,7 @@ impl Rounds {
         self.asked.notified().await;
         let Round { taken, questions } = std::mem::take(&mut *lock(&self.round));
         let binding = binding(&self.request);
-        let options = SealOptions::new()
-            .associated_data(&binding)
-            .ttl(ANSWER_TIME);
+        let options = SealOptions::new().associated_data(&binding).ttl(ANSWER_TIME);
         let state = codec.seal_json_with(&taken, &options)?;
         Ok(InputRequiredResult::new(Some(questions), Some(state)))
     }

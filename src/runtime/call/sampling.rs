@@ -17,10 +17,7 @@ pub struct Sampling {
 impl Sampling {
     /// One message from the user, and a reply of at most 1,024 tokens.
     pub fn new(prompt: impl Into<Content>) -> Self {
-        Self {
-            messages: vec![PromptMessage::user(prompt)],
-            params: json!({ "maxTokens": 1024 }),
-        }
+        Self { messages: vec![PromptMessage::user(prompt)], params: json!({ "maxTokens": 1024 }) }
     }
 
     /// Adds a message: text, an image or a sound.
@@ -99,15 +96,8 @@ impl Sampled {
             Value::Array(blocks) => blocks.as_slice(),
             block => std::slice::from_ref(block),
         };
-        let content = blocks
-            .iter()
-            .map(|block| ContentBlock::deserialize(block).map(Content));
-        let content = content
-            .collect::<Result<_, _>>()
-            .map_err(|error| error.to_string())?;
-        Ok(Self {
-            content,
-            model: result["model"].as_str().unwrap_or_default().to_owned(),
-        })
+        let content = blocks.iter().map(|block| ContentBlock::deserialize(block).map(Content));
+        let content = content.collect::<Result<_, _>>().map_err(|error| error.to_string())?;
+        Ok(Self { content, model: result["model"].as_str().unwrap_or_default().to_owned() })
     }
 }

@@ -58,9 +58,7 @@ impl Completions {
 
     pub(super) fn check(&self, input: &Input) -> Result<(), String> {
         match self.0.iter().find(|(name, _)| input.field(name).is_none()) {
-            Some((name, _)) => Err(format!(
-                "completes `{name}`, which is no field of its input"
-            )),
+            Some((name, _)) => Err(format!("completes `{name}`, which is no field of its input")),
             None => Ok(()),
         }
     }

@@ -22,10 +22,7 @@ macro_rules! described {
 
             /// Adds an icon.
             pub fn icon(mut self, icon: impl Into<crate::Icon>) -> Self {
-                self.listing
-                    .icons
-                    .get_or_insert_default()
-                    .push(icon.into().0);
+                self.listing.icons.get_or_insert_default().push(icon.into().0);
                 self
             }
 
@@ -35,19 +32,14 @@ macro_rules! described {
                 key: impl Into<String>,
                 value: impl Into<serde_json::Value>,
             ) -> Self {
-                self.listing
-                    .meta
-                    .get_or_insert_default()
-                    .insert(key.into(), value.into());
+                self.listing.meta.get_or_insert_default().insert(key.into(), value.into());
                 self
             }
         }
 
         impl std::fmt::Debug for $builder {
             fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                f.debug_tuple(stringify!($builder))
-                    .field(&self.listing.name)
-                    .finish()
+                f.debug_tuple(stringify!($builder)).field(&self.listing.name).finish()
             }
         }
     };

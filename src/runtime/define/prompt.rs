@@ -39,12 +39,7 @@ described!(Prompt);
 impl Prompt {
     fn new(name: String, handler: Handler<Vec<PromptMessage>>, input_type: SchemaFn) -> Self {
         let listing = model::Prompt::new(name, None::<String>, None);
-        Self {
-            listing,
-            handler,
-            input_type,
-            completions: Completions::default(),
-        }
+        Self { listing, handler, input_type, completions: Completions::default() }
     }
 
     /// Suggests values for an argument while the user types. Enums and booleans need no callback.
@@ -62,12 +57,7 @@ impl Prompt {
     }
 
     pub(crate) fn build(self) -> Result<PromptEntry, String> {
-        let Self {
-            mut listing,
-            handler,
-            input_type,
-            completions,
-        } = self;
+        let Self { mut listing, handler, input_type, completions } = self;
         let about = |problem| format!("the prompt `{}` {problem}", listing.name);
         let input = Input::of(input_type, &|value| handler(value, None).err()).map_err(about)?;
         completions.check(&input).map_err(about)?;
@@ -79,12 +69,7 @@ impl Prompt {
             argument
         });
         listing.arguments = Some(arguments.collect());
-        Ok(PromptEntry {
-            listing,
-            handler,
-            input,
-            completions,
-        })
+        Ok(PromptEntry { listing, handler, input, completions })
     }
 }
 
@@ -101,8 +86,6 @@ impl PromptEntry {
         // Hosts send a field that the user left blank as an empty string.
         arguments.retain(|name, value| value != "" || self.input.requires(name));
         let input = self.input.accept(arguments).map_err(invalid_arguments)?;
-        (self.handler)(input, Some(cx))
-            .map_err(invalid_arguments)?
-            .await
+        (self.handler)(input, Some(cx)).map_err(invalid_arguments)?.await
     }
 }

@@ -24,11 +24,7 @@ pub struct Reply<Output = (), Meta = ()> {
 impl<Output, Meta> Reply<Output, Meta> {
     /// A reply with this output.
     pub fn new(output: Output) -> Self {
-        Self {
-            output,
-            content: Vec::new(),
-            meta: None,
-        }
+        Self { output, content: Vec::new(), meta: None }
     }
 
     /// Adds text. A reply with content of its own does not repeat its output as JSON text.
@@ -75,11 +71,7 @@ impl<T: Serialize + JsonSchema + 'static> ToolOutput for T {
     }
 
     fn erase(self) -> Result<RawReply> {
-        RawReply::new(
-            self.serialize(serde_json::value::Serializer),
-            Vec::new(),
-            None,
-        )
+        RawReply::new(self.serialize(serde_json::value::Serializer), Vec::new(), None)
     }
 }
 
@@ -118,14 +110,7 @@ impl OutputType {
             (Travels::Text, None)
         } else {
             let (schema, wrapped) = schema::output(schema);
-            (
-                if wrapped {
-                    Travels::Wrapped
-                } else {
-                    Travels::Object
-                },
-                Some(schema),
-            )
+            (if wrapped { Travels::Wrapped } else { Travels::Object }, Some(schema))
         }
     }
 }
@@ -152,11 +137,7 @@ impl RawReply {
                 return Err(Error::internal(rule.into()));
             }
         };
-        Ok(Self {
-            output: output?,
-            content,
-            meta,
-        })
+        Ok(Self { output: output?, content, meta })
     }
 
     pub(super) fn into_result(self, travels: Travels) -> Result<CallToolResult> {
@@ -168,10 +149,9 @@ impl RawReply {
             }
             (Travels::Text | Travels::Nothing, _) => None,
             (Travels::Object, output) => Some(output),
-            (Travels::Wrapped, output) => Some(Value::Object(Object::from_iter([(
-                "result".to_owned(),
-                output,
-            )]))),
+            (Travels::Wrapped, output) => {
+                Some(Value::Object(Object::from_iter([("result".to_owned(), output)])))
+            }
         };
         if let Some(structured) = &structured
             && content.is_empty()

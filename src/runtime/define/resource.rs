@@ -77,12 +77,7 @@ where
     E: Into<Error>,
     Fut: Future<Output = Result<O, E>> + Send + 'static,
 {
-    Resource::new(
-        name.into(),
-        uri.into(),
-        erase(handler, O::erase),
-        V::json_schema,
-    )
+    Resource::new(name.into(), uri.into(), erase(handler, O::erase), V::json_schema)
 }
 
 described!(Resource);
@@ -95,13 +90,7 @@ impl Resource {
         input_type: SchemaFn,
     ) -> Self {
         let listing = model::Resource::new(uri, name);
-        Self {
-            listing,
-            handler,
-            input_type,
-            completions: Completions::default(),
-            instances: None,
-        }
+        Self { listing, handler, input_type, completions: Completions::default(), instances: None }
     }
 
     /// Sets the MIME type of the list entry, and of contents that set none.
@@ -139,44 +128,26 @@ impl Resource {
     }
 
     pub(crate) fn build(self) -> Result<ResourceEntry, String> {
-        let Self {
-            listing,
-            handler,
-            input_type,
-            completions,
-            instances,
-        } = self;
+        let Self { listing, handler, input_type, completions, instances } = self;
         let uri = &listing.uri;
         let about = |problem| format!("the resource `{}` {problem}", listing.name);
         if !uri.contains(':') {
-            return Err(about(format!(
-                "needs a URI with a scheme, such as `app://{uri}`"
-            )));
+            return Err(about(format!("needs a URI with a scheme, such as `app://{uri}`")));
         }
-        let template = uri
-            .contains(['{', '}'])
-            .then(|| UriTemplate::parse(uri))
-            .transpose();
+        let template = uri.contains(['{', '}']).then(|| UriTemplate::parse(uri)).transpose();
         let template =
             template.map_err(|why| about(format!("has a broken URI template: {why}")))?;
         if template.is_none() && instances.is_some() {
-            return Err(about(format!(
-                "lists instances, but `{uri}` has no variables"
-            )));
+            return Err(about(format!("lists instances, but `{uri}` has no variables")));
         }
         let input = Input::of(input_type, &|value| handler(value, None).err()).map_err(about)?;
         completions.check(&input).map_err(about)?;
 
-        let given = template
-            .as_ref()
-            .map_or(&[][..], UriTemplate::path_variables);
-        if let Some((field, _)) = input
-            .fields()
-            .find(|(f, _)| input.requires(f) && !given.contains(f))
+        let given = template.as_ref().map_or(&[][..], UriTemplate::path_variables);
+        if let Some((field, _)) =
+            input.fields().find(|(f, _)| input.requires(f) && !given.contains(f))
         {
-            return Err(about(format!(
-                "requires `{field}`, but `{uri}` has no `{{{field}}}`"
-            )));
+            return Err(about(format!("requires `{field}`, but `{uri}` has no `{{{field}}}`")));
         }
         let mut variables = template.iter().flat_map(UriTemplate::variables);
         if input.fields().next().is_some()
@@ -187,14 +158,7 @@ impl Resource {
             )));
         }
         drop(variables);
-        Ok(ResourceEntry {
-            listing,
-            template,
-            handler,
-            input,
-            completions,
-            instances,
-        })
+        Ok(ResourceEntry { listing, template, handler, input, completions, instances })
     }
 }
 
@@ -229,30 +193,21 @@ impl ResourceEntry {
         let Some(instances) = &self.instances else {
             return Ok(Vec::new());
         };
-        let listings = instances(cx.clone())
-            .await?
-            .into_iter()
-            .map(|ResourceLink(mut listing)| {
-                listing.mime_type = listing.mime_type.or_else(|| self.listing.mime_type.clone());
-                listing
-            });
+        let listings = instances(cx.clone()).await?.into_iter().map(|ResourceLink(mut listing)| {
+            listing.mime_type = listing.mime_type.or_else(|| self.listing.mime_type.clone());
+            listing
+        });
         Ok(listings.collect())
     }
 
     pub async fn read(&self, uri: &str, variables: Object, cx: Ctx) -> Result<Vec<Contents>> {
         // A URI whose variables do not parse names nothing.
         let malformed = |fault: Fault| {
-            Error::not_found(format_args!(
-                "no resource is at {uri}: {}",
-                fault.about("variable")
-            ))
+            Error::not_found(format_args!("no resource is at {uri}: {}", fault.about("variable")))
         };
         let input = self.input.accept(variables).map_err(malformed)?;
         let contents = (self.handler)(input, Some(cx)).map_err(malformed)?.await?;
         let mime_type = self.listing.mime_type.as_deref();
-        Ok(contents
-            .into_iter()
-            .map(|contents| contents.or(uri, mime_type))
-            .collect())
+        Ok(contents.into_iter().map(|contents| contents.or(uri, mime_type)).collect())
     }
 }

@@ -52,12 +52,7 @@ where
     E: Into<Error>,
     Fut: Future<Output = Result<O, E>> + Send + 'static,
 {
-    Tool::new(
-        name.into(),
-        erase(handler, O::erase),
-        I::json_schema,
-        O::output_type(),
-    )
+    Tool::new(name.into(), erase(handler, O::erase), I::json_schema, O::output_type())
 }
 
 described!(Tool);
@@ -164,9 +159,7 @@ impl Tool {
             return Err("a tool has an empty name".into());
         }
         if name.len() > 128
-            || !name
-                .bytes()
-                .all(|c| c.is_ascii_alphanumeric() || b"_-.".contains(&c))
+            || !name.bytes().all(|c| c.is_ascii_alphanumeric() || b"_-.".contains(&c))
         {
             let rule = "has a name that hosts may refuse: use up to 128 of `A-Z a-z 0-9 _ - .`";
             warnings.push(about(rule.into()));
@@ -193,10 +186,8 @@ impl Tool {
                 ));
             }
         };
-        let output = output_schema
-            .as_ref()
-            .filter(|_| cfg!(debug_assertions))
-            .and_then(Checker::for_output);
+        let output =
+            output_schema.as_ref().filter(|_| cfg!(debug_assertions)).and_then(Checker::for_output);
         listing.output_schema = output_schema.map(Arc::new);
 
         if let Some(visibility) = self.visibility {
@@ -207,9 +198,7 @@ impl Tool {
                 "declares frame domains for its view, but some hosts refuse all frames".into(),
             ));
         }
-        let view = self
-            .view
-            .map(|(view, app)| Arc::new(ViewEntry::new(&listing, view, app)));
+        let view = self.view.map(|(view, app)| Arc::new(ViewEntry::new(&listing, view, app)));
         Ok(ToolEntry {
             mirrors_headers: mentions_header(&input.published),
             listing,
@@ -253,10 +242,7 @@ impl ToolEntry {
             let uri = Value::from(view.uri());
             set_ui(&mut listing, "resourceUri", uri.clone());
             // Hosts that predate the `ui` object read this key.
-            listing
-                .meta
-                .get_or_insert_default()
-                .insert("ui/resourceUri".into(), uri);
+            listing.meta.get_or_insert_default().insert("ui/resourceUri".into(), uri);
         }
         listing
     }
@@ -270,20 +256,14 @@ impl ToolEntry {
             && let Err(fault) = checker.check(output)
         {
             let (name, fault) = (self.name(), fault.about("output field"));
-            return Err(Error::internal(format!(
-                "`{name}` broke its own output schema: {fault}"
-            )));
+            return Err(Error::internal(format!("`{name}` broke its own output schema: {fault}")));
         }
         Ok(result)
     }
 }
 
 fn set_ui(listing: &mut model::Tool, key: &str, value: Value) {
-    let ui = listing
-        .meta
-        .get_or_insert_default()
-        .entry("ui")
-        .or_insert(Value::Null);
+    let ui = listing.meta.get_or_insert_default().entry("ui").or_insert(Value::Null);
     if !ui.is_object() {
         *ui = Object::new().into();
     }
@@ -292,8 +272,5 @@ fn set_ui(listing: &mut model::Tool, key: &str, value: Value) {
 
 fn mentions_header(schema: &Object) -> bool {
     schema.contains_key("x-mcp-header")
-        || schema
-            .values()
-            .filter_map(Value::as_object)
-            .any(mentions_header)
+        || schema.values().filter_map(Value::as_object).any(mentions_header)
 }

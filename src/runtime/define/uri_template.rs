@@ -47,9 +47,7 @@ impl UriTemplate {
 
         let names: Vec<_> = path.iter().chain(&query).collect();
         for (index, name) in names.iter().enumerate() {
-            let plain = name
-                .chars()
-                .all(|c| c.is_alphanumeric() || "_-".contains(c));
+            let plain = name.chars().all(|c| c.is_alphanumeric() || "_-".contains(c));
             if name.is_empty() || !plain {
                 return Err(format!(
                     "`{name}` is no variable: write `{{name}}`, `{{+name}}` or `{{?a,b}}`"
@@ -60,12 +58,7 @@ impl UriTemplate {
             }
         }
         let pattern = Regex::new(&(pattern + "$")).map_err(|error| error.to_string())?;
-        Ok(Self {
-            pattern,
-            path,
-            query,
-            fixed_length,
-        })
+        Ok(Self { pattern, path, query, fixed_length })
     }
 
     /// The variables that every matching URI has.

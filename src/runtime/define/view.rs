@@ -35,14 +35,10 @@ impl View {
     fn html(&self) -> Result<Cow<'static, str>> {
         match &self.0 {
             Source::Embedded(html) => Ok(Cow::Borrowed(html)),
-            Source::File(path) => std::fs::read_to_string(path)
-                .map(Cow::Owned)
-                .map_err(|error| {
-                    let path = path.display();
-                    Error::internal(format!(
-                        "cannot read the view {path}: {error}; run `chapplin gen`"
-                    ))
-                }),
+            Source::File(path) => std::fs::read_to_string(path).map(Cow::Owned).map_err(|error| {
+                let path = path.display();
+                Error::internal(format!("cannot read the view {path}: {error}; run `chapplin gen`"))
+            }),
         }
     }
 }
@@ -100,40 +96,26 @@ pub fn define_app() -> App {
 impl App {
     /// Allows `fetch` and WebSockets to these origins.
     pub fn connect_domains(self, origins: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        self.allow(
-            "connectDomains",
-            origins.into_iter().map(Into::into).collect(),
-        )
+        self.allow("connectDomains", origins.into_iter().map(Into::into).collect())
     }
 
     /// Allows scripts, styles, images, fonts and media from these origins.
     pub fn resource_domains(self, origins: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        self.allow(
-            "resourceDomains",
-            origins.into_iter().map(Into::into).collect(),
-        )
+        self.allow("resourceDomains", origins.into_iter().map(Into::into).collect())
     }
 
     /// Allows frames from these origins. Some hosts refuse frames whatever is declared.
     pub fn frame_domains(self, origins: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        self.allow(
-            "frameDomains",
-            origins.into_iter().map(Into::into).collect(),
-        )
+        self.allow("frameDomains", origins.into_iter().map(Into::into).collect())
     }
 
     /// Allows these origins in `<base href>`.
     pub fn base_uri_domains(self, origins: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        self.allow(
-            "baseUriDomains",
-            origins.into_iter().map(Into::into).collect(),
-        )
+        self.allow("baseUriDomains", origins.into_iter().map(Into::into).collect())
     }
 
     pub(super) fn has_frames(&self) -> bool {
-        self.ui
-            .get("csp")
-            .is_some_and(|csp| csp["frameDomains"][0].is_string())
+        self.ui.get("csp").is_some_and(|csp| csp["frameDomains"][0].is_string())
     }
 
     fn allow(mut self, list: &str, origins: Vec<String>) -> Self {
@@ -171,10 +153,7 @@ impl App {
 
     /// Lists the modes that the view can be shown in.
     pub fn display_modes(self, modes: impl IntoIterator<Item = DisplayMode>) -> Self {
-        self.set(
-            "availableDisplayModes",
-            modes.into_iter().map(DisplayMode::name).collect(),
-        )
+        self.set("availableDisplayModes", modes.into_iter().map(DisplayMode::name).collect())
     }
 
     /// Names the mode that the view would like to start in.
@@ -212,11 +191,7 @@ pub(crate) struct ViewEntry {
 
 impl ViewEntry {
     pub(super) fn new(tool: &model::Tool, view: View, app: App) -> Self {
-        let App {
-            mut ui,
-            mut meta,
-            content_hash,
-        } = app;
+        let App { mut ui, mut meta, content_hash } = app;
         if let Some(Value::Object(written)) = meta.remove("ui") {
             ui.extend(written);
         }
@@ -229,12 +204,7 @@ impl ViewEntry {
             .with_mime_type(MIME_TYPE);
         listing.title = tool.title.clone();
         listing.meta = (!meta.is_empty()).then(|| meta.into());
-        Self {
-            listing,
-            view,
-            content_hash,
-            embedded_hash: OnceLock::new(),
-        }
+        Self { listing, view, content_hash, embedded_hash: OnceLock::new() }
     }
 
     /// The name of the tool whose view `uri` would be.
@@ -266,9 +236,7 @@ impl ViewEntry {
     pub fn read(&self, uri: &str) -> Result<Contents> {
         let contents = Contents::text(self.view.html()?).or(uri, Some(MIME_TYPE));
         let meta = self.listing.meta.iter().flat_map(|meta| meta.iter());
-        Ok(meta.fold(contents, |contents, (key, value)| {
-            contents.meta(key, value.clone())
-        }))
+        Ok(meta.fold(contents, |contents, (key, value)| contents.meta(key, value.clone())))
     }
 }
 

@@ -17,41 +17,25 @@ impl Engine {
         cursor: Option<String>,
     ) -> Answered<ListToolsResult> {
         if let Some(prepare) = &self.before_tools_list {
-            self.run_plain(caller, Request::new("tools/list", ""), prepare)
-                .await?;
+            self.run_plain(caller, Request::new("tools/list", ""), prepare).await?;
         }
         let (tools, next_cursor) = self.page(self.handle.read().tools.values().cloned(), cursor)?;
         let tools = tools.iter().map(|tool| tool.listing()).collect();
-        Ok(ListToolsResult {
-            next_cursor,
-            ..ListToolsResult::with_all_items(tools)
-        })
+        Ok(ListToolsResult { next_cursor, ..ListToolsResult::with_all_items(tools) })
     }
 
     pub fn list_prompts(&self, cursor: Option<String>) -> Answered<ListPromptsResult> {
         let definitions = self.handle.read();
         let (prompts, next_cursor) = self.page(definitions.prompts.values(), cursor)?;
-        let prompts = prompts
-            .iter()
-            .map(|prompt| prompt.listing.clone())
-            .collect();
-        Ok(ListPromptsResult {
-            next_cursor,
-            ..ListPromptsResult::with_all_items(prompts)
-        })
+        let prompts = prompts.iter().map(|prompt| prompt.listing.clone()).collect();
+        Ok(ListPromptsResult { next_cursor, ..ListPromptsResult::with_all_items(prompts) })
     }
 
     pub fn list_templates(&self, cursor: Option<String>) -> Answered<ListResourceTemplatesResult> {
         let definitions = self.handle.read();
-        let templates = definitions
-            .resources
-            .values()
-            .filter(|entry| entry.template.is_some());
+        let templates = definitions.resources.values().filter(|entry| entry.template.is_some());
         let (templates, next_cursor) = self.page(templates, cursor)?;
-        let templates = templates
-            .iter()
-            .map(|entry| entry.template_listing())
-            .collect();
+        let templates = templates.iter().map(|entry| entry.template_listing()).collect();
         Ok(ListResourceTemplatesResult {
             next_cursor,
             ..ListResourceTemplatesResult::with_all_items(templates)
@@ -64,13 +48,8 @@ impl Engine {
         caller: Caller,
         cursor: Option<String>,
     ) -> Answered<ListResourcesResult> {
-        let views: Vec<_> = self
-            .handle
-            .read()
-            .tools
-            .values()
-            .filter_map(|tool| tool.view.clone())
-            .collect();
+        let views: Vec<_> =
+            self.handle.read().tools.values().filter_map(|tool| tool.view.clone()).collect();
         let mut entries: Vec<_> = self.handle.read().resources.values().cloned().collect();
         entries.sort_by_key(|entry| entry.template.is_some());
         let all = self.run_plain(caller, Request::new("resources/list", ""), async |cx| {
@@ -81,10 +60,7 @@ impl Engine {
             Ok(all)
         });
         let (resources, next_cursor) = self.page(all.await?.into_iter(), cursor)?;
-        Ok(ListResourcesResult {
-            next_cursor,
-            ..ListResourcesResult::with_all_items(resources)
-        })
+        Ok(ListResourcesResult { next_cursor, ..ListResourcesResult::with_all_items(resources) })
     }
 
     /// A cursor is an offset, so any replica can go on from it.

@@ -64,21 +64,13 @@ impl Engine {
         };
         let known = find();
         let timeout = known.as_ref().and_then(|tool| tool.timeout);
-        let request = Request {
-            timeout,
-            retry: Some(retry),
-            arguments,
-            ..Request::new("tools/call", name)
-        };
+        let request =
+            Request { timeout, retry: Some(retry), arguments, ..Request::new("tools/call", name) };
         let outcome = self.run(caller, request, async |arguments, cx| {
             if let (None, Some(prepare)) = (&known, &self.before_tools_list) {
                 prepare(cx.clone()).await?;
             }
-            known
-                .or_else(find)
-                .ok_or_else(unknown)?
-                .call(arguments, cx)
-                .await
+            known.or_else(find).ok_or_else(unknown)?.call(arguments, cx).await
         });
         outcome.await.or_else(|error| {
             let text = ContentBlock::text(error.into_tool_text()?);
@@ -93,18 +85,10 @@ impl Engine {
         arguments: Object,
         retry: Retry,
     ) -> Answered<Outcome<GetPromptResult>> {
-        let prompt = self
-            .handle
-            .read()
-            .prompts
-            .get(name)
-            .cloned()
-            .ok_or_else(|| no_prompt(name))?;
-        let request = Request {
-            retry: Some(retry),
-            arguments,
-            ..Request::new("prompts/get", name)
-        };
+        let prompt =
+            self.handle.read().prompts.get(name).cloned().ok_or_else(|| no_prompt(name))?;
+        let request =
+            Request { retry: Some(retry), arguments, ..Request::new("prompts/get", name) };
         let outcome = self.run(caller, request, async |arguments, cx| {
             let messages = prompt.get(arguments, cx).await?;
             let mut result =
@@ -141,27 +125,16 @@ impl Engine {
             }
             Ok(contents)
         });
-        outcome
-            .await
-            .map_err(|error| error.into_protocol(Some(uri)))
+        outcome.await.map_err(|error| error.into_protocol(Some(uri)))
     }
 
     fn find_view(&self, uri: &str) -> Option<Arc<ViewEntry>> {
-        self.handle
-            .read()
-            .tools
-            .get(ViewEntry::tool_of(uri)?)?
-            .view
-            .clone()
+        self.handle.read().tools.get(ViewEntry::tool_of(uri)?)?.view.clone()
     }
 
     fn find_resource(&self, uri: &str) -> Option<(Arc<ResourceEntry>, Object)> {
         let definitions = self.handle.read();
-        if let Some(exact) = definitions
-            .uris
-            .get(uri)
-            .filter(|entry| entry.template.is_none())
-        {
+        if let Some(exact) = definitions.uris.get(uri).filter(|entry| entry.template.is_none()) {
             return Some((exact.clone(), Object::new()));
         }
         let matches = definitions.uris.values().filter_map(|entry| {
@@ -178,49 +151,37 @@ impl Engine {
         params: CompleteRequestParams,
     ) -> Answered<CompleteResult> {
         let name = params.argument.name;
-        let others = params
-            .context
-            .and_then(|context| context.arguments)
-            .unwrap_or_default();
-        let partial = Partial {
-            value: params.argument.value,
-            others,
-        };
-        let suggestions = self.run_plain(
-            caller,
-            Request::new("completion/complete", &name),
-            async |cx| match &params.r#ref {
-                Reference::Prompt(reference) => {
-                    let prompt = self.handle.read().prompts.get(&reference.name).cloned();
-                    let prompt =
-                        prompt.ok_or_else(|| Error::protocol(no_prompt(&reference.name)))?;
-                    prompt
-                        .completions
-                        .suggest(&prompt.input, &name, partial, cx)
-                        .await
+        let others = params.context.and_then(|context| context.arguments).unwrap_or_default();
+        let partial = Partial { value: params.argument.value, others };
+        let suggestions =
+            self.run_plain(caller, Request::new("completion/complete", &name), async |cx| {
+                match &params.r#ref {
+                    Reference::Prompt(reference) => {
+                        let prompt = self.handle.read().prompts.get(&reference.name).cloned();
+                        let prompt =
+                            prompt.ok_or_else(|| Error::protocol(no_prompt(&reference.name)))?;
+                        prompt.completions.suggest(&prompt.input, &name, partial, cx).await
+                    }
+                    other => {
+                        let uri = other.as_resource_uri().unwrap_or_default();
+                        let resource = self.handle.read().uris.get(uri).cloned();
+                        let unknown = || {
+                            Error::invalid(format_args!(
+                                "no resource has the template {}",
+                                quote(uri)
+                            ))
+                        };
+                        let resource = resource.ok_or_else(unknown)?;
+                        resource.completions.suggest(&resource.input, &name, partial, cx).await
+                    }
                 }
-                other => {
-                    let uri = other.as_resource_uri().unwrap_or_default();
-                    let resource = self.handle.read().uris.get(uri).cloned();
-                    let unknown = || {
-                        Error::invalid(format_args!("no resource has the template {}", quote(uri)))
-                    };
-                    let resource = resource.ok_or_else(unknown)?;
-                    resource
-                        .completions
-                        .suggest(&resource.input, &name, partial, cx)
-                        .await
-                }
-            },
-        );
+            });
         let mut values = suggestions.await?;
         let total = values.len();
         values.truncate(CompletionInfo::MAX_VALUES);
         let has_more = values.len() < total;
         let completion = CompletionInfo::with_pagination(values, total.try_into().ok(), has_more);
-        completion
-            .map(CompleteResult::new)
-            .map_err(|why| ErrorData::internal_error(why, None))
+        completion.map(CompleteResult::new).map_err(|why| ErrorData::internal_error(why, None))
     }
 }
 
@@ -235,10 +196,7 @@ pub(crate) fn check_uri(uri: &str) -> Answered<()> {
 }
 
 fn no_prompt(name: &str) -> ErrorData {
-    ErrorData::invalid_params(
-        format!("no prompt is named {}: see prompts/list", quote(name)),
-        None,
-    )
+    ErrorData::invalid_params(format!("no prompt is named {}: see prompts/list", quote(name)), None)
 }
 
 /// The start of a client's text, in quotes, fit for a message.

@@ -45,10 +45,7 @@ impl Listener {
         subscribed: impl Fn() -> Vec<String>,
     ) -> Option<ServerNotification> {
         while self.due.is_empty() {
-            let mut received = self
-                .closing
-                .run_until_cancelled(self.notices.recv())
-                .await?;
+            let mut received = self.closing.run_until_cancelled(self.notices.recv()).await?;
             let subscribed = subscribed();
             for waiting in (0..=self.notices.len()).rev() {
                 self.note(received, &subscribed)?;

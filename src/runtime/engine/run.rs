@@ -55,10 +55,7 @@ pub(crate) struct Load {
 impl Load {
     pub fn new(limit: u32) -> Self {
         let limit = limit.min(Semaphore::MAX_PERMITS.try_into().unwrap_or(u32::MAX));
-        Self {
-            free: Arc::new(Semaphore::new(limit as usize)),
-            limit,
-        }
+        Self { free: Arc::new(Semaphore::new(limit as usize)), limit }
     }
 
     pub fn admit(&self) -> Option<OwnedSemaphorePermit> {
@@ -79,14 +76,7 @@ impl Engine {
         request: Request<'_>,
         work: impl FnOnce(Object, Ctx) -> Fut,
     ) -> Result<Outcome<T>> {
-        let Request {
-            method,
-            name,
-            arguments,
-            resource_uri,
-            retry,
-            timeout,
-        } = request;
+        let Request { method, name, arguments, resource_uri, retry, timeout } = request;
         let _place = self.calls.admit().ok_or_else(|| self.busy())?;
         let can_ask = |retry: &Retry| {
             caller.modern && (retry.state.is_some() || caller.abilities() != Abilities::default())
@@ -183,8 +173,5 @@ fn panicked(panic: &(dyn Any + Send)) -> Error {
         .downcast_ref::<String>()
         .map(String::as_str)
         .or(panic.downcast_ref::<&str>().copied());
-    Error::internal(format!(
-        "the handler panicked: {}",
-        message.unwrap_or("no message")
-    ))
+    Error::internal(format!("the handler panicked: {}", message.unwrap_or("no message")))
 }

@@ -28,10 +28,7 @@ pub(crate) struct Checker {
 
 impl Checker {
     pub(super) fn new(schema: &Object, kind: Kind) -> Self {
-        Self {
-            nodes: read(schema, kind),
-            whole_floats: kind == Kind::Output,
-        }
+        Self { nodes: read(schema, kind), whole_floats: kind == Kind::Output }
     }
 
     /// Only a debug build checks outputs, so a schema with an unreadable rule must not stop it.
@@ -49,9 +46,7 @@ impl Checker {
         let pass = self.pass();
         let result = pass.check(0, value);
         // The fault of an unreadable rule is lost where failing is allowed, as under `not`.
-        pass.within_budget()
-            .and(result)
-            .and(pass.undecided.take().map_or(Ok(()), Err))
+        pass.within_budget().and(result).and(pass.undecided.take().map_or(Ok(()), Err))
     }
 
     /// Checks a value. If it does not fit, mends it and checks again.
@@ -119,8 +114,7 @@ impl Pass<'_> {
     }
 
     pub fn check(&self, id: Id, value: &Value) -> Result<(), Fault> {
-        self.descend(|| self.check_node(id, value))
-            .unwrap_or_else(|| Err(Fault::new("")))
+        self.descend(|| self.check_node(id, value)).unwrap_or_else(|| Err(Fault::new("")))
     }
 
     fn check_node(&self, id: Id, value: &Value) -> Result<(), Fault> {
@@ -152,10 +146,7 @@ impl Pass<'_> {
             (Type::Integer, Value::Number(number)) => {
                 // A float too large to be mended passes, and is left to the bounds.
                 let passes = |n: f64| self.whole_floats || n.abs() > MAX_EXACT as f64;
-                !number.is_f64()
-                    || number
-                        .as_f64()
-                        .is_some_and(|n| n.fract() == 0.0 && passes(n))
+                !number.is_f64() || number.as_f64().is_some_and(|n| n.fract() == 0.0 && passes(n))
             }
             (Type::Null, Value::Null)
             | (Type::Boolean, Value::Bool(_))
@@ -171,10 +162,9 @@ impl Pass<'_> {
     fn check_string(&self, node: &Node, text: &str, value: &Value) -> Result<(), Fault> {
         check_count(node.length, "character", || text.chars().count())?;
         match &node.pattern {
-            Some(pattern) if !self.matches(pattern, text) => Err(Fault::expected(
-                format_args!("a string that matches `{pattern}`"),
-                value,
-            )),
+            Some(pattern) if !self.matches(pattern, text) => {
+                Err(Fault::expected(format_args!("a string that matches `{pattern}`"), value))
+            }
             _ => Ok(()),
         }
     }
@@ -192,13 +182,9 @@ impl Pass<'_> {
         let mut seen = node.unique.then(HashSet::new);
         for (index, item) in items.iter().enumerate() {
             if let Some(schema) = node.item(index) {
-                self.check(schema, item)
-                    .map_err(|fault| fault.at_index(index))?;
+                self.check(schema, item).map_err(|fault| fault.at_index(index))?;
             }
-            if seen
-                .as_mut()
-                .is_some_and(|seen| !seen.insert(canonical(item)))
-            {
+            if seen.as_mut().is_some_and(|seen| !seen.insert(canonical(item))) {
                 return Err(
                     Fault::new("repeats an earlier item, but all must differ").at_index(index)
                 );
@@ -215,9 +201,8 @@ impl Pass<'_> {
             _ => object.contains_key(name),
         };
         if let Some(missing) = node.required.iter().find(|name| !has(name)) {
-            let expected = self
-                .property(node, missing)
-                .map_or("a value".into(), |id| self.expectation(id));
+            let expected =
+                self.property(node, missing).map_or("a value".into(), |id| self.expectation(id));
             return Err(Fault::new(format!("missing; expected {expected}")).at_key(missing));
         }
         for (key, value) in object {

@@ -14,10 +14,9 @@ pub(crate) struct Decoder(pub Value);
 impl Decoder {
     fn fields(self, names: &'static [&'static str]) -> Result<Fields, Fault> {
         match self.0 {
-            Value::Object(object) => Ok(Fields {
-                rest: object.into_iter(),
-                current: Default::default(),
-            }),
+            Value::Object(object) => {
+                Ok(Fields { rest: object.into_iter(), current: Default::default() })
+            }
             other => Err(Fault::expected("an object", &other).hinting(Some(Hint::Fields(names)))),
         }
     }
@@ -29,10 +28,7 @@ impl Decoder {
                 let (name, value) = object.into_iter().next().unwrap_or_default();
                 Ok(Variant(name, value))
             }
-            other => Err(Fault::expected(
-                "a string, or an object with one field",
-                &other,
-            )),
+            other => Err(Fault::expected("a string, or an object with one field", &other)),
         }
     }
 }
@@ -56,11 +52,7 @@ impl<'de> Deserializer<'de> for Decoder {
     }
 
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
-        if self.0.is_null() {
-            visitor.visit_none()
-        } else {
-            visitor.visit_some(self)
-        }
+        if self.0.is_null() { visitor.visit_none() } else { visitor.visit_some(self) }
     }
 
     fn deserialize_newtype_struct<V: Visitor<'de>>(
@@ -254,14 +246,11 @@ impl<'de> de::VariantAccess<'de> for Variant {
     }
 
     fn newtype_variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<S::Value, Fault> {
-        seed.deserialize(Decoder(self.1))
-            .map_err(|fault| fault.at_key(&self.0))
+        seed.deserialize(Decoder(self.1)).map_err(|fault| fault.at_key(&self.0))
     }
 
     fn tuple_variant<V: Visitor<'de>>(self, _: usize, visitor: V) -> Result<V::Value, Fault> {
-        Decoder(self.1)
-            .deserialize_any(visitor)
-            .map_err(|fault| fault.at_key(&self.0))
+        Decoder(self.1).deserialize_any(visitor).map_err(|fault| fault.at_key(&self.0))
     }
 
     fn struct_variant<V: Visitor<'de>>(

@@ -40,11 +40,7 @@ enum Step {
 
 impl Fault {
     pub(super) fn new(problem: impl Into<String>) -> Self {
-        Self(Box::new(Details {
-            problem: problem.into(),
-            path: Vec::new(),
-            hint: None,
-        }))
+        Self(Box::new(Details { problem: problem.into(), path: Vec::new(), hint: None }))
     }
 
     /// For a handler that was only asked whether a value decodes, which it did.

@@ -20,14 +20,9 @@ impl Pass<'_> {
                 value,
             ));
         }
-        let mut fitting = logic
-            .exclusive
-            .iter()
-            .filter(|branch| self.fits(**branch, value));
+        let mut fitting = logic.exclusive.iter().filter(|branch| self.fits(**branch, value));
         if fitting.nth(1).is_some() {
-            return Err(Fault::new(
-                "fits several of the forms in `oneOf`, but must fit only one",
-            ));
+            return Err(Fault::new("fits several of the forms in `oneOf`, but must fit only one"));
         }
         for consequence in self.consequences(logic, value) {
             self.check(consequence, value)?;
@@ -46,16 +41,14 @@ impl Pass<'_> {
                 if self.nodes[schema].never {
                     return Err(Fault::new("unknown field").at_key(key));
                 }
-                self.check(schema, field)
-                    .map_err(|fault| fault.at_key(key))?;
+                self.check(schema, field).map_err(|fault| fault.at_key(key))?;
             }
         }
         if let (Some(schema), Value::Array(items)) = (logic.unevaluated_items, value) {
             let applied = self.applied(id, value);
             for (index, item) in items.iter().enumerate() {
                 if !self.evaluates_item(&applied, index, item) {
-                    self.check(schema, item)
-                        .map_err(|fault| fault.at_index(index))?;
+                    self.check(schema, item).map_err(|fault| fault.at_index(index))?;
                 }
             }
         }
@@ -116,9 +109,7 @@ impl Pass<'_> {
             let node = &self.nodes[*id];
             let takes_it = |logic: &Logic| {
                 (place > 0 && logic.unevaluated_items.is_some())
-                    || logic
-                        .contains
-                        .is_some_and(|(wanted, _)| self.fits(wanted, item))
+                    || logic.contains.is_some_and(|(wanted, _)| self.fits(wanted, item))
             };
             node.item(index).is_some() || node.logic.as_deref().is_some_and(takes_it)
         })

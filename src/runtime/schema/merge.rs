@@ -20,12 +20,7 @@ pub(super) fn into_one_object(mut schema: Object) -> Option<Object> {
 
     for part in take(&mut schema, "allOf") {
         let part = into_one_object(into_object(part))?;
-        describe(
-            &mut schema,
-            part.get("description")
-                .and_then(Value::as_str)
-                .unwrap_or_default(),
-        );
+        describe(&mut schema, part.get("description").and_then(Value::as_str).unwrap_or_default());
         add_properties(&mut schema, &part);
         require(&mut schema, list(&part, "required").iter());
     }
@@ -35,23 +30,14 @@ pub(super) fn into_one_object(mut schema: Object) -> Option<Object> {
         }
         let branches = take(&mut schema, union).into_iter().map(into_object);
         let branches: Vec<_> = branches.filter_map(into_one_object).collect();
-        let in_all = |name: &&Value| {
-            branches
-                .iter()
-                .all(|branch| list(branch, "required").contains(name))
-        };
-        require(
-            &mut schema,
-            list(branches.first()?, "required").iter().filter(in_all),
-        );
+        let in_all =
+            |name: &&Value| branches.iter().all(|branch| list(branch, "required").contains(name));
+        require(&mut schema, list(branches.first()?, "required").iter().filter(in_all));
         for branch in &branches {
             add_properties(&mut schema, branch);
         }
         let forms: Vec<_> = branches.iter().map(summary).collect();
-        describe(
-            &mut schema,
-            &format!("One of these forms:\n{}", forms.join("\n")),
-        );
+        describe(&mut schema, &format!("One of these forms:\n{}", forms.join("\n")));
         schema.shift_remove("unevaluatedProperties");
     }
     Some(schema)
@@ -91,12 +77,7 @@ fn widen(earlier: &mut Value, other: &Value) {
     if earlier == other {
         return;
     }
-    let strings = |schema: &Value| {
-        schema
-            .as_object()
-            .and_then(string_values)
-            .map(<[_]>::to_vec)
-    };
+    let strings = |schema: &Value| schema.as_object().and_then(string_values).map(<[_]>::to_vec);
     if let (Some(mut values), Some(mut more)) = (strings(earlier), strings(other)) {
         more.retain(|value| !values.contains(value));
         values.extend(more);
@@ -114,24 +95,15 @@ fn widen(earlier: &mut Value, other: &Value) {
 fn summary(branch: &Object) -> String {
     let mut fields: Vec<_> = entries(branch, "properties").collect();
     fields.sort_by_key(|(_, property)| property.get("const").is_none());
-    let fields = fields
-        .into_iter()
-        .map(|(name, property)| match property.get("const") {
-            Some(tag) => format!("`{name}`: {tag}"),
-            None if list(branch, "required")
-                .iter()
-                .any(|required| required == name) =>
-            {
-                format!("`{name}`")
-            }
-            None => format!("`{name}` (optional)"),
-        });
+    let fields = fields.into_iter().map(|(name, property)| match property.get("const") {
+        Some(tag) => format!("`{name}`: {tag}"),
+        None if list(branch, "required").iter().any(|required| required == name) => {
+            format!("`{name}`")
+        }
+        None => format!("`{name}` (optional)"),
+    });
     let fields: Vec<_> = fields.collect();
-    let fields = if fields.is_empty() {
-        "no further fields".to_owned()
-    } else {
-        fields.join(", ")
-    };
+    let fields = if fields.is_empty() { "no further fields".to_owned() } else { fields.join(", ") };
     match branch.get("description").and_then(Value::as_str) {
         Some(doc) => format!("- {fields}. {}", one_line(doc)),
         None => format!("- {fields}"),

@@ -72,11 +72,7 @@ impl Input {
         if published.contains_key("$defs") {
             warnings.push("has a recursive input, whose `$ref` some hosts cannot follow".into());
         }
-        Ok(Self {
-            published: Arc::new(published),
-            warnings,
-            checker: Some(checker),
-        })
+        Ok(Self { published: Arc::new(published), warnings, checker: Some(checker) })
     }
 
     /// A rule that cannot be enforced is only a warning here. Such a schema often comes from another
@@ -89,11 +85,7 @@ impl Input {
                 for warning in &mut warnings {
                     warning.push_str(". Arguments that it applies to are refused");
                 }
-                Ok(Self {
-                    published: Arc::new(schema),
-                    warnings,
-                    checker: Some(checker),
-                })
+                Ok(Self { published: Arc::new(schema), warnings, checker: Some(checker) })
             }
             _ => Err(r#"needs `"type": "object"` at the root of its input schema"#.into()),
         }
@@ -104,9 +96,7 @@ impl Input {
         let mut form = Self::of(input_type, &|_| None)?;
         tidy::walk(Arc::make_mut(&mut form.published), &mut |schema| {
             let known = |format: &Value| {
-                ["email", "uri", "date", "date-time"]
-                    .iter()
-                    .any(|name| format == name)
+                ["email", "uri", "date", "date-time"].iter().any(|name| format == name)
             };
             schema.retain(|keyword, value| keyword != "format" || known(value));
         });
@@ -116,10 +106,7 @@ impl Input {
     /// A form that no answer can pass must not be shown.
     pub fn written_form(schema: Value) -> Result<Self, String> {
         let form = Self::written(schema)?;
-        let rule = form
-            .checker
-            .as_ref()
-            .and_then(|checker| checker.unreadable().pop());
+        let rule = form.checker.as_ref().and_then(|checker| checker.unreadable().pop());
         rule.map_or(Ok(form), Err)
     }
 
@@ -142,9 +129,7 @@ impl Input {
     }
 
     pub fn requires(&self, name: &str) -> bool {
-        list(&self.published, "required")
-            .iter()
-            .any(|required| required == name)
+        list(&self.published, "required").iter().any(|required| required == name)
     }
 
     /// All values of a field that has only a few, as a user would type them.
@@ -155,11 +140,7 @@ impl Input {
         if field.get("type").is_some_and(|kind| kind == "boolean") {
             return vec!["true".into(), "false".into()];
         }
-        let text = |value: &Value| {
-            value
-                .as_str()
-                .map_or_else(|| value.to_string(), str::to_owned)
-        };
+        let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
         list(field, "enum").iter().map(text).collect()
     }
 }
@@ -177,10 +158,7 @@ pub(crate) fn output(output_type: SchemaFn) -> (Object, bool) {
     }
     tidy::walk(&mut schema, &mut tidy::for_any_host);
     let any_object = || into_object(json!({ "type": "object", "properties": {} }));
-    (
-        merge::into_one_object(schema).unwrap_or_else(any_object),
-        wrapped,
-    )
+    (merge::into_one_object(schema).unwrap_or_else(any_object), wrapped)
 }
 
 fn generate(schema_fn: SchemaFn, mut settings: SchemaSettings) -> Object {
@@ -205,10 +183,7 @@ fn into_object(schema: Value) -> Object {
 
 /// The array under `key`, or an empty one.
 fn list<'a>(schema: &'a Object, key: &str) -> &'a [Value] {
-    schema
-        .get(key)
-        .and_then(Value::as_array)
-        .map_or(&[], Vec::as_slice)
+    schema.get(key).and_then(Value::as_array).map_or(&[], Vec::as_slice)
 }
 
 /// The entries of the object under `key`, if there is one.
@@ -216,9 +191,5 @@ fn entries<'a>(
     schema: &'a Object,
     key: &str,
 ) -> impl Iterator<Item = (&'a String, &'a Value)> + use<'a> {
-    schema
-        .get(key)
-        .and_then(Value::as_object)
-        .into_iter()
-        .flatten()
+    schema.get(key).and_then(Value::as_object).into_iter().flatten()
 }

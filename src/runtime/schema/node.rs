@@ -82,10 +82,7 @@ pub(super) struct Range {
 
 impl Node {
     pub fn named(&self, key: &str) -> Option<Id> {
-        self.properties
-            .iter()
-            .find(|(name, _)| name == key)
-            .map(|(_, id)| *id)
+        self.properties.iter().find(|(name, _)| name == key).map(|(_, id)| *id)
     }
 
     pub fn item(&self, index: usize) -> Option<Id> {

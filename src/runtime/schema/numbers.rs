@@ -14,10 +14,7 @@ const MAX_FLOAT: f64 = 3.4e38;
 /// into a number that no `i64` holds. So the range ends there, unless the field's own bounds or its
 /// default go further.
 pub(super) fn bound(schema: &mut Object) {
-    let format = schema
-        .get("format")
-        .and_then(Value::as_str)
-        .unwrap_or_default();
+    let format = schema.get("format").and_then(Value::as_str).unwrap_or_default();
     if format == "float" {
         schema.entry("minimum").or_insert((-MAX_FLOAT).into());
         schema.entry("maximum").or_insert(MAX_FLOAT.into());

@@ -27,19 +27,12 @@ type Ask<'a> = &'a dyn Fn(Value) -> Option<Hint>;
 
 pub(super) fn complete(schema: &mut Object, decode: Decode<'_>) {
     // A hand-written `Deserialize` may panic on a value that the schema would have kept from it.
-    let ask = |value| {
-        catch_unwind(AssertUnwindSafe(|| decode(value)))
-            .ok()??
-            .into_hint()
-    };
+    let ask = |value| catch_unwind(AssertUnwindSafe(|| decode(value))).ok()??.into_hint();
     let definitions = match schema.shift_remove("$defs") {
         Some(Value::Object(definitions)) => definitions,
         _ => Object::new(),
     };
-    let mut prober = Prober {
-        unvisited: definitions.clone(),
-        definitions,
-    };
+    let mut prober = Prober { unvisited: definitions.clone(), definitions };
     prober.visit(schema, &Object::new(), &ask);
     if !prober.definitions.is_empty() {
         schema.insert("$defs".into(), prober.definitions.into());
@@ -83,13 +76,9 @@ impl Prober {
         };
         let ask_at = |key: &str, value| ask_with(Object::from_iter([(key.to_owned(), value)]));
 
-        let is_map = [
-            "additionalProperties",
-            "unevaluatedProperties",
-            "patternProperties",
-        ]
-        .iter()
-        .any(|keyword| schema.get(*keyword).is_some_and(|values| values != false));
+        let is_map = ["additionalProperties", "unevaluatedProperties", "patternProperties"]
+            .iter()
+            .any(|keyword| schema.get(*keyword).is_some_and(|values| values != false));
         if is_map {
             limit_keys(schema, ask_at(PROBE, Value::Null));
         } else if schema.contains_key("properties")
@@ -98,10 +87,8 @@ impl Prober {
             self.find_aliases(schema, names, ask);
         }
 
-        let items: Vec<_> = list(schema, "prefixItems")
-            .iter()
-            .map(|item| self.sample(item, 0))
-            .collect();
+        let items: Vec<_> =
+            list(schema, "prefixItems").iter().map(|item| self.sample(item, 0)).collect();
         for (keyword, value) in schema.iter_mut() {
             match (keyword.as_str(), value) {
                 ("properties", Value::Object(fields)) => {
@@ -120,9 +107,7 @@ impl Prober {
                 ("items", item) => self.enter(item, &|value| ask(vec![value].into())),
                 ("prefixItems", Value::Array(all)) => {
                     for (index, item) in all.iter_mut().enumerate() {
-                        self.enter(item, &|value| {
-                            ask([&items[..index], &[value]].concat().into())
-                        });
+                        self.enter(item, &|value| ask([&items[..index], &[value]].concat().into()));
                     }
                 }
                 ("oneOf" | "anyOf" | "allOf", Value::Array(parts)) => {
@@ -144,10 +129,7 @@ impl Prober {
     /// A name is a field's alias if the struct, given both, says that it has that field twice.
     fn find_aliases(&self, schema: &mut Object, names: &[&str], ask: Ask<'_>) {
         let mut aliases = Object::new();
-        for alias in names
-            .iter()
-            .filter(|name| schema["properties"].get(name).is_none())
-        {
+        for alias in names.iter().filter(|name| schema["properties"].get(name).is_none()) {
             for (name, field) in entries(schema, "properties") {
                 let both = json!({ name: self.sample(field, 0), *alias: null });
                 if matches!(ask(both), Some(Hint::Twice(twice)) if twice == name) {
@@ -169,12 +151,8 @@ impl Prober {
             return value.clone();
         }
         let defined = definition_name(schema).and_then(|name| self.definitions.get(name));
-        let branch = list(schema, "anyOf")
-            .last()
-            .or(list(schema, "oneOf").first());
-        let inner = defined
-            .or(branch)
-            .map(|inner| self.sample(inner, depth + 1));
+        let branch = list(schema, "anyOf").last().or(list(schema, "oneOf").first());
+        let inner = defined.or(branch).map(|inner| self.sample(inner, depth + 1));
         let kind = list(schema, "type").last().or(schema.get("type"));
         match kind.and_then(Value::as_str) {
             Some("boolean") => false.into(),
@@ -182,11 +160,7 @@ impl Prober {
             Some("string") => sample_text(schema.get("format").and_then(Value::as_str)).into(),
             Some("array") => {
                 let count = schema.get("minItems").and_then(Value::as_u64).unwrap_or(0);
-                let item = |index| {
-                    list(schema, "prefixItems")
-                        .get(index)
-                        .or(schema.get("items"))
-                };
+                let item = |index| list(schema, "prefixItems").get(index).or(schema.get("items"));
                 let items = (0..count.min(32) as usize).filter_map(item);
                 items.map(|item| self.sample(item, depth + 1)).collect()
             }
@@ -204,10 +178,7 @@ impl Prober {
     fn required_fields(&self, schema: &Object, depth: u32) -> Object {
         let mut fields = Object::new();
         for (name, field) in entries(schema, "properties") {
-            if list(schema, "required")
-                .iter()
-                .any(|required| required == name)
-            {
+            if list(schema, "required").iter().any(|required| required == name) {
                 fields.insert(name.clone(), self.sample(field, depth + 1));
             }
         }
@@ -241,10 +212,7 @@ fn limit_keys(schema: &mut Object, hint: Option<Hint>) {
         Some(Hint::Expects(kind))
             if kind == "a character" && !schema.contains_key("properties") =>
         {
-            schema.insert(
-                "propertyNames".into(),
-                json!({ "minLength": 1, "maxLength": 1 }),
-            );
+            schema.insert("propertyNames".into(), json!({ "minLength": 1, "maxLength": 1 }));
         }
         Some(Hint::Expects(kind)) => {
             schema.extend(key_pattern(&kind).map(|pattern| (KEYS.to_owned(), pattern.into())));
@@ -256,10 +224,7 @@ fn limit_keys(schema: &mut Object, hint: Option<Hint>) {
 /// Gives the form that schemars gives a map whose keys are an enum with no doc comments.
 fn name_keys(schema: &mut Object, names: &[&str]) {
     let rest = ["additionalProperties", "unevaluatedProperties"];
-    let Some(keyword) = rest
-        .into_iter()
-        .find(|keyword| schema.contains_key(*keyword))
-    else {
+    let Some(keyword) = rest.into_iter().find(|keyword| schema.contains_key(*keyword)) else {
         return;
     };
     let values = std::mem::replace(&mut schema[keyword], false.into());

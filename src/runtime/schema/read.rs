@@ -54,18 +54,14 @@ impl<'a> Reader<'a> {
             ("multipleOf", Bound::MultipleOf),
         ];
         let bound = |(keyword, bound)| Some((bound, schema.get(keyword)?.as_number()?.clone()));
-        let types = text("type")
-            .into_iter()
-            .chain(list(schema, "type").iter().filter_map(Value::as_str));
+        let types =
+            text("type").into_iter().chain(list(schema, "type").iter().filter_map(Value::as_str));
         let (prefix, items) = match schema.get("items") {
             Some(Value::Array(_)) => ("items", "additionalItems"),
             _ => ("prefixItems", "items"),
         };
         let mut node = Node {
-            never: schema
-                .get("not")
-                .and_then(Value::as_object)
-                .is_some_and(Object::is_empty),
+            never: schema.get("not").and_then(Value::as_object).is_some_and(Object::is_empty),
             types: types.filter_map(type_named).collect(),
             values: values(schema),
             bounds: bounds.into_iter().filter_map(bound).collect(),
@@ -74,9 +70,7 @@ impl<'a> Reader<'a> {
             prefix: self.children(schema, prefix),
             items: self.child(schema, items),
             item_count: range(schema, "minItems", "maxItems"),
-            unique: schema
-                .get("uniqueItems")
-                .is_some_and(|unique| unique == true),
+            unique: schema.get("uniqueItems").is_some_and(|unique| unique == true),
             additional: self.child(schema, "additionalProperties"),
             names: self.child(schema, "propertyNames"),
             required: names(list(schema, "required")),
@@ -91,10 +85,8 @@ impl<'a> Reader<'a> {
         if self.kind == Kind::Derived {
             // An alias fails the check, so that it is repaired and then checked as its field.
             for (alias, name) in entries(schema, ALIASES) {
-                node.properties
-                    .push((alias.clone(), self.add(&Value::Bool(false))));
-                node.aliases
-                    .push((alias.clone(), name.as_str().unwrap_or_default().into()));
+                node.properties.push((alias.clone(), self.add(&Value::Bool(false))));
+                node.aliases.push((alias.clone(), name.as_str().unwrap_or_default().into()));
             }
         }
 
@@ -161,18 +153,12 @@ impl<'a> Reader<'a> {
     }
 
     fn children(&mut self, schema: &'a Object, keyword: &str) -> Vec<Id> {
-        list(schema, keyword)
-            .iter()
-            .map(|child| self.add(child))
-            .collect()
+        list(schema, keyword).iter().map(|child| self.add(child)).collect()
     }
 
     fn add(&mut self, schema: &'a Value) -> Id {
         let id = self.nodes.len();
-        self.nodes.push(Node {
-            never: schema == false,
-            ..Node::default()
-        });
+        self.nodes.push(Node { never: schema == false, ..Node::default() });
         if let Value::Object(schema) = schema {
             self.unread.push((id, schema));
         }
@@ -193,14 +179,9 @@ impl<'a> Reader<'a> {
     }
 
     fn find(&self, target: &str) -> Option<&'a Value> {
-        let fragment = percent_decode_str(target.strip_prefix('#')?)
-            .decode_utf8()
-            .ok()?;
+        let fragment = percent_decode_str(target.strip_prefix('#')?).decode_utf8().ok()?;
         let Some(pointer) = fragment.strip_prefix('/') else {
-            return self
-                .root
-                .values()
-                .find_map(|child| anchored(child, &fragment));
+            return self.root.values().find_map(|child| anchored(child, &fragment));
         };
         let (first, rest) = pointer.split_at(pointer.find('/').unwrap_or(pointer.len()));
         self.root.get(first)?.pointer(rest)
@@ -225,10 +206,7 @@ fn pattern(source: &str) -> Result<Pattern, String> {
 /// The values that both `enum` and `const` allow.
 fn values(schema: &Object) -> Option<Vec<Value>> {
     let only = schema.get("const");
-    let listed = schema
-        .get("enum")
-        .and_then(Value::as_array)
-        .map(Vec::as_slice);
+    let listed = schema.get("enum").and_then(Value::as_array).map(Vec::as_slice);
     let mut values = Vec::new();
     for value in listed.or(only.map(std::slice::from_ref))? {
         let value = canonical(value);
@@ -240,19 +218,12 @@ fn values(schema: &Object) -> Option<Vec<Value>> {
 }
 
 fn names(names: &[Value]) -> Vec<String> {
-    names
-        .iter()
-        .filter_map(Value::as_str)
-        .map(str::to_owned)
-        .collect()
+    names.iter().filter_map(Value::as_str).map(str::to_owned).collect()
 }
 
 fn range(schema: &Object, min: &str, max: &str) -> Range {
     let count = |keyword| canonical(schema.get(keyword)?).as_u64();
-    Range {
-        min: count(min),
-        max: count(max),
-    }
+    Range { min: count(min), max: count(max) }
 }
 
 fn type_named(name: &str) -> Option<Type> {

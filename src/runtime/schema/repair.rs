@@ -30,10 +30,8 @@ impl Pass<'_> {
         };
         let Some(parsed) = parsed else { return };
         let integer = as_integer(&parsed);
-        if let Some(better) = [Some(parsed), integer]
-            .into_iter()
-            .flatten()
-            .find(|v| self.admits_type(id, v))
+        if let Some(better) =
+            [Some(parsed), integer].into_iter().flatten().find(|v| self.admits_type(id, v))
         {
             *value = better;
         }

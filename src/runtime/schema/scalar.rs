@@ -41,19 +41,14 @@ pub(super) fn canonical(value: &Value) -> Cow<'_, Value> {
 }
 
 pub(super) fn has_value(node: &Node, value: &Value) -> bool {
-    node.values
-        .as_ref()
-        .is_none_or(|values| values.contains(&canonical(value)))
+    node.values.as_ref().is_none_or(|values| values.contains(&canonical(value)))
 }
 
 /// Integers are compared exactly: an `f64` cannot tell large ones apart.
 fn compare(a: &Number, b: &Number) -> Ordering {
     match (a.as_i128(), b.as_i128()) {
         (Some(a), Some(b)) => a.cmp(&b),
-        _ => a
-            .as_f64()
-            .partial_cmp(&b.as_f64())
-            .unwrap_or(Ordering::Equal),
+        _ => a.as_f64().partial_cmp(&b.as_f64()).unwrap_or(Ordering::Equal),
     }
 }
 
@@ -97,7 +92,5 @@ pub(super) fn check_count(
         _ => return Ok(()),
     };
     let plural = if limit == 1 { "" } else { "s" };
-    Err(Fault::new(format!(
-        "expected {words} {limit} {unit}{plural}, got {count}"
-    )))
+    Err(Fault::new(format!("expected {words} {limit} {unit}{plural}, got {count}")))
 }

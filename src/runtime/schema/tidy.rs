@@ -147,10 +147,7 @@ fn plain_enum(schema: &mut Object) {
         let Some(names) = branch.as_object().and_then(string_values) else {
             return;
         };
-        if let Some(doc) = branch
-            .get("description")
-            .or(branch.get("title"))
-            .and_then(Value::as_str)
+        if let Some(doc) = branch.get("description").or(branch.get("title")).and_then(Value::as_str)
         {
             let names: Vec<_> = names.iter().filter_map(Value::as_str).collect();
             notes.push(format!("- `{}`: {}", names.join("`, `"), one_line(doc)));
@@ -168,9 +165,7 @@ fn plain_enum(schema: &mut Object) {
 
 /// The strings that a schema is limited to, if it is.
 pub(super) fn string_values(schema: &Object) -> Option<&[Value]> {
-    let values = schema
-        .get("const")
-        .map_or_else(|| list(schema, "enum"), std::slice::from_ref);
+    let values = schema.get("const").map_or_else(|| list(schema, "enum"), std::slice::from_ref);
     (!values.is_empty() && values.iter().all(Value::is_string)).then_some(values)
 }
 

@@ -24,21 +24,15 @@ impl Pass<'_> {
     pub fn candidates(&self, branches: &[Id], value: &Value) -> Vec<Id> {
         let plausible = |id: &Id| {
             let node = &self.nodes[*id];
-            let tagged = |object: &Object| {
-                self.tags(node)
-                    .all(|(name, tag)| object.get(name) == Some(tag))
-            };
+            let tagged =
+                |object: &Object| self.tags(node).all(|(name, tag)| object.get(name) == Some(tag));
             self.admits_type(*id, value)
                 && has_value(node, value)
                 && value.as_object().is_none_or(tagged)
         };
         let mut candidates: Vec<_> = branches.iter().copied().filter(plausible).collect();
-        candidates.sort_by_key(|id| {
-            self.nodes[*id]
-                .required
-                .iter()
-                .any(|name| value[name].is_null())
-        });
+        candidates
+            .sort_by_key(|id| self.nodes[*id].required.iter().any(|name| value[name].is_null()));
         candidates
     }
 
@@ -52,36 +46,24 @@ impl Pass<'_> {
             node.all.iter().all(admits) && node.unions.iter().all(|union| union.iter().any(admits))
         };
         self.has_type(node, value)
-            && node
-                .values
-                .as_ref()
-                .is_none_or(|values| values.iter().any(same_type))
+            && node.values.as_ref().is_none_or(|values| values.iter().any(same_type))
             && self.descend(inner).unwrap_or(false)
     }
 
     /// The required fields that have one possible string, as the tag of an enum has.
     fn tags<'a>(&'a self, node: &'a Node) -> impl Iterator<Item = (&'a str, &'a Value)> {
-        node.properties
-            .iter()
-            .filter_map(|(name, id)| match self.nodes[*id].values.as_deref() {
-                Some([tag @ Value::String(_)]) if node.requires(name) => Some((name.as_str(), tag)),
-                _ => None,
-            })
+        node.properties.iter().filter_map(|(name, id)| match self.nodes[*id].values.as_deref() {
+            Some([tag @ Value::String(_)]) if node.requires(name) => Some((name.as_str(), tag)),
+            _ => None,
+        })
     }
 
     fn no_branch(&self, branches: &[Id], value: &Value) -> Fault {
-        let tags: Vec<_> = branches
-            .iter()
-            .flat_map(|id| self.tags(&self.nodes[*id]))
-            .collect();
+        let tags: Vec<_> = branches.iter().flat_map(|id| self.tags(&self.nodes[*id])).collect();
         let (Some((name, _)), true) = (tags.first(), value.is_object()) else {
             return Fault::expected(self.alternatives(branches), value);
         };
-        let expected = one_of(
-            tags.iter()
-                .filter(|(other, _)| other == name)
-                .map(|(_, tag)| *tag),
-        );
+        let expected = one_of(tags.iter().filter(|(other, _)| other == name).map(|(_, tag)| *tag));
         match value.get(name) {
             Some(found) => Fault::expected(expected, found).at_key(name),
             None => Fault::new(format!("missing; expected {expected}")).at_key(name),
@@ -96,10 +78,7 @@ impl Pass<'_> {
             (None, Some(branches)) => self.alternatives(branches),
             (None, None) => "a value".to_owned(),
         };
-        let names = node
-            .types
-            .iter()
-            .filter(|kind| **kind != Type::Null || node.types.len() == 1);
+        let names = node.types.iter().filter(|kind| **kind != Type::Null || node.types.len() == 1);
         let names = names.map(|kind| match kind {
             Type::Null => "null",
             Type::Boolean => "true or false",
@@ -112,11 +91,9 @@ impl Pass<'_> {
         match &node.values {
             _ if node.never => "nothing".to_owned(),
             Some(values) if values.is_empty() => "nothing".to_owned(),
-            Some(values) => one_of(
-                values
-                    .iter()
-                    .filter(|value| !value.is_null() || values.len() == 1),
-            ),
+            Some(values) => {
+                one_of(values.iter().filter(|value| !value.is_null() || values.len() == 1))
+            }
             None if node.types.is_empty() => self.descend(inner).unwrap_or_default(),
             None => names.collect::<Vec<_>>().join(" or "),
         }
@@ -135,9 +112,5 @@ impl Pass<'_> {
 
 fn one_of<'a>(values: impl Iterator<Item = &'a Value>) -> String {
     let values: Vec<_> = values.map(Value::to_string).collect();
-    format!(
-        "{}{}",
-        if values.len() > 1 { "one of " } else { "" },
-        values.join(", ")
-    )
+    format!("{}{}", if values.len() > 1 { "one of " } else { "" }, values.join(", "))
 }

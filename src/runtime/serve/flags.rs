@@ -7,49 +7,17 @@ use crate::{Options, ServerError};
 
 /// Each flag's name, the name of its value (none for a switch), and its help.
 const FLAGS: [(&str, &str, &str); 12] = [
-    (
-        "stdio",
-        "",
-        "Serve one client on stdin and stdout instead of HTTP",
-    ),
+    ("stdio", "", "Serve one client on stdin and stdout instead of HTTP"),
     ("host", "ADDRESS", "The address to listen on"),
-    (
-        "port",
-        "PORT",
-        "The port to listen on; 0 takes a free one (also PORT)",
-    ),
-    (
-        "allow-host",
-        "NAME",
-        "Accept this Host, or *.example.com, or *; may be repeated",
-    ),
-    (
-        "allow-origin",
-        "ORIGIN",
-        "Accept this Origin, with CORS; may be repeated",
-    ),
-    (
-        "call-timeout",
-        "SECONDS",
-        "Stop a call that takes longer; 0 means never",
-    ),
-    (
-        "shutdown-timeout",
-        "SECONDS",
-        "How long running calls may take after a signal",
-    ),
+    ("port", "PORT", "The port to listen on; 0 takes a free one (also PORT)"),
+    ("allow-host", "NAME", "Accept this Host, or *.example.com, or *; may be repeated"),
+    ("allow-origin", "ORIGIN", "Accept this Origin, with CORS; may be repeated"),
+    ("call-timeout", "SECONDS", "Stop a call that takes longer; 0 means never"),
+    ("shutdown-timeout", "SECONDS", "How long running calls may take after a signal"),
     ("max-body", "BYTES", "The size of the largest request"),
     ("max-calls", "COUNT", "How many calls may run at once"),
-    (
-        "max-sessions",
-        "COUNT",
-        "How many clients may listen for changes at once",
-    ),
-    (
-        "log",
-        "FILTER",
-        "What to log, such as debug or info,my_server=trace",
-    ),
+    ("max-sessions", "COUNT", "How many clients may listen for changes at once"),
+    ("log", "FILTER", "What to log, such as debug or info,my_server=trace"),
     ("log-format", "FORMAT", "text or json"),
 ];
 
@@ -75,9 +43,8 @@ impl Options {
             }
         }
         self.secret = read("CHAPPLIN_SECRET").or(self.secret);
-        self.ready_file = std::env::var_os("CHAPPLIN_READY_FILE")
-            .filter(|file| !file.is_empty())
-            .map(Into::into);
+        self.ready_file =
+            std::env::var_os("CHAPPLIN_READY_FILE").filter(|file| !file.is_empty()).map(Into::into);
         self.supervised = read("CHAPPLIN_SUPERVISED").is_some_and(|value| value == "1");
         // `chapplin dev` speaks HTTP, whatever the project's default is.
         self.stdio &= !self.supervised;
@@ -102,12 +69,8 @@ impl Options {
     fn parse(mut self, args: Vec<String>) -> Result<Self, String> {
         let mut args = args.into_iter();
         while let Some(arg) = args.next() {
-            let (name, attached) = arg
-                .split_once('=')
-                .map_or((&*arg, None), |(n, v)| (n, Some(v)));
-            let known = FLAGS
-                .iter()
-                .find(|(flag, ..)| name.strip_prefix("--") == Some(flag));
+            let (name, attached) = arg.split_once('=').map_or((&*arg, None), |(n, v)| (n, Some(v)));
+            let known = FLAGS.iter().find(|(flag, ..)| name.strip_prefix("--") == Some(flag));
             let (flag, value_name, _) =
                 known.ok_or_else(|| format!("unknown argument `{name}`"))?;
             let value = match attached {
@@ -117,21 +80,14 @@ impl Options {
                     .next()
                     .ok_or_else(|| format!("{name} needs a value: {name} {value_name}"))?,
             };
-            self = self
-                .set(flag, &value)
-                .map_err(|rule| wrong(name, &value, rule))?;
+            self = self.set(flag, &value).map_err(|rule| wrong(name, &value, rule))?;
         }
         Ok(self)
     }
 
     /// The error says what the value should be.
     fn set(self, flag: &str, value: &str) -> Result<Self, &'static str> {
-        let count = || {
-            value
-                .parse()
-                .map(NonZeroU32::get)
-                .map_err(|_| "a whole number above 0")
-        };
+        let count = || value.parse().map(NonZeroU32::get).map_err(|_| "a whole number above 0");
         let seconds = || {
             value
                 .parse()
@@ -139,10 +95,7 @@ impl Options {
                 .and_then(|s| Duration::try_from_secs_f64(s).ok())
                 .ok_or("a number of seconds")
         };
-        let items = value
-            .split(',')
-            .map(str::trim)
-            .filter(|item| !item.is_empty());
+        let items = value.split(',').map(str::trim).filter(|item| !item.is_empty());
         Ok(match (flag, value) {
             ("stdio", "1" | "true") => self.stdio(true),
             ("stdio", "0" | "false") => self.stdio(false),

@@ -95,10 +95,7 @@ impl axum::serve::Listener for Listener {
 
 impl Connection {
     fn new(stream: TcpStream, awaited: &Awaited) -> Self {
-        Self {
-            stream,
-            awaited: Some(awaited.clone()),
-        }
+        Self { stream, awaited: Some(awaited.clone()) }
     }
 
     /// Small events must not wait for an acknowledgement of the headers before them.

@@ -64,9 +64,8 @@ async fn listen(engine: Arc<Engine>, web: Web) -> Result<(), ServerError> {
             "cannot listen on {host}:{port}: {error}; choose another with --host or --port"
         ))
     };
-    let listener = TcpListener::bind((host.trim_matches(['[', ']']), *port))
-        .await
-        .map_err(cannot_listen)?;
+    let listener =
+        TcpListener::bind((host.trim_matches(['[', ']']), *port)).await.map_err(cannot_listen)?;
     let address = listener.local_addr().map_err(cannot_listen)?;
 
     let url = format!("http://{}{MCP_PATH}", reachable(address));
@@ -86,10 +85,7 @@ async fn listen(engine: Arc<Engine>, web: Web) -> Result<(), ServerError> {
 
     let (listener, drained) = Listener::new(listener, address, engine.closing.clone());
     let listener = listener.tap_io(Connection::send_at_once);
-    let serving = axum::serve(
-        listener,
-        app.into_make_service_with_connect_info::<SocketAddr>(),
-    );
+    let serving = axum::serve(listener, app.into_make_service_with_connect_info::<SocketAddr>());
     let served = serving.with_graceful_shutdown(drained).await;
     // A 2025 client's call outlives its connection.
     engine.calls.idle().await;

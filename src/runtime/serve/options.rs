@@ -58,10 +58,7 @@ impl Options {
 
     /// Sets the address to listen on. The default is `127.0.0.1`.
     pub fn host(self, host: impl Into<String>) -> Self {
-        Self {
-            host: host.into(),
-            ..self
-        }
+        Self { host: host.into(), ..self }
     }
 
     /// Sets the port. The default is 3000, and 0 takes a free one.
@@ -84,18 +81,12 @@ impl Options {
 
     /// Stops a call that takes longer. By default none is stopped.
     pub fn call_timeout(self, timeout: Duration) -> Self {
-        Self {
-            call_timeout: Some(timeout).filter(|timeout| !timeout.is_zero()),
-            ..self
-        }
+        Self { call_timeout: Some(timeout).filter(|timeout| !timeout.is_zero()), ..self }
     }
 
     /// Sets how long running calls may take after a signal. The default is 30 seconds.
     pub fn shutdown_timeout(self, shutdown_timeout: Duration) -> Self {
-        Self {
-            shutdown_timeout,
-            ..self
-        }
+        Self { shutdown_timeout, ..self }
     }
 
     /// Sets the size of the largest HTTP request, in bytes. The default is 4 MiB.
@@ -111,18 +102,12 @@ impl Options {
     /// Sets how many streams of notices may be open, and how many 2025 sessions may hold settings. The
     /// default is 10,000 of each.
     pub fn max_sessions(self, max_sessions: u32) -> Self {
-        Self {
-            max_sessions,
-            ..self
-        }
+        Self { max_sessions, ..self }
     }
 
     /// Sets what is logged, such as `debug` or `info,my_server=trace`. The default is `info`.
     pub fn log(self, filter: impl Into<String>) -> Self {
-        Self {
-            log: filter.into(),
-            ..self
-        }
+        Self { log: filter.into(), ..self }
     }
 
     /// Logs one JSON object a line instead of text.
@@ -133,10 +118,7 @@ impl Options {
     /// Sets the key, of 32 bytes or more, that signs the state of a 2026 client's questions. Replicas
     /// must share it. By default each process makes its own.
     pub fn secret(self, secret: impl Into<String>) -> Self {
-        Self {
-            secret: Some(secret.into()),
-            ..self
-        }
+        Self { secret: Some(secret.into()), ..self }
     }
 }
 
@@ -144,10 +126,7 @@ impl Options {
 impl fmt::Debug for Options {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut fields = f.debug_struct("Options");
-        fields
-            .field("stdio", &self.stdio)
-            .field("host", &self.host)
-            .field("port", &self.port);
+        fields.field("stdio", &self.stdio).field("host", &self.host).field("port", &self.port);
         fields.finish_non_exhaustive()
     }
 }

@@ -27,24 +27,13 @@ pub(crate) fn start_logging(options: &Options) -> Result<(), ServerError> {
         io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|no| no.is_empty());
     let layer = tracing_subscriber::fmt::layer().with_writer(io::stderr);
     let layer = if options.log_json {
-        layer
-            .json()
-            .flatten_event(true)
-            .with_span_list(false)
-            .boxed()
+        layer.json().flatten_event(true).with_span_list(false).boxed()
     } else if options.supervised {
-        layer
-            .with_ansi(colour)
-            .with_target(false)
-            .without_time()
-            .boxed()
+        layer.with_ansi(colour).with_target(false).without_time().boxed()
     } else {
         layer.with_ansi(colour).with_target(false).boxed()
     };
-    let started = tracing_subscriber::registry()
-        .with(filter)
-        .with(layer)
-        .try_init();
+    let started = tracing_subscriber::registry().with(filter).with(layer).try_init();
     // The usual report of a panic is several lines of plain text.
     if started.is_ok() && options.log_json {
         std::panic::set_hook(Box::new(|panic| tracing::error!("{panic}")));
@@ -65,20 +54,15 @@ impl Stop {
         // A supervisor holds our stdin. The pipe closes however it ends, even by SIGKILL.
         if options.supervised && !options.stdio {
             let guard = orphaned.clone().drop_guard();
-            std::thread::Builder::new()
-                .name("supervisor".into())
-                .spawn(move || {
-                    let _ = io::copy(&mut io::stdin(), &mut io::sink());
-                    drop(guard);
-                })?;
+            std::thread::Builder::new().name("supervisor".into()).spawn(move || {
+                let _ = io::copy(&mut io::stdin(), &mut io::sink());
+                drop(guard);
+            })?;
         }
         #[cfg(unix)]
         let signals = {
             use tokio::signal::unix::{SignalKind, signal};
-            [
-                signal(SignalKind::terminate())?,
-                signal(SignalKind::interrupt())?,
-            ]
+            [signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?]
         };
         Ok(Self {
             #[cfg(unix)]
@@ -88,10 +72,7 @@ impl Stop {
     }
 
     pub async fn requested(&mut self) {
-        self.orphaned
-            .clone()
-            .run_until_cancelled(self.signal())
-            .await;
+        self.orphaned.clone().run_until_cancelled(self.signal()).await;
     }
 
     #[cfg(unix)]

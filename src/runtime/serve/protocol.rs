@@ -1,10 +1,7 @@
 //! The engine as an rmcp handler. rmcp parses, negotiates versions, checks headers and shapes each
 //! result for the client's revision.
 
-#![allow(
-    deprecated,
-    reason = "2025 clients still use what 2026-07-28 deprecates"
-)]
+#![allow(deprecated, reason = "2025 clients still use what 2026-07-28 deprecates")]
 
 use std::sync::{Arc, Mutex};
 
@@ -36,38 +33,22 @@ pub(super) struct Protocol {
 
 impl Protocol {
     pub fn new(engine: Arc<Engine>, stdio: Option<Arc<Connection>>) -> Self {
-        Self {
-            engine,
-            stdio,
-            starting: Mutex::default(),
-        }
+        Self { engine, stdio, starting: Mutex::default() }
     }
 
     fn parties(&self, mut context: Context) -> Answered<(Caller, Sender<'_>)> {
-        let modern = context
-            .meta
-            .protocol_version()
-            .is_some_and(|version| !version.has_initialize());
+        let modern =
+            context.meta.protocol_version().is_some_and(|version| !version.has_initialize());
         let mut http = context.extensions.remove::<Parts>();
-        let exchange = http
-            .as_mut()
-            .and_then(|parts| parts.extensions.remove::<Arc<Exchange>>());
-        let identity = exchange
-            .as_ref()
-            .and_then(|exchange| exchange.identity.clone());
+        let exchange = http.as_mut().and_then(|parts| parts.extensions.remove::<Arc<Exchange>>());
+        let identity = exchange.as_ref().and_then(|exchange| exchange.identity.clone());
         let link: Arc<dyn Link> = match (exchange, &self.stdio) {
             (Some(exchange), _) => exchange,
             (None, Some(connection)) => connection.attach(&context.peer).clone(),
             (None, None) => return Err(no_transport()),
         };
-        let caller = Caller {
-            modern,
-            meta: context.meta.0.0,
-            link,
-            http,
-            identity,
-            cancel: context.ct,
-        };
+        let caller =
+            Caller { modern, meta: context.meta.0.0, link, http, identity, cancel: context.ct };
         let sender = Sender(modern.then_some(&self.engine.info.server_info));
         Ok((caller, sender))
     }
@@ -92,11 +73,7 @@ impl ServerHandler for Protocol {
     /// rmcp asks on every call, only to check `Mcp-Param-*` headers. Most tools have none.
     fn get_tool(&self, name: &str) -> Option<Tool> {
         let definitions = self.engine.handle.read();
-        definitions
-            .tools
-            .get(name)
-            .filter(|tool| tool.mirrors_headers)
-            .map(|tool| tool.listing())
+        definitions.tools.get(name).filter(|tool| tool.mirrors_headers).map(|tool| tool.listing())
     }
 
     async fn call_tool(
@@ -104,10 +81,7 @@ impl ServerHandler for Protocol {
         params: CallToolRequestParams,
         context: Context,
     ) -> Answered<CallToolResponse> {
-        let retry = Retry {
-            answers: params.input_responses,
-            state: params.request_state,
-        };
+        let retry = Retry { answers: params.input_responses, state: params.request_state };
         let arguments = params.arguments.unwrap_or_default();
         let revision = context.protocol_version();
         let (caller, sender) = self.parties(context)?;
@@ -126,10 +100,7 @@ impl ServerHandler for Protocol {
         params: GetPromptRequestParams,
         context: Context,
     ) -> Answered<GetPromptResponse> {
-        let retry = Retry {
-            answers: params.input_responses,
-            state: params.request_state,
-        };
+        let retry = Retry { answers: params.input_responses, state: params.request_state };
         let arguments = params.arguments.unwrap_or_default();
         let revision = context.protocol_version();
         let (caller, sender) = self.parties(context)?;
@@ -149,17 +120,13 @@ impl ServerHandler for Protocol {
         params: ReadResourceRequestParams,
         context: Context,
     ) -> Answered<ReadResourceResponse> {
-        let retry = Retry {
-            answers: params.input_responses,
-            state: params.request_state,
-        };
+        let retry = Retry { answers: params.input_responses, state: params.request_state };
         let (caller, sender) = self.parties(context)?;
         let outcome = self.engine.read_resource(caller, &params.uri, retry);
         Ok(match outcome.await? {
             Outcome::Done(contents) => {
-                let contents = contents
-                    .into_iter()
-                    .map(|contents| contents.into_wire(&params.uri, None));
+                let contents =
+                    contents.into_iter().map(|contents| contents.into_wire(&params.uri, None));
                 let result = ReadResourceResult::new(contents.collect());
                 sender.sign(result).into()
             }
@@ -234,18 +201,10 @@ impl ServerHandler for Protocol {
     }
 
     async fn listen(&self, context: SubscriptionContext) -> Answered<()> {
-        let mut listener = lock(&self.starting)
-            .pop()
-            .unwrap_or_else(|| self.engine.listen());
+        let mut listener = lock(&self.starting).pop().unwrap_or_else(|| self.engine.listen());
         let streams = &self.engine.streams;
-        let _place = streams
-            .admit()
-            .ok_or_else(|| too_many_sessions(streams.limit))?;
-        let subscribed = context
-            .accepted()
-            .resource_subscriptions
-            .as_deref()
-            .unwrap_or_default();
+        let _place = streams.admit().ok_or_else(|| too_many_sessions(streams.limit))?;
+        let subscribed = context.accepted().resource_subscriptions.as_deref().unwrap_or_default();
         check_subscriptions(subscribed.len())?;
         let relay = async {
             while let Some(notice) = listener.next(|| subscribed.to_vec()).await {
@@ -253,11 +212,8 @@ impl ServerHandler for Protocol {
                 let _ = context.sink().send(notice).await;
             }
         };
-        let hung_up = self
-            .stdio
-            .as_ref()
-            .map(|connection| connection.hung_up.clone())
-            .unwrap_or_default();
+        let hung_up =
+            self.stdio.as_ref().map(|connection| connection.hung_up.clone()).unwrap_or_default();
         tokio::select! {
             () = relay => {}
             () = hung_up.cancelled() => {}

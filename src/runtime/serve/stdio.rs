@@ -46,11 +46,7 @@ pub(super) async fn serve(engine: Arc<Engine>) -> Result<(), ServerError> {
         tokio::fs::File::from_std(output),
     );
     let protocol = Protocol::new(engine.clone(), Some(connection.clone()));
-    let running = match engine
-        .closing
-        .run_until_cancelled(protocol.serve(transport))
-        .await
-    {
+    let running = match engine.closing.run_until_cancelled(protocol.serve(transport)).await {
         Some(Ok(running)) => running,
         None | Some(Err(ServerInitializeError::ConnectionClosed(_))) => return Ok(()),
         Some(Err(error)) => return Err(failed(&error)),
@@ -80,15 +76,10 @@ impl Connection {
     pub fn attach(self: &Arc<Self>, peer: &Peer<RoleServer>) -> &Arc<Self> {
         self.client.get_or_init(|| {
             let info = peer.peer_info();
-            let abilities = info
-                .as_ref()
-                .map(|info| Abilities::declared(&json!(info.capabilities)));
+            let abilities =
+                info.as_ref().map(|info| Abilities::declared(&json!(info.capabilities)));
             let name = info.map(|info| info.client_info.name.clone());
-            Client {
-                peer: peer.clone(),
-                abilities: abilities.unwrap_or_default(),
-                name,
-            }
+            Client { peer: peer.clone(), abilities: abilities.unwrap_or_default(), name }
         });
         self
     }
@@ -109,20 +100,13 @@ impl Link for Connection {
     fn request(&self, method: &'static str, params: Value) -> BoxFuture<'_, Result<Value, String>> {
         Box::pin(async move {
             let peer = &self.client.get().ok_or("no client is connected")?.peer;
-            let result = peer
-                .send_request(CustomRequest::new(method, Some(params)).into())
-                .await;
-            result
-                .map(|result| json!(result))
-                .map_err(|error| error.to_string())
+            let result = peer.send_request(CustomRequest::new(method, Some(params)).into()).await;
+            result.map(|result| json!(result)).map_err(|error| error.to_string())
         })
     }
 
     fn abilities(&self) -> Abilities {
-        self.client
-            .get()
-            .map(|client| client.abilities)
-            .unwrap_or_default()
+        self.client.get().map(|client| client.abilities).unwrap_or_default()
     }
 
     fn client_name(&self) -> Option<&str> {
@@ -138,22 +122,20 @@ impl Link for Connection {
 fn pump(mut input: File, at_end: DropGuard) -> io::Result<DuplexStream> {
     const CHUNK: usize = 64 * 1024;
     let (mut writer, reader) = tokio::io::duplex(CHUNK);
-    std::thread::Builder::new()
-        .name("stdin".into())
-        .spawn(move || {
-            let _at_end = at_end;
-            let mut buffer = vec![0; CHUNK];
-            loop {
-                let passed = match input.read(&mut buffer) {
-                    Ok(0) => break,
-                    Ok(length) => futures::executor::block_on(writer.write_all(&buffer[..length])),
-                    Err(error) => Err(error),
-                };
-                if passed.is_err_and(|error| error.kind() != io::ErrorKind::Interrupted) {
-                    break;
-                }
+    std::thread::Builder::new().name("stdin".into()).spawn(move || {
+        let _at_end = at_end;
+        let mut buffer = vec![0; CHUNK];
+        loop {
+            let passed = match input.read(&mut buffer) {
+                Ok(0) => break,
+                Ok(length) => futures::executor::block_on(writer.write_all(&buffer[..length])),
+                Err(error) => Err(error),
+            };
+            if passed.is_err_and(|error| error.kind() != io::ErrorKind::Interrupted) {
+                break;
             }
-        })?;
+        }
+    })?;
     Ok(reader)
 }
 
@@ -167,10 +149,9 @@ fn take_streams() -> io::Result<(File, File)> {
     let input = io::stdin().as_fd().try_clone_to_owned()?;
     let output = io::stdout().as_fd().try_clone_to_owned()?;
     let empty = File::open("/dev/null")?;
-    for (from, to) in [
-        (empty.as_raw_fd(), libc::STDIN_FILENO),
-        (libc::STDERR_FILENO, libc::STDOUT_FILENO),
-    ] {
+    for (from, to) in
+        [(empty.as_raw_fd(), libc::STDIN_FILENO), (libc::STDERR_FILENO, libc::STDOUT_FILENO)]
+    {
         // SAFETY: both descriptors are open, and the standard ones stay open afterwards.
         if unsafe { libc::dup2(from, to) } < 0 {
             return Err(io::Error::last_os_error());
@@ -192,10 +173,9 @@ fn take_streams() -> io::Result<(File, File)> {
     let input = io::stdin().as_handle().try_clone_to_owned()?;
     let output = io::stdout().as_handle().try_clone_to_owned()?;
     let empty = File::open("NUL")?.into_raw_handle();
-    for (stream, handle) in [
-        (STD_INPUT_HANDLE, empty),
-        (STD_OUTPUT_HANDLE, io::stderr().as_raw_handle()),
-    ] {
+    for (stream, handle) in
+        [(STD_INPUT_HANDLE, empty), (STD_OUTPUT_HANDLE, io::stderr().as_raw_handle())]
+    {
         // SAFETY: both handles stay open for the life of the process.
         if unsafe { SetStdHandle(stream, handle) } == 0 {
             return Err(io::Error::last_os_error());

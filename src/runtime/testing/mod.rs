@@ -40,17 +40,9 @@ pub struct TestClient {
 
 impl TestClient {
     pub(crate) fn new(server: std::result::Result<Started, ServerError>) -> Self {
-        let notices = server
-            .as_ref()
-            .ok()
-            .map(|(engine, _)| Arc::new(Mutex::new(engine.handle.notices())));
-        Self {
-            server,
-            notices,
-            identity: None,
-            headers: Vec::new(),
-            script: Script::default(),
-        }
+        let notices =
+            server.as_ref().ok().map(|(engine, _)| Arc::new(Mutex::new(engine.handle.notices())));
+        Self { server, notices, identity: None, headers: Vec::new(), script: Script::default() }
     }
 
     fn with(&self, change: impl FnOnce(&mut Self)) -> Self {
@@ -99,19 +91,10 @@ impl TestClient {
             if let Some(identity) = &caller.identity {
                 identity.may_call(&engine.handle, name)?;
             }
-            Ok::<_, TestError>(
-                engine
-                    .call_tool(caller, name, arguments.clone(), retry)
-                    .await?,
-            )
+            Ok::<_, TestError>(engine.call_tool(caller, name, arguments.clone(), retry).await?)
         };
         let (result, questions) = self.converse(&recorder, call).await?;
-        let travels = engine
-            .handle
-            .read()
-            .tools
-            .get(name)
-            .map(|tool| tool.travels);
+        let travels = engine.handle.read().tools.get(name).map(|tool| tool.travels);
         Ok(ToolResult::new(result, travels, recorder.take(), questions))
     }
 
@@ -119,9 +102,7 @@ impl TestClient {
     pub async fn read_resource(&self, uri: &str) -> Result<Vec<Contents>> {
         let engine = self.engine()?;
         Ok(self
-            .converse(&Arc::default(), |caller, retry| {
-                engine.read_resource(caller, uri, retry)
-            })
+            .converse(&Arc::default(), |caller, retry| engine.read_resource(caller, uri, retry))
             .await?
             .0)
     }
@@ -149,8 +130,7 @@ impl TestClient {
         argument: &str,
         typed: &str,
     ) -> Result<Vec<String>> {
-        self.complete(Reference::for_prompt(name), argument, typed)
-            .await
+        self.complete(Reference::for_prompt(name), argument, typed).await
     }
 
     /// The suggestions for a variable of a URI template, once `typed` is typed.
@@ -160,19 +140,13 @@ impl TestClient {
         variable: &str,
         typed: &str,
     ) -> Result<Vec<String>> {
-        self.complete(Reference::for_resource(template), variable, typed)
-            .await
+        self.complete(Reference::for_resource(template), variable, typed).await
     }
 
     async fn complete(&self, reference: Reference, name: &str, typed: &str) -> Result<Vec<String>> {
         let params = CompleteRequestParams::new(reference, ArgumentInfo::new(name, typed));
         let caller = self.caller(&Arc::default()).await?;
-        Ok(self
-            .engine()?
-            .complete(caller, params)
-            .await?
-            .completion
-            .values)
+        Ok(self.engine()?.complete(caller, params).await?.completion.values)
     }
 
     /// All that the server advertises, in a stable order, for a snapshot test: `server` (without its
@@ -224,10 +198,7 @@ impl TestClient {
     }
 
     fn engine(&self) -> Result<&Arc<Engine>> {
-        self.server
-            .as_ref()
-            .map(|(engine, _)| engine)
-            .map_err(TestError::new)
+        self.server.as_ref().map(|(engine, _)| engine).map_err(TestError::new)
     }
 
     /// Repeats a request until it needs no more answers. Also gives the questions that were asked.
@@ -254,10 +225,8 @@ impl TestClient {
             let name = HeaderName::try_from(name).map_err(TestError::new)?;
             headers.append(name, HeaderValue::try_from(value).map_err(TestError::new)?);
         }
-        let (mut http, ()) = Request::post(crate::serve::MCP_PATH)
-            .body(())
-            .map_err(TestError::new)?
-            .into_parts();
+        let (mut http, ()) =
+            Request::post(crate::serve::MCP_PATH).body(()).map_err(TestError::new)?.into_parts();
         http.headers = headers;
         let identity = match (&self.identity, &self.server) {
             (None, Ok((_, Some(verifier)))) => {
@@ -293,8 +262,8 @@ fn to_object(arguments: impl Serialize) -> Result<Object> {
     match serde_json::to_value(arguments).map_err(TestError::new)? {
         Value::Object(arguments) => Ok(arguments),
         Value::Null => Ok(Object::new()),
-        other => Err(TestError::new(format_args!(
-            "arguments must be an object or `()`, not {other}"
-        ))),
+        other => {
+            Err(TestError::new(format_args!("arguments must be an object or `()`, not {other}")))
+        }
     }
 }

@@ -28,22 +28,14 @@ impl ToolResult {
         questions: Object,
     ) -> Self {
         result.result_type = None;
-        Self {
-            result,
-            wrapped: travels == Some(Travels::Wrapped),
-            notifications,
-            questions,
-        }
+        Self { result, wrapped: travels == Some(Travels::Wrapped), notifications, questions }
     }
 
     /// The output as the handler returned it: out of its `{"result": …}` if it was wrapped, and the
     /// text of a text-only tool. An `isError` result is an `Err` with its text.
     pub fn output<T: DeserializeOwned>(&self) -> Result<T> {
         if self.is_error() {
-            return Err(TestError::new(format_args!(
-                "the tool failed: {}",
-                self.text()
-            )));
+            return Err(TestError::new(format_args!("the tool failed: {}", self.text())));
         }
         let output = match &self.result.structured_content {
             Some(structured) if self.wrapped => structured["result"].clone(),
@@ -66,15 +58,8 @@ impl ToolResult {
 
     /// The text blocks, one a line.
     pub fn text(&self) -> String {
-        let texts = self
-            .result
-            .content
-            .iter()
-            .filter_map(|block| block.as_text());
-        texts
-            .map(|block| block.text.as_str())
-            .collect::<Vec<_>>()
-            .join("\n")
+        let texts = self.result.content.iter().filter_map(|block| block.as_text());
+        texts.map(|block| block.text.as_str()).collect::<Vec<_>>().join("\n")
     }
 
     /// All content blocks.
@@ -93,18 +78,10 @@ impl ToolResult {
     }
 
     fn sent(&self, method: &str) -> Vec<Value> {
-        let sent = self
-            .notifications
-            .iter()
-            .filter(|(sent, _)| *sent == method);
+        let sent = self.notifications.iter().filter(|(sent, _)| *sent == method);
         let fields = sent.filter_map(|(_, params)| params.as_object().cloned());
         fields
-            .map(|fields| {
-                fields
-                    .into_iter()
-                    .filter(|(key, _)| key != "progressToken")
-                    .collect()
-            })
+            .map(|fields| fields.into_iter().filter(|(key, _)| key != "progressToken").collect())
             .collect()
     }
 
@@ -134,11 +111,7 @@ pub struct TestError {
 
 impl TestError {
     pub(super) fn new(message: impl fmt::Display) -> Self {
-        Self {
-            message: message.to_string(),
-            code: None,
-            status: None,
-        }
+        Self { message: message.to_string(), code: None, status: None }
     }
 
     /// The code, if the server answered with a JSON-RPC error. An unknown resource has -32002 here,
@@ -156,20 +129,14 @@ impl TestError {
 #[doc(hidden)]
 impl From<ErrorData> for TestError {
     fn from(error: ErrorData) -> Self {
-        Self {
-            code: Some(error.code.0),
-            ..Self::new(error.message)
-        }
+        Self { code: Some(error.code.0), ..Self::new(error.message) }
     }
 }
 
 #[doc(hidden)]
 impl From<Refusal> for TestError {
     fn from(refusal: Refusal) -> Self {
-        Self {
-            status: Some(refusal.status.as_u16()),
-            ..Self::new(refusal)
-        }
+        Self { status: Some(refusal.status.as_u16()), ..Self::new(refusal) }
     }
 }
 

@@ -62,10 +62,7 @@ impl Script {
             };
             answers.insert(key, result);
         }
-        Ok(Retry {
-            answers: Some(answers),
-            state: round.request_state,
-        })
+        Ok(Retry { answers: Some(answers), state: round.request_state })
     }
 }
 

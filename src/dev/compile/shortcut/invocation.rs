@@ -24,11 +24,7 @@ impl Invocation {
         loop {
             let word = words.next()?;
             let Some((name, value)) = word.split_once('=').filter(|it| !it.0.contains('/')) else {
-                return Some(Self {
-                    variables,
-                    program: word,
-                    arguments: words.collect(),
-                });
+                return Some(Self { variables, program: word, arguments: words.collect() });
             };
             variables.insert(name.to_owned(), value.to_owned());
         }

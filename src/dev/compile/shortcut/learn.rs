@@ -96,12 +96,7 @@ fn settings(package: &Package) -> Vec<PathBuf> {
         cargo.join("config"),
         rustup.join("settings.toml"),
     ];
-    let names = [
-        ".cargo/config.toml",
-        ".cargo/config",
-        "rust-toolchain.toml",
-        "rust-toolchain",
-    ];
+    let names = [".cargo/config.toml", ".cargo/config", "rust-toolchain.toml", "rust-toolchain"];
     for folder in package.root.ancestors() {
         files.extend(names.map(|name| folder.join(name)));
     }

@@ -35,11 +35,7 @@ impl Linker {
         let _ = fs::remove_file(&stand_in);
         #[cfg(unix)]
         std::os::unix::fs::symlink(env::current_exe()?, &stand_in)?;
-        Ok(Self {
-            executable,
-            real: real.to_owned(),
-            stand_in,
-        })
+        Ok(Self { executable, real: real.to_owned(), stand_in })
     }
 
     pub fn is_there(&self) -> bool {
@@ -66,11 +62,7 @@ pub fn act_as_linker() -> Option<Result<()>> {
     let folder = folder(executable.as_ref());
     let mut arguments = env::args_os().map(PathBuf::from);
     arguments.next().filter(|us| us.starts_with(&folder))?;
-    let job = Job {
-        real,
-        arguments: arguments.collect(),
-        folder,
-    };
+    let job = Job { real, arguments: arguments.collect(), folder };
     Some(job.run(executable.as_ref()))
 }
 

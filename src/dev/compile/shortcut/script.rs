@@ -32,10 +32,7 @@ impl Printed {
         if orders.count() == 0 {
             watched.push(package_folder.to_owned());
         }
-        Some(Self {
-            lines: lines.map(str::to_owned).collect(),
-            watched,
-        })
+        Some(Self { lines: lines.map(str::to_owned).collect(), watched })
     }
 }
 
@@ -49,11 +46,7 @@ pub struct Script {
 
 impl Script {
     pub fn new(invocation: Invocation, printed: Printed) -> Self {
-        Self {
-            invocation,
-            printed,
-            agreed: Mutex::default(),
-        }
+        Self { invocation, printed, agreed: Mutex::default() }
     }
 
     /// Runs it if what it watches has changed. With the same output, rustc's command is the same too.

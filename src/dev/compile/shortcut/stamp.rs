@@ -31,10 +31,7 @@ impl Stamp {
             seen.hash(&mut hasher);
             newest = newest.max(seen.and_then(|(modified, _)| modified));
         }
-        Some(Self {
-            hash: hasher.finish(),
-            newest,
-        })
+        Some(Self { hash: hasher.finish(), newest })
     }
 }
 

@@ -70,20 +70,15 @@ impl Key {
             Material::Point(algorithm, UnparsedPublicKey::new(check, point))
         };
         let material = match (jwk["kty"].as_str()?, jwk["crv"].as_str()) {
-            ("RSA", _) => Material::Rsa(RsaPublicKeyComponents {
-                n: number("n")?,
-                e: number("e")?,
-            }),
-            ("EC", Some("P-256")) => point(
-                Algorithm::Es256,
-                &signature::ECDSA_P256_SHA256_FIXED,
-                uncompressed()?,
-            ),
-            ("EC", Some("P-384")) => point(
-                Algorithm::Es384,
-                &signature::ECDSA_P384_SHA384_FIXED,
-                uncompressed()?,
-            ),
+            ("RSA", _) => {
+                Material::Rsa(RsaPublicKeyComponents { n: number("n")?, e: number("e")? })
+            }
+            ("EC", Some("P-256")) => {
+                point(Algorithm::Es256, &signature::ECDSA_P256_SHA256_FIXED, uncompressed()?)
+            }
+            ("EC", Some("P-384")) => {
+                point(Algorithm::Es384, &signature::ECDSA_P384_SHA384_FIXED, uncompressed()?)
+            }
             ("OKP", Some("Ed25519")) => point(Algorithm::Ed25519, &signature::ED25519, bytes("x")?),
             _ => return None,
         };
@@ -91,11 +86,7 @@ impl Key {
             Some(name) => Some(Algorithm::named(name)?),
             None => None,
         };
-        for_signatures.then(|| Self {
-            id: jwk["kid"].as_str().map(str::to_owned),
-            only,
-            material,
-        })
+        for_signatures.then(|| Self { id: jwk["kid"].as_str().map(str::to_owned), only, material })
     }
 
     pub fn has_signed(&self, algorithm: Algorithm, message: &[u8], signature: &[u8]) -> bool {

@@ -26,11 +26,7 @@ struct Attempt {
 
 impl KeyCache {
     pub fn new(lifetime: Duration) -> Arc<Self> {
-        Arc::new(Self {
-            lifetime,
-            keys: Mutex::default(),
-            attempt: Arc::default(),
-        })
+        Arc::new(Self { lifetime, keys: Mutex::default(), attempt: Arc::default() })
     }
 
     /// The keys to check `token` with. If they lack its key, the issuer has just been heard to lack it.

@@ -160,11 +160,7 @@ impl OAuth {
             Some(scheme) if scheme.starts_with("https") => format!("https://{host}"),
             _ => format!("http://{host}"),
         };
-        Resource {
-            url: format!("{origin}{MCP_PATH}"),
-            origin,
-            path: MCP_PATH.to_owned(),
-        }
+        Resource { url: format!("{origin}{MCP_PATH}"), origin, path: MCP_PATH.to_owned() }
     }
 
     /// The document of RFC 9728, at the resource's own address for it and at the origin's.
@@ -262,10 +258,7 @@ fn secure_url(text: &str) -> Option<Uri> {
 
 fn is_loopback(uri: &Uri) -> bool {
     let host = uri.host().unwrap_or_default().trim_matches(['[', ']']);
-    host == "localhost"
-        || host
-            .parse()
-            .is_ok_and(|ip: std::net::IpAddr| ip.is_loopback())
+    host == "localhost" || host.parse().is_ok_and(|ip: std::net::IpAddr| ip.is_loopback())
 }
 
 fn origin_of(uri: &Uri) -> String {

@@ -40,11 +40,7 @@ impl Class {
         for part in &parts {
             ascii |= part.ascii();
         }
-        Self {
-            ascii: if negated { !ascii } else { ascii },
-            parts,
-            negated,
-        }
+        Self { ascii: if negated { !ascii } else { ascii }, parts, negated }
     }
 
     pub fn has(&self, char: char) -> bool {

@@ -62,12 +62,7 @@ impl Pattern {
             main: Program::default(),
         };
         let mut room = MAX_STATES;
-        for Look {
-            body,
-            ahead,
-            negated,
-        } in &parsed.looks
-        {
+        for Look { body, ahead, negated } in &parsed.looks {
             let start = pattern.compile(body, MATCHED, *ahead, &mut room)?;
             pattern.looks.push(Program {
                 start,
@@ -78,10 +73,8 @@ impl Pattern {
         }
         let start = pattern.compile(&parsed.main, MATCHED, false, &mut room)?;
         pattern.main.start = start;
-        pattern.main.anchored = matches!(
-            pattern.states[start as usize],
-            State::Anchor(Anchor::Start, _)
-        );
+        pattern.main.anchored =
+            matches!(pattern.states[start as usize], State::Anchor(Anchor::Start, _));
         Ok(pattern)
     }
 
@@ -104,11 +97,7 @@ impl Pattern {
             Expr::Look(look) => start = self.add(State::Look(*look, next)),
             Expr::Sequence(parts) => {
                 for index in 0..parts.len() {
-                    let index = if backwards {
-                        index
-                    } else {
-                        parts.len() - 1 - index
-                    };
+                    let index = if backwards { index } else { parts.len() - 1 - index };
                     start = self.compile(&parts[index], start, backwards, room)?;
                 }
             }

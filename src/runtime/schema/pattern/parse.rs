@@ -42,21 +42,12 @@ pub(super) struct Look {
 type Result<T> = std::result::Result<T, String>;
 
 pub(super) fn parse(source: &str) -> Result<Parsed> {
-    let mut parser = Parser {
-        rest: source,
-        depth: 0,
-        classes: Vec::new(),
-        looks: Vec::new(),
-    };
+    let mut parser = Parser { rest: source, depth: 0, classes: Vec::new(), looks: Vec::new() };
     let main = parser.branches()?;
     if !parser.rest.is_empty() {
         return Err("a `)` has no `(`".into());
     }
-    Ok(Parsed {
-        main,
-        classes: parser.classes,
-        looks: parser.looks,
-    })
+    Ok(Parsed { main, classes: parser.classes, looks: parser.looks })
 }
 
 struct Parser<'a> {
@@ -95,9 +86,7 @@ impl<'a> Parser<'a> {
             '[' => self.class()?,
             '.' => self.char(vec![Part::Set(Set::LINE_END, false)], false),
             c @ ('*' | '+' | '?' | '{' | '}' | ']') => {
-                return Err(format!(
-                    "a `{c}` is out of place: for the character, write `\\{c}`"
-                ));
+                return Err(format!("a `{c}` is out of place: for the character, write `\\{c}`"));
             }
             c => {
                 let part = self.part(c)?;
@@ -115,8 +104,7 @@ impl<'a> Parser<'a> {
         } else if self.eat("?") {
             (0, Some(1))
         } else if self.eat("{") {
-            self.counts()
-                .ok_or("a count must be `{2}`, `{2,}` or `{2,5}`")?
+            self.counts().ok_or("a count must be `{2}`, `{2,}` or `{2,5}`")?
         } else {
             return Ok(atom);
         };
@@ -143,22 +131,16 @@ impl<'a> Parser<'a> {
                 return Err("a named group must start as `(?<name>` does".into());
             }
         } else if self.eat("?") && !self.eat(":") {
-            return Err(
-                "`(?` must go on with `:`, `=`, `!` or `<`. There are no flags: \
+            return Err("`(?` must go on with `:`, `=`, `!` or `<`. There are no flags: \
                 write `[Aa]` for either case"
-                    .into(),
-            );
+                .into());
         }
         self.body()
     }
 
     fn look(&mut self, ahead: bool, negated: bool) -> Result<Expr> {
         let body = self.body()?;
-        self.looks.push(Look {
-            body,
-            ahead,
-            negated,
-        });
+        self.looks.push(Look { body, ahead, negated });
         Ok(Expr::Look(self.looks.len() as Index - 1))
     }
 
@@ -223,15 +205,12 @@ impl<'a> Parser<'a> {
             'v' => Some(11),
             'f' => Some(12),
             'r' => Some(13),
-            'c' => Some(self.next()?)
-                .filter(char::is_ascii_alphabetic)
-                .map(|c| c as u32 % 32),
+            'c' => Some(self.next()?).filter(char::is_ascii_alphabetic).map(|c| c as u32 % 32),
             'x' => self.hex(2),
             'u' => self.code_point(),
             _ => letter.is_ascii_punctuation().then_some(letter as u32),
         };
-        code.map(single)
-            .ok_or_else(|| format!("this `\\{letter}` is no escape of ECMA-262"))
+        code.map(single).ok_or_else(|| format!("this `\\{letter}` is no escape of ECMA-262"))
     }
 
     fn property(&mut self) -> Result<Set> {
@@ -284,10 +263,7 @@ impl<'a> Parser<'a> {
     }
 
     fn eat(&mut self, text: &str) -> bool {
-        self.rest
-            .strip_prefix(text)
-            .map(|rest| self.rest = rest)
-            .is_some()
+        self.rest.strip_prefix(text).map(|rest| self.rest = rest).is_some()
     }
 }
 
@@ -296,7 +272,5 @@ fn single(code: u32) -> Part {
 }
 
 fn number(digits: &str, radix: u32) -> Option<u32> {
-    u32::from_str_radix(digits, radix)
-        .ok()
-        .filter(|_| !digits.starts_with('+'))
+    u32::from_str_radix(digits, radix).ok().filter(|_| !digits.starts_with('+'))
 }

@@ -51,11 +51,7 @@ impl Searcher {
         self.pending.clear();
         self.pending.push(program.start);
         loop {
-            let char = if program.backwards {
-                rest.next_back()
-            } else {
-                rest.next()
-            };
+            let char = if program.backwards { rest.next_back() } else { rest.next() };
             self.round += 1;
             while let Some(mut state) = self.pending.pop() {
                 while self.reached[state as usize] != self.round {
@@ -87,11 +83,7 @@ impl Searcher {
                 }
             }
             let Some(char) = char else { return false };
-            at = if program.backwards {
-                at - char.len_utf8()
-            } else {
-                at + char.len_utf8()
-            };
+            at = if program.backwards { at - char.len_utf8() } else { at + char.len_utf8() };
             std::mem::swap(&mut self.pending, &mut self.advanced);
             if !program.anchored {
                 self.pending.push(program.start);

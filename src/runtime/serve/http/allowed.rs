@@ -29,34 +29,18 @@ impl Allowed {
                 let pattern = |text: &String| parse(text).ok_or_else(|| wrong(text.clone()));
                 texts.iter().map(pattern).collect::<Result<Vec<_>, _>>()
             };
-        let mut hosts = read(
-            hosts,
-            Pattern::host,
-            "--allow-host",
-            "`example.com` or `*.example.com`",
-        )?;
+        let mut hosts =
+            read(hosts, Pattern::host, "--allow-host", "`example.com` or `*.example.com`")?;
         let own = [own.trim_matches(['[', ']']), "localhost"];
-        hosts.extend(own.map(|name| Pattern {
-            name: Some(name.to_owned()),
-            ..Pattern::default()
-        }));
-        let origins = read(
-            origins,
-            Pattern::origin,
-            "--allow-origin",
-            "`https://example.com`",
-        )?;
+        hosts.extend(own.map(|name| Pattern { name: Some(name.to_owned()), ..Pattern::default() }));
+        let origins = read(origins, Pattern::origin, "--allow-origin", "`https://example.com`")?;
         Ok(Self { hosts, origins })
     }
 
     pub fn allows_host(&self, host: &Authority) -> bool {
         let name = name_of(host);
-        name.parse()
-            .is_ok_and(|address: IpAddr| address.is_loopback())
-            || self
-                .hosts
-                .iter()
-                .any(|pattern| pattern.matches("", name, host.port_u16()))
+        name.parse().is_ok_and(|address: IpAddr| address.is_loopback())
+            || self.hosts.iter().any(|pattern| pattern.matches("", name, host.port_u16()))
     }
 
     pub fn allows_origin(&self, origin: &str) -> bool {
@@ -65,9 +49,7 @@ impl Allowed {
             return self.origins.iter().any(|pattern| pattern.scheme.is_none());
         };
         let port = authority.port_u16().or(default_port(scheme));
-        self.origins
-            .iter()
-            .any(|pattern| pattern.matches(scheme, name_of(&authority), port))
+        self.origins.iter().any(|pattern| pattern.matches(scheme, name_of(&authority), port))
     }
 }
 
@@ -76,21 +58,11 @@ impl Pattern {
         if text == "*" {
             return Some(Self::default());
         }
-        let (dot, rest) = text
-            .strip_prefix("*.")
-            .map_or(("", text), |rest| (".", rest));
+        let (dot, rest) = text.strip_prefix("*.").map_or(("", text), |rest| (".", rest));
         let authority: Authority = rest.parse().ok().filter(|_| !rest.contains(['*', '@']))?;
         let has_port = rest.len() > authority.host().len();
-        let port = if has_port {
-            Some(authority.port_u16()?)
-        } else {
-            None
-        };
-        Some(Self {
-            scheme: None,
-            name: Some(format!("{dot}{}", name_of(&authority))),
-            port,
-        })
+        let port = if has_port { Some(authority.port_u16()?) } else { None };
+        Some(Self { scheme: None, name: Some(format!("{dot}{}", name_of(&authority))), port })
     }
 
     fn origin(text: &str) -> Option<Self> {
@@ -100,31 +72,17 @@ impl Pattern {
         let (scheme, rest) = text.trim_end_matches('/').split_once("://")?;
         let any_port = rest.strip_suffix(":*");
         let host = Self::host(any_port.unwrap_or(rest))?;
-        let port = if any_port.is_some() {
-            None
-        } else {
-            host.port.or(default_port(scheme))
-        };
-        Some(Self {
-            scheme: Some(scheme.to_owned()),
-            name: host.name,
-            port,
-        })
+        let port = if any_port.is_some() { None } else { host.port.or(default_port(scheme)) };
+        Some(Self { scheme: Some(scheme.to_owned()), name: host.name, port })
     }
 
     fn matches(&self, scheme: &str, name: &str, port: Option<u16>) -> bool {
         let has_name = |wanted: &String| {
-            let start = if wanted.starts_with('.') {
-                name.len().saturating_sub(wanted.len())
-            } else {
-                0
-            };
-            name.get(start..)
-                .is_some_and(|end| end.eq_ignore_ascii_case(wanted))
+            let start =
+                if wanted.starts_with('.') { name.len().saturating_sub(wanted.len()) } else { 0 };
+            name.get(start..).is_some_and(|end| end.eq_ignore_ascii_case(wanted))
         };
-        self.scheme
-            .as_ref()
-            .is_none_or(|wanted| wanted.eq_ignore_ascii_case(scheme))
+        self.scheme.as_ref().is_none_or(|wanted| wanted.eq_ignore_ascii_case(scheme))
             && self.name.as_ref().is_none_or(has_name)
             && self.port.is_none_or(|wanted| port == Some(wanted))
     }

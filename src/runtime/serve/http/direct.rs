@@ -35,11 +35,8 @@ const JSON: &str = "application/json";
 const EVENTS: &str = "text/event-stream";
 
 /// The revisions whose rules for headers [`Direct::recognize`] was written for.
-const REVISIONS: [ProtocolVersion; 3] = [
-    ProtocolVersion::V_2025_06_18,
-    ProtocolVersion::V_2025_11_25,
-    ProtocolVersion::V_2026_07_28,
-];
+const REVISIONS: [ProtocolVersion; 3] =
+    [ProtocolVersion::V_2025_06_18, ProtocolVersion::V_2025_11_25, ProtocolVersion::V_2026_07_28];
 
 pub(super) struct Direct {
     engine: Arc<Engine>,
@@ -86,10 +83,8 @@ impl Direct {
         let version = only(VERSION_HEADER)?;
         let revision = REVISIONS.iter().position(|it| it.as_str() == version)?;
         let mut accepted = only(header::ACCEPT.as_str())?.split(',').map(str::trim);
-        let usual = matches!(
-            [accepted.next()?, accepted.next()?],
-            [JSON, EVENTS] | [EVENTS, JSON]
-        ) && only(header::CONTENT_TYPE.as_str())? == JSON
+        let usual = matches!([accepted.next()?, accepted.next()?], [JSON, EVENTS] | [EVENTS, JSON])
+            && only(header::CONTENT_TYPE.as_str())? == JSON
             && headers.get_all(sessions::HEADER).iter().nth(1).is_none();
         if !usual {
             return None;
@@ -113,12 +108,7 @@ impl Direct {
                     _ => true,
                 }
         };
-        agrees.then_some(Usual {
-            id,
-            request,
-            meta,
-            revision,
-        })
+        agrees.then_some(Usual { id, request, meta, revision })
     }
 
     /// Starts the work. Dropping the future cancels the handler.
@@ -130,14 +120,14 @@ impl Direct {
         let (protocol, id, request) = (self.protocol.clone(), usual.id, usual.request);
         let cancel = context.ct.clone().drop_guard();
         let work = async move {
-            let (status, message) =
-                match Protocol::handle_request(&protocol, request, context).await {
-                    Ok(result) => (StatusCode::OK, ServerJsonRpcMessage::response(result, id)),
-                    Err(error) => (
-                        status_of(error.code, modern),
-                        ServerJsonRpcMessage::error(error, Some(id)),
-                    ),
-                };
+            let (status, message) = match Protocol::handle_request(&protocol, request, context)
+                .await
+            {
+                Ok(result) => (StatusCode::OK, ServerJsonRpcMessage::response(result, id)),
+                Err(error) => {
+                    (status_of(error.code, modern), ServerJsonRpcMessage::error(error, Some(id)))
+                }
+            };
             // Written as rmcp writes it: another writer would compile all its messages once more.
             let body = serde_json::to_vec(&message).ok()?;
             let kind = [(header::CONTENT_TYPE, HeaderValue::from_static(JSON))];

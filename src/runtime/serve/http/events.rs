@@ -25,9 +25,8 @@ pub(super) fn event(json: &[u8]) -> Bytes {
 /// A response that sends `events`, and a comment at the start and whenever they pause.
 pub(super) fn respond(events: impl Stream<Item = Bytes> + Send + 'static) -> Response {
     let events = stream::unfold(Box::pin(events), async |mut events| {
-        let next = tokio::time::timeout(KEEP_ALIVE, events.next())
-            .await
-            .unwrap_or(Some(COMMENT))?;
+        let next =
+            tokio::time::timeout(KEEP_ALIVE, events.next()).await.unwrap_or(Some(COMMENT))?;
         Some((next, events))
     });
     let headers = [
@@ -35,20 +34,14 @@ pub(super) fn respond(events: impl Stream<Item = Bytes> + Send + 'static) -> Res
         (header::CACHE_CONTROL, "no-cache"),
         (HeaderName::from_static("x-accel-buffering"), "no"),
     ];
-    let body = Body::from_stream(
-        stream::iter([COMMENT])
-            .chain(events)
-            .map(Ok::<_, Infallible>),
-    );
+    let body = Body::from_stream(stream::iter([COMMENT]).chain(events).map(Ok::<_, Infallible>));
     (headers, body).into_response()
 }
 
 /// The stream on which a 2025 client hears of changes.
 pub(super) fn notices(endpoint: &Endpoint, session: &SessionKey) -> Response {
     let streams = &endpoint.engine.streams;
-    let place = streams
-        .admit()
-        .ok_or_else(|| too_many_sessions(streams.limit));
+    let place = streams.admit().ok_or_else(|| too_many_sessions(streams.limit));
     let (place, (settings, ended)) =
         match place.and_then(|place| Ok((place, endpoint.sessions.open_stream(session)?))) {
             Ok(opened) => opened,

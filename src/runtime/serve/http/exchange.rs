@@ -77,12 +77,7 @@ pub(super) async fn post(
                     "a message needs a method, a result or an error",
                 );
             }
-            let error = || {
-                answer["error"]["message"]
-                    .as_str()
-                    .unwrap_or("an error")
-                    .to_owned()
-            };
+            let error = || answer["error"]["message"].as_str().unwrap_or("an error").to_owned();
             if let Some(key) = key(id) {
                 endpoint
                     .sessions
@@ -108,13 +103,9 @@ pub(super) async fn post(
         Some(usual) => Box::pin(endpoint.direct.answer(usual, parts)),
         None => {
             let (endpoint, request) = (endpoint.clone(), Request::from_parts(parts, body));
-            Box::pin(async move {
-                endpoint
-                    .rmcp
-                    .handle(request.map(Body::from))
-                    .await
-                    .map(Body::new)
-            })
+            Box::pin(
+                async move { endpoint.rmcp.handle(request.map(Body::from)).await.map(Body::new) },
+            )
         }
     };
     let mut work = Work::start(endpoint, answer, running);
@@ -154,21 +145,10 @@ fn remaining_events(work: Work, sent: mpsc::Receiver<Bytes>) -> impl Stream<Item
 
 /// rmcp's response is one chunk of JSON, or for `subscriptions/listen` events already.
 fn as_events(response: Response) -> impl Stream<Item = Bytes> {
-    let is_json = response
-        .headers()
-        .get(header::CONTENT_TYPE)
-        .is_some_and(|kind| kind == "application/json");
-    let chunks = response
-        .into_body()
-        .into_data_stream()
-        .filter_map(async |chunk| chunk.ok());
-    chunks.map(move |chunk| {
-        if is_json {
-            events::event(&chunk)
-        } else {
-            chunk
-        }
-    })
+    let is_json =
+        response.headers().get(header::CONTENT_TYPE).is_some_and(|kind| kind == "application/json");
+    let chunks = response.into_body().into_data_stream().filter_map(async |chunk| chunk.ok());
+    chunks.map(move |chunk| if is_json { events::event(&chunk) } else { chunk })
 }
 
 /// rmcp at work on a request. Dropping its future cancels the handler.
@@ -196,10 +176,7 @@ impl Work {
                 response = answer => response,
             }
         };
-        Self {
-            future: Some(Box::pin(future)),
-            outlives_connection,
-        }
+        Self { future: Some(Box::pin(future)), outlives_connection }
     }
 
     async fn finish(&mut self) -> Option<Response> {
@@ -227,17 +204,12 @@ impl Exchange {
                 None,
             )
         };
-        self.endpoint
-            .sessions
-            .find_or_add(self.session.as_ref().ok_or_else(missing)?)
+        self.endpoint.sessions.find_or_add(self.session.as_ref().ok_or_else(missing)?)
     }
 
     async fn send(&self, message: Value) {
         // If the client has gone, `request` notices.
-        let _ = self
-            .outbox
-            .send(events::event(message.to_string().as_bytes()))
-            .await;
+        let _ = self.outbox.send(events::event(message.to_string().as_bytes())).await;
     }
 }
 
@@ -265,25 +237,14 @@ impl Link for Exchange {
     }
 
     fn abilities(&self) -> Abilities {
-        self.session
-            .as_ref()
-            .map(SessionKey::abilities)
-            .unwrap_or_default()
+        self.session.as_ref().map(SessionKey::abilities).unwrap_or_default()
     }
 
     fn client_name(&self) -> Option<&str> {
-        self.client_name
-            .get_or_init(|| self.session.as_ref()?.client_name())
-            .as_deref()
+        self.client_name.get_or_init(|| self.session.as_ref()?.client_name()).as_deref()
     }
 
     fn log_level(&self) -> Option<LogLevel> {
-        *lock(
-            &self
-                .endpoint
-                .sessions
-                .find(self.session.as_ref()?)?
-                .log_level,
-        )
+        *lock(&self.endpoint.sessions.find(self.session.as_ref()?)?.log_level)
     }
 }

@@ -17,13 +17,9 @@ pub(super) struct Guard(Allowed);
 
 impl Guard {
     pub fn new(options: &Options) -> Result<Self, ServerError> {
-        Allowed::new(
-            &options.host,
-            &options.allowed_hosts,
-            &options.allowed_origins,
-        )
-        .map(Self)
-        .map_err(ServerError::new)
+        Allowed::new(&options.host, &options.allowed_hosts, &options.allowed_origins)
+            .map(Self)
+            .map_err(ServerError::new)
     }
 }
 
@@ -38,11 +34,7 @@ pub(super) async fn check(
         None => request.uri().authority().cloned(),
     };
     let Some(host) = host.filter(|host| guard.0.allows_host(host)) else {
-        let host = request
-            .headers()
-            .get(header::HOST)
-            .map(text)
-            .unwrap_or_default();
+        let host = request.headers().get(header::HOST).map(text).unwrap_or_default();
         return forbid("Host", &host, "--allow-host or CHAPPLIN_ALLOW_HOST");
     };
     let Some(origin) = request.headers().get(header::ORIGIN).cloned() else {
@@ -50,11 +42,7 @@ pub(super) async fn check(
     };
     let origin_text = text(&origin);
     if !is_same_origin(&origin_text, &host) && !guard.0.allows_origin(&origin_text) {
-        return forbid(
-            "Origin",
-            &origin_text,
-            "--allow-origin or CHAPPLIN_ALLOW_ORIGIN",
-        );
+        return forbid("Origin", &origin_text, "--allow-origin or CHAPPLIN_ALLOW_ORIGIN");
     }
 
     let mut response = match preflight(&request) {
@@ -81,13 +69,7 @@ fn preflight(request: &Request) -> Option<Response> {
     let headers = headers.map(|headers| [(header::ACCESS_CONTROL_ALLOW_HEADERS, headers.clone())]);
     let method = [(header::ACCESS_CONTROL_ALLOW_METHODS, method.clone())];
     Some(
-        (
-            StatusCode::NO_CONTENT,
-            method,
-            headers,
-            [(header::ACCESS_CONTROL_MAX_AGE, "600")],
-            (),
-        )
+        (StatusCode::NO_CONTENT, method, headers, [(header::ACCESS_CONTROL_MAX_AGE, "600")], ())
             .into_response(),
     )
 }

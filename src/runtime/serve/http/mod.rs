@@ -81,18 +81,12 @@ pub(crate) fn router(engine: Arc<Engine>, web: Web) -> Result<Router, ServerErro
         .routes
         .merge(web.verifier_routes)
         .route(MCP_PATH, any(answer).with_state(Arc::new(endpoint)));
-    let router = web
-        .layers
-        .into_iter()
-        .fold(router, |router, layer| layer(router));
+    let router = web.layers.into_iter().fold(router, |router, layer| layer(router));
     // Load balancers ask for the health route by IP address, so it stands outside the guard.
     let router = router
         .route_layer(middleware::from_fn_with_state(guard, guard::check))
         .route(HEALTH_PATH, get(async || Json(json!({ "status": "ok" }))));
-    Ok(web
-        .mount
-        .into_iter()
-        .fold(router, |router, mount| mount(router)))
+    Ok(web.mount.into_iter().fold(router, |router, mount| mount(router)))
 }
 
 async fn answer(State(endpoint): State<Arc<Endpoint>>, request: Request) -> Response {
@@ -105,17 +99,12 @@ async fn answer(State(endpoint): State<Arc<Endpoint>>, request: Request) -> Resp
         None => None,
     };
     let modern = is_modern(&parts.headers);
-    let session = if modern {
-        None
-    } else {
-        SessionKey::of(&parts.headers, identity.as_deref())
-    };
+    let session = if modern { None } else { SessionKey::of(&parts.headers, identity.as_deref()) };
 
     match (&parts.method, session) {
-        (_, Some(session)) if endpoint.sessions.has_ended(&session) => refuse(
-            StatusCode::NOT_FOUND,
-            "the client ended this session: initialize again",
-        ),
+        (_, Some(session)) if endpoint.sessions.has_ended(&session) => {
+            refuse(StatusCode::NOT_FOUND, "the client ended this session: initialize again")
+        }
         (&Method::POST, session) => match read_body(body, endpoint.engine.options.max_body).await {
             Ok(body) => {
                 if let Some(identity) = &identity
@@ -135,10 +124,7 @@ async fn answer(State(endpoint): State<Arc<Endpoint>>, request: Request) -> Resp
         _ => {
             let message =
                 "this is an MCP endpoint: connect to it with an MCP client, which sends POST";
-            (
-                [(header::ALLOW, "POST")],
-                refuse(StatusCode::METHOD_NOT_ALLOWED, message),
-            )
+            ([(header::ALLOW, "POST")], refuse(StatusCode::METHOD_NOT_ALLOWED, message))
                 .into_response()
         }
     }
@@ -154,10 +140,7 @@ async fn read_body(body: Body, limit: usize) -> Result<Vec<u8>, (StatusCode, Str
     let (mut chunks, mut all) = (body.into_data_stream(), Vec::new());
     while let Some(chunk) = chunks.next().await {
         let chunk = chunk.map_err(|error| {
-            (
-                StatusCode::BAD_REQUEST,
-                format!("cannot read the request: {error}"),
-            )
+            (StatusCode::BAD_REQUEST, format!("cannot read the request: {error}"))
         })?;
         if all.len() + chunk.len() > limit {
             let message =
@@ -170,18 +153,12 @@ async fn read_body(body: Body, limit: usize) -> Result<Vec<u8>, (StatusCode, Str
 }
 
 fn refused(refusal: Refusal) -> Response {
-    let challenge = refusal
-        .challenge
-        .map(|challenge| [(header::WWW_AUTHENTICATE, challenge)]);
+    let challenge = refusal.challenge.map(|challenge| [(header::WWW_AUTHENTICATE, challenge)]);
     (challenge, refuse(refusal.status, refusal.message)).into_response()
 }
 
 /// An HTTP error whose body a JSON-RPC client can read.
 fn refuse(status: StatusCode, message: impl Into<String>) -> Response {
     let error = ErrorData::invalid_request(message.into(), None);
-    (
-        status,
-        Json(json!({ "jsonrpc": "2.0", "id": null, "error": error })),
-    )
-        .into_response()
+    (status, Json(json!({ "jsonrpc": "2.0", "id": null, "error": error }))).into_response()
 }

@@ -37,15 +37,8 @@ pub(super) struct SessionKey {
 
 impl SessionKey {
     pub fn of(headers: &HeaderMap, identity: Option<&Identity>) -> Option<Self> {
-        let id = headers
-            .get(HEADER)?
-            .to_str()
-            .ok()
-            .filter(|id| id.len() <= MAX_ID_LENGTH)?;
-        Some(Self {
-            id: id.into(),
-            subject: identity.map(|identity| identity.subject().into()),
-        })
+        let id = headers.get(HEADER)?.to_str().ok().filter(|id| id.len() <= MAX_ID_LENGTH)?;
+        Some(Self { id: id.into(), subject: identity.map(|identity| identity.subject().into()) })
     }
 
     /// A new id, for the parameters of `initialize`: `<random>.<abilities>.<client's name>`.
@@ -53,19 +46,11 @@ impl SessionKey {
         let abilities = Abilities::declared(&params["capabilities"]).0;
         let name = params["clientInfo"]["name"].as_str().unwrap_or_default();
         let name = BASE64.encode(&name[..name.floor_char_boundary(64)]);
-        format!("{}.{abilities}.{name}", crate::random_token())
-            .try_into()
-            .ok()
+        format!("{}.{abilities}.{name}", crate::random_token()).try_into().ok()
     }
 
     pub fn abilities(&self) -> Abilities {
-        Abilities(
-            self.id
-                .split('.')
-                .nth(1)
-                .and_then(|bits| bits.parse().ok())
-                .unwrap_or(0),
-        )
+        Abilities(self.id.split('.').nth(1).and_then(|bits| bits.parse().ok()).unwrap_or(0))
     }
 
     pub fn client_name(&self) -> Option<String> {
@@ -125,11 +110,7 @@ impl Sessions {
         if is_full(&known) {
             return Err(too_many_sessions(self.limit));
         }
-        let new = || Session {
-            settings: Arc::default(),
-            used: Instant::now(),
-            stream: None,
-        };
+        let new = || Session { settings: Arc::default(), used: Instant::now(), stream: None };
         let session = known.entry(key.clone()).or_insert_with(new);
         session.used = Instant::now();
         Ok(session.settings.clone())

@@ -14,6 +14,8 @@ use crate::diagnostic::{Diagnostic, Place, Source};
 #[derive(Debug, Clone, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Config {
+    /// Which of the stricter rules the project has agreed to. See [`Config::is_strict`].
+    pub edition: u32,
     pub ui: Ui,
     pub bridge: Bridge,
     /// The binary that is the server, where the package has several.
@@ -68,6 +70,7 @@ pub struct Dev {
 impl Default for Config {
     fn default() -> Self {
         Self {
+            edition: 1,
             ui: Ui::default(),
             bridge: Bridge::default(),
             bin: None,
@@ -81,6 +84,13 @@ impl Default for Config {
 }
 
 impl Config {
+    /// Whether the project is of edition 2. Whatever could fail the commands of a project that has no
+    /// `edition` key, or publish more of it, applies only then.
+    #[allow(dead_code, reason = "no rule waits for it yet")]
+    pub fn is_strict(&self) -> bool {
+        self.edition >= 2
+    }
+
     pub fn load(root: &Path) -> Result<Self> {
         let text = std::fs::read_to_string(root.join(CONFIG_FILE))
             .with_context(|| format!("cannot read `{CONFIG_FILE}`"))?;

@@ -62,7 +62,13 @@ export async function scaffold(name, { ui = "preact", flags = [] } = {}) {
 export async function buildExample(name, binary = name) {
   const project = projectAt(path.join(repository, "examples", name));
   await project.chapplin("gen");
-  // As `cargo test` builds them: an example alone has other features, and so its own build of rmcp.
-  await project.run("cargo", "build", "--locked", "--workspace", "--all-targets");
+  return buildBinary(binary);
+}
+
+/** Builds one binary of the examples' workspace, such as a server of `tests/servers/src/bin`. */
+export async function buildBinary(binary) {
+  // With `--workspace`, every binary has the same features, and so shares one build of the runtime.
+  const args = ["build", "--locked", "--workspace", "--bin", binary];
+  await run("cargo", args, { cwd: path.join(repository, "examples") });
   return path.join(projectsTarget, "debug", binary + exe);
 }

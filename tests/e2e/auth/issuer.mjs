@@ -1,29 +1,18 @@
 // An issuer that does as a test says, with tokens signed by jose, and a server that trusts it.
 
 import { generateKeyPairSync } from "node:crypto";
-import fs from "node:fs";
 import http from "node:http";
 import https from "node:https";
-import path from "node:path";
 import { SignJWT } from "jose";
-import { exe, projectsTarget } from "../../support/paths.mjs";
 import { listen } from "../../support/ports.mjs";
-import { scaffold } from "../../support/project.mjs";
+import { buildBinary } from "../../support/project.mjs";
 import { startServer } from "../../support/server.mjs";
 
 /** Only ever a name: no request goes to it. */
 export const RESOURCE = "https://mcp.example.test/mcp";
 export const now = () => Math.floor(Date.now() / 1000);
 
-/** Builds `server.rs` in a new project that turns the feature on. */
-export async function buildServer() {
-  const project = await scaffold("auth-tokens", { ui: "none" });
-  const features = 'default-features = false, features = ["oauth"] }';
-  project.edit("Cargo.toml", "default-features = false }", features);
-  project.write("src/main.rs", fs.readFileSync(new URL("server.rs", import.meta.url)));
-  await project.run("cargo", "build");
-  return path.join(projectsTarget, "debug", `auth-tokens${exe}`);
-}
+export const buildServer = () => buildBinary("tokens");
 
 export function newKey(kid, type = "ec", options = { namedCurve: "P-256" }) {
   const { privateKey, publicKey } = generateKeyPairSync(type, options);

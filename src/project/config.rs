@@ -11,6 +11,9 @@ use serde::{Deserialize, Serialize};
 use super::CONFIG_FILE;
 use crate::diagnostic::{Diagnostic, Place, Source};
 
+/// The edition that `new` and `init` write.
+pub const LATEST_EDITION: u32 = 2;
+
 #[derive(Debug, Clone, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Config {

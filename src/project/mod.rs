@@ -2,6 +2,7 @@
 
 pub mod cargo;
 pub mod config;
+pub mod edit;
 pub mod manifest;
 pub mod npm;
 

@@ -9,7 +9,7 @@ use serde_json::json;
 
 use crate::assets;
 use crate::files::Files;
-use crate::project::config::Ui;
+use crate::project::config::{LATEST_EDITION, Ui};
 use crate::project::manifest::Manifest;
 use crate::project::npm::Manager;
 use crate::project::{OUTPUT_FOLDER, relative};
@@ -87,6 +87,7 @@ impl Scaffold {
         };
         let values = json!({
             "name": self.name,
+            "edition": LATEST_EDITION,
             "ui": self.ui,
             "views": self.has_views(),
             "tailwind": self.tailwind,

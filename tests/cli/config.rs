@@ -3,9 +3,11 @@
 use crate::support::{Sandbox, snapshot};
 
 #[test]
-fn each_fault_has_its_place_and_next_step() {
+fn each_error_has_its_place_and_next_step() {
     let files = [
         "ui = preact\n",
+        "edition = 3\n",
+        "edition = \"2024\"\n",
         "ui = \"preakt\"\n",
         "[dev]\nport = 70000\n",
         "\u{feff}# The tools.\r\ntool = \"commands\"\r\n",

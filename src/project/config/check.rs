@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::de::{self, DeserializeOwned};
 use toml::de::{DeTable, DeValue};
 
-use super::{Config, Dev, relative_path};
+use super::{Config, Dev, LATEST_EDITION, relative_path};
 use crate::diagnostic::{Diagnostic, Place, Source};
 use crate::project::CONFIG_FILE;
 
@@ -29,6 +29,7 @@ pub fn check(source: &Arc<Source>, table: &DeTable) -> anyhow::Result<()> {
     if let Some(section) = section("dev") {
         problems.extend(unknown_keys(section, dev, (top, "above the first `[table]`")));
     }
+    problems.extend(edition(table));
     problems.extend(folders(table));
     problems.extend(section("types").into_iter().flat_map(types));
     problems.sort_by_key(|it| it.range.start);
@@ -68,6 +69,17 @@ fn unknown_keys(table: &DeTable, known: &[&str], elsewhere: (&[&str], &str)) -> 
         Problem { rule: format!("unknown key `{name}`"), range: key.span(), help }
     };
     unknown.map(problem).collect()
+}
+
+fn edition(table: &DeTable) -> Option<Problem> {
+    let value = table.get("edition")?;
+    let number = value.get_ref().as_integer().and_then(|it| it.as_str().parse::<u32>().ok());
+    let is_known = number.is_some_and(|it| (1..=LATEST_EDITION).contains(&it));
+    (!is_known).then(|| Problem {
+        rule: format!("this chapplin knows the editions 1 to {LATEST_EDITION}"),
+        range: value.span(),
+        help: format!("write `edition = {LATEST_EDITION}`, or install a newer chapplin"),
+    })
 }
 
 fn folders(table: &DeTable) -> Vec<Problem> {

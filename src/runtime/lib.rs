@@ -44,7 +44,7 @@ pub use tracing;
 
 #[cfg(feature = "oauth")]
 pub use auth::{Algorithm, OAuth};
-pub use auth::{ApiKeys, Credentials, Identity, Refusal, Verifier};
+pub use auth::{ApiKeys, Credentials, Deployment, Identity, Refusal, Verifier};
 pub use call::{Answer, Ctx, LogLevel, Root, Sampled, Sampling};
 pub use content::{Content, Contents, Icon, PromptMessage, ResourceLink};
 pub use define::{
@@ -93,6 +93,9 @@ macro_rules! view {
         view
     }};
 }
+
+/// Where a server answers MCP over HTTP.
+const MCP_PATH: &str = "/mcp";
 
 /// A JSON object.
 type Object = serde_json::Map<String, serde_json::Value>;

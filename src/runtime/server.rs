@@ -16,6 +16,7 @@ use tokio_util::sync::CancellationToken;
 use tower_layer::Layer;
 use tower_service::Service;
 
+use crate::auth::Authenticator;
 use crate::define::Callback;
 use crate::engine::{Engine, Load, State};
 use crate::serve::{self, Web};
@@ -157,9 +158,7 @@ impl Server {
     ///
     /// It does not cover your own routes, nor stdio, where the caller is whoever started the process.
     pub fn authenticate(mut self, verifier: impl Verifier) -> Self {
-        self.web.verifier_fault = verifier.ready().err();
-        self.web.verifier_routes = verifier.routes();
-        self.web.verifier = Some(Arc::new(verifier));
+        self.web.verifier = Some(Arc::new(Authenticator::new(verifier)));
         self
     }
 
@@ -169,7 +168,7 @@ impl Server {
     ///
     /// As axum's `Router::route` does, if the path is malformed or routed twice.
     pub fn route(mut self, path: &str, route: MethodRouter) -> Self {
-        if path == serve::MCP_PATH || path == serve::HEALTH_PATH {
+        if path == crate::MCP_PATH || path == serve::HEALTH_PATH {
             self.errors
                 .push(format!("the route `{path}` is the server's own: choose another path"));
         } else {

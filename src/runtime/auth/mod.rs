@@ -1,18 +1,21 @@
 //! Who is calling: verifiers, and the identity or refusal that they give.
 
 mod api_keys;
+mod authenticator;
 #[cfg(feature = "oauth")]
 mod oauth;
 mod scopes;
 
 use std::fmt;
+use std::sync::Arc;
 
 use axum::Router;
 use axum::http::{HeaderMap, HeaderValue, StatusCode, Uri, header};
-use futures::future::BoxFuture;
 use serde_json::Value;
 
 pub use api_keys::ApiKeys;
+pub(crate) use authenticator::Authenticator;
+pub use authenticator::Deployment;
 #[cfg(feature = "oauth")]
 pub use oauth::{Algorithm, OAuth};
 pub(crate) use scopes::check_names as check_scope_names;
@@ -38,6 +41,12 @@ pub trait Verifier: Send + Sync + 'static {
     fn ready(&self) -> Result<(), ServerError> {
         Ok(())
     }
+
+    /// Called once, after [`Verifier::ready`], when the server's settings are known. An error stops
+    /// the server. A verifier that wraps another should pass the call on.
+    fn start(&self, _deployment: &Deployment) -> Result<(), ServerError> {
+        Ok(())
+    }
 }
 
 /// A verifier that could not be made stops only a server that needs it, so that `--help` and `--stdio`
@@ -57,6 +66,10 @@ impl<V: Verifier> Verifier for Result<V, ServerError> {
     fn ready(&self) -> Result<(), ServerError> {
         self.as_ref().map_err(ServerError::clone)?.ready()
     }
+
+    fn start(&self, deployment: &Deployment) -> Result<(), ServerError> {
+        self.as_ref().map_err(ServerError::clone)?.start(deployment)
+    }
 }
 
 impl<F, Fut> Verifier for F
@@ -72,22 +85,13 @@ where
     }
 }
 
-/// [`Verifier`], in the form that can be boxed.
-pub(crate) trait AnyVerifier: Send + Sync {
-    fn check(&self, headers: &HeaderMap, uri: &Uri) -> BoxFuture<'_, Result<Identity, Refusal>>;
-}
-
-impl<V: Verifier> AnyVerifier for V {
-    fn check(&self, headers: &HeaderMap, uri: &Uri) -> BoxFuture<'_, Result<Identity, Refusal>> {
-        Box::pin(self.verify(Credentials { headers: headers.clone(), uri: uri.clone() }))
-    }
-}
-
 /// What a [`Verifier`] sees of a request.
 #[derive(Clone)]
 pub struct Credentials {
     headers: HeaderMap,
     uri: Uri,
+    #[cfg_attr(not(feature = "oauth"), allow(dead_code))]
+    deployment: Arc<Deployment>,
 }
 
 impl Credentials {
@@ -124,6 +128,8 @@ pub struct Identity {
     claims: Object,
     /// Where an OAuth client learns how to get more scopes. Empty if it cannot.
     metadata_url: String,
+    /// What the issuer wants in front of a scope's name when a client asks for it.
+    scope_prefix: String,
 }
 
 impl Identity {
@@ -134,6 +140,7 @@ impl Identity {
             scopes: Vec::new(),
             claims: Object::new(),
             metadata_url: String::new(),
+            scope_prefix: String::new(),
         }
     }
 

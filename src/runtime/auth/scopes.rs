@@ -61,8 +61,9 @@ impl Identity {
         }
         // Some clients ask for exactly what the challenge names, and would lose what they have.
         let held = self.scopes.iter().map(String::as_str);
-        let held = held.filter(|scope| is_name(scope));
-        let wanted: Vec<_> = held.chain(missing.iter().copied()).collect();
+        let held = held.filter(|scope| is_name(scope) && *scope != "offline_access");
+        let qualified = |scope| format!("{}{scope}", self.scope_prefix);
+        let wanted: Vec<_> = held.chain(missing.iter().copied()).map(qualified).collect();
         let message = format!("the caller lacks the scope `{}`", missing.join("` and `"));
         Err(Refusal::forbidden(message).challenge(challenge(&[
             ("error", "insufficient_scope"),

@@ -19,13 +19,13 @@ use std::sync::Arc;
 use axum::serve::ListenerExt;
 use tokio::net::TcpListener;
 
-pub(crate) use http::{HEALTH_PATH, MCP_PATH, Web, router};
+pub(crate) use http::{HEALTH_PATH, Web, router};
 pub use options::Options;
 pub(crate) use process::start_logging;
 
 use self::listener::{Connection, Listener};
-use crate::ServerError;
 use crate::engine::Engine;
+use crate::{MCP_PATH, ServerError};
 
 pub(crate) async fn serve(engine: Arc<Engine>, web: Web) -> Result<(), ServerError> {
     // Signals are caught from here on, before anyone is told that the server is up.

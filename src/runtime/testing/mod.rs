@@ -16,13 +16,13 @@ use tokio_util::sync::CancellationToken;
 pub use result::{TestError, ToolResult};
 
 use self::script::{Recorder, Script};
-use crate::auth::AnyVerifier;
+use crate::auth::Authenticator;
 use crate::call::{Caller, Retry};
 use crate::engine::{Engine, Notice, Outcome};
 use crate::{Contents, Identity, Object, PromptMessage, ServerError, lock};
 
 type Result<T> = std::result::Result<T, TestError>;
-type Started = (Arc<Engine>, Option<Arc<dyn AnyVerifier>>);
+type Started = (Arc<Engine>, Option<Arc<Authenticator>>);
 
 /// Calls a server in process, with the verifier, the checks and the error handling of a real request.
 /// Layers and routes are not involved.
@@ -226,7 +226,7 @@ impl TestClient {
             headers.append(name, HeaderValue::try_from(value).map_err(TestError::new)?);
         }
         let (mut http, ()) =
-            Request::post(crate::serve::MCP_PATH).body(()).map_err(TestError::new)?.into_parts();
+            Request::post(crate::MCP_PATH).body(()).map_err(TestError::new)?.into_parts();
         http.headers = headers;
         let identity = match (&self.identity, &self.server) {
             (None, Ok((_, Some(verifier)))) => {

@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use axum::http::{HeaderMap, StatusCode, Uri, header};
 use axum::routing::get;
-use axum::{Json, Router};
+use axum::{Extension, Json, Router};
 use serde_json::{Value, json};
 
 pub use key::Algorithm;
@@ -20,9 +20,8 @@ use self::issuer::Issuer;
 use self::key_cache::KeyCache;
 use self::token::{Expected, Token};
 use super::scopes::{challenge, check_names};
-use super::{Credentials, Identity, Refusal, Verifier};
-use crate::serve::MCP_PATH;
-use crate::{Options, ServerError};
+use super::{Credentials, Deployment, Identity, Refusal, Verifier};
+use crate::{MCP_PATH, ServerError};
 
 const METADATA_PATH: &str = "/.well-known/oauth-protected-resource";
 
@@ -43,8 +42,6 @@ const METADATA_PATH: &str = "/.well-known/oauth-protected-resource";
 pub struct OAuth {
     issuer: Issuer,
     resource: Resource,
-    /// Set under `chapplin dev`, whose address is not the one that the code names.
-    follows_host: bool,
     audiences: Vec<String>,
     algorithms: Vec<Algorithm>,
     required: Vec<String>,
@@ -75,7 +72,6 @@ impl OAuth {
             _ => Err(bad_url(what, url)),
         };
         let uri = parse("resource", resource)?;
-        let supervised = Options::default().read_env().is_ok_and(|it| it.supervised);
         Ok(Self {
             issuer: Issuer::new(issuer, &parse("issuer", issuer)?)?,
             resource: Resource {
@@ -83,7 +79,6 @@ impl OAuth {
                 origin: origin_of(&uri),
                 path: uri.path().to_owned(),
             },
-            follows_host: supervised && cfg!(debug_assertions),
             audiences: vec![resource.to_owned()],
             algorithms: Algorithm::ALL.map(|(algorithm, _)| algorithm).into(),
             required: Vec::new(),
@@ -151,9 +146,9 @@ impl OAuth {
     }
 
     /// A caller chooses `Host`, so outside `dev` it must not decide which tokens are ours.
-    fn resource_for(&self, headers: &HeaderMap) -> Resource {
+    fn resource_for(&self, headers: &HeaderMap, dev: bool) -> Resource {
         let text = |name| headers.get(name)?.to_str().ok();
-        let Some(host) = text(header::HOST.as_str()).filter(|_| self.follows_host) else {
+        let Some(host) = text(header::HOST.as_str()).filter(|_| dev) else {
             return self.resource.clone();
         };
         let origin = match text("x-forwarded-proto") {
@@ -164,8 +159,7 @@ impl OAuth {
     }
 
     /// The document of RFC 9728, at the resource's own address for it and at the origin's.
-    fn metadata(&self, uri: &Uri, headers: &HeaderMap) -> Result<Json<Value>, StatusCode> {
-        let resource = self.resource_for(headers);
+    fn metadata(&self, uri: &Uri, resource: Resource) -> Result<Json<Value>, StatusCode> {
         if uri.path() != METADATA_PATH && uri.path() != resource.metadata_path() {
             return Err(StatusCode::NOT_FOUND);
         }
@@ -183,7 +177,7 @@ impl OAuth {
 
 impl Verifier for OAuth {
     async fn verify(&self, credentials: Credentials) -> Result<Identity, Refusal> {
-        let resource = self.resource_for(credentials.headers());
+        let resource = self.resource_for(credentials.headers(), credentials.deployment.dev);
         let metadata_url = resource.origin.clone() + &resource.metadata_path();
         let refuse = |error: &str, description: &str, message: String| {
             Refusal::unauthorized(message).challenge(challenge(&[
@@ -221,7 +215,11 @@ impl Verifier for OAuth {
 
     fn routes(&self) -> Router {
         let oauth = Arc::new(self.clone());
-        let route = get(async move |uri: Uri, headers: HeaderMap| oauth.metadata(&uri, &headers));
+        let route = get(
+            async move |uri: Uri, headers: HeaderMap, on: Option<Extension<Arc<Deployment>>>| {
+                oauth.metadata(&uri, oauth.resource_for(&headers, on.is_some_and(|it| it.dev)))
+            },
+        );
         Router::new()
             .route(METADATA_PATH, route.clone())
             .route(&format!("{METADATA_PATH}/{{*path}}"), route)

@@ -29,11 +29,10 @@ pub(super) use self::exchange::Exchange;
 use self::guard::Guard;
 use self::sessions::{SessionKey, Sessions};
 use super::protocol::Protocol;
-use crate::auth::AnyVerifier;
+use crate::auth::Authenticator;
 use crate::engine::Engine;
-use crate::{Refusal, ServerError};
+use crate::{Deployment, MCP_PATH, Refusal, ServerError};
 
-pub(crate) const MCP_PATH: &str = "/mcp";
 pub(crate) const HEALTH_PATH: &str = "/healthz";
 const VERSION_HEADER: &str = "mcp-protocol-version";
 
@@ -42,9 +41,7 @@ type Wrapper = Box<dyn FnOnce(Router) -> Router + Send>;
 /// What a server adds around `/mcp`.
 #[derive(Default)]
 pub(crate) struct Web {
-    pub verifier: Option<Arc<dyn AnyVerifier>>,
-    pub verifier_fault: Option<ServerError>,
-    pub verifier_routes: Router,
+    pub verifier: Option<Arc<Authenticator>>,
     pub routes: Router,
     pub layers: Vec<Wrapper>,
     pub mount: Option<Wrapper>,
@@ -52,14 +49,20 @@ pub(crate) struct Web {
 
 struct Endpoint {
     engine: Arc<Engine>,
-    verifier: Option<Arc<dyn AnyVerifier>>,
+    verifier: Option<Arc<Authenticator>>,
     rmcp: StreamableHttpService<Protocol, NeverSessionManager>,
     direct: Direct,
     sessions: Sessions,
 }
 
 pub(crate) fn router(engine: Arc<Engine>, web: Web) -> Result<Router, ServerError> {
-    web.verifier_fault.map_or(Ok(()), Err)?;
+    let server = &engine.info.server_info;
+    let deployment = Deployment {
+        title: server.title.as_ref().unwrap_or(&server.name).clone(),
+        dev: engine.options.supervised && cfg!(debug_assertions),
+        secret: engine.options.secret.clone(),
+    };
+    let verifier_routes = web.verifier.as_ref().map(|it| it.start(deployment)).transpose()?;
     let guard = Arc::new(Guard::new(&engine.options)?);
     // The guard checks Host and Origin, for users' routes too.
     let config = StreamableHttpServerConfig::default()
@@ -79,7 +82,7 @@ pub(crate) fn router(engine: Arc<Engine>, web: Web) -> Result<Router, ServerErro
 
     let router = web
         .routes
-        .merge(web.verifier_routes)
+        .merge(verifier_routes.unwrap_or_default())
         .route(MCP_PATH, any(answer).with_state(Arc::new(endpoint)));
     let router = web.layers.into_iter().fold(router, |router, layer| layer(router));
     // Load balancers ask for the health route by IP address, so it stands outside the guard.

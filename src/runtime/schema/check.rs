@@ -5,7 +5,7 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use super::Fault;
+use super::ValidationError;
 use super::node::{Id, Node, Type};
 use super::pattern::{Pattern, Searcher};
 use super::read::{Kind, read};
@@ -22,7 +22,7 @@ const STATES_PER_STEP: u32 = 4;
 /// A schema that is ready to check values.
 pub(crate) struct Checker {
     nodes: Vec<Node>,
-    /// Whether `1.0` passes as an integer. serde does not think so, so in an input it is mended.
+    /// Whether `1.0` passes as an integer. serde does not think so, so in an input it is coerced.
     whole_floats: bool,
 }
 
@@ -42,22 +42,22 @@ impl Checker {
         self.nodes.iter().filter_map(rule).collect()
     }
 
-    pub fn check(&self, value: &Value) -> Result<(), Fault> {
+    pub fn check(&self, value: &Value) -> Result<(), ValidationError> {
         let pass = self.pass();
         let result = pass.check(0, value);
-        // The fault of an unreadable rule is lost where failing is allowed, as under `not`.
+        // The error of an unreadable rule is lost where failing is allowed, as under `not`.
         pass.within_budget().and(result).and(pass.undecided.take().map_or(Ok(()), Err))
     }
 
-    /// Checks a value. If it does not fit, mends it and checks again.
-    pub(super) fn accept(&self, value: &mut Value) -> Result<(), Fault> {
+    /// Checks a value. If it does not fit, coerces it and checks again.
+    pub(super) fn accept(&self, value: &mut Value) -> Result<(), ValidationError> {
         let pass = self.pass();
         let fits = pass.fits(0, value);
         pass.within_budget()?;
         if fits && pass.undecided.take().is_none() {
             return Ok(());
         }
-        self.pass().repair(0, value);
+        self.pass().coerce(0, value);
         self.check(value)
     }
 
@@ -81,7 +81,7 @@ pub(super) struct Pass<'a> {
     depth: Cell<u32>,
     searcher: RefCell<Searcher>,
     /// Set once the value has met an unreadable rule.
-    pub undecided: Cell<Option<Fault>>,
+    pub undecided: Cell<Option<ValidationError>>,
 }
 
 impl Pass<'_> {
@@ -102,9 +102,9 @@ impl Pass<'_> {
         self.steps.set(self.steps.get().saturating_add(steps));
     }
 
-    pub fn within_budget(&self) -> Result<(), Fault> {
+    pub fn within_budget(&self) -> Result<(), ValidationError> {
         if self.steps.get() > MAX_STEPS {
-            return Err(Fault::new("too deep or too complex to check"));
+            return Err(ValidationError::new("too deep or too complex to check"));
         }
         Ok(())
     }
@@ -113,14 +113,14 @@ impl Pass<'_> {
         self.check(id, value).is_ok()
     }
 
-    pub fn check(&self, id: Id, value: &Value) -> Result<(), Fault> {
-        self.descend(|| self.check_node(id, value)).unwrap_or_else(|| Err(Fault::new("")))
+    pub fn check(&self, id: Id, value: &Value) -> Result<(), ValidationError> {
+        self.descend(|| self.check_node(id, value)).unwrap_or_else(|| Err(ValidationError::new("")))
     }
 
-    fn check_node(&self, id: Id, value: &Value) -> Result<(), Fault> {
+    fn check_node(&self, id: Id, value: &Value) -> Result<(), ValidationError> {
         let node = &self.nodes[id];
         if !self.has_type(node, value) || !has_value(node, value) {
-            return Err(Fault::expected(self.expectation(id), value));
+            return Err(ValidationError::expected(self.expectation(id), value));
         }
         match value {
             Value::Number(number) => check_number(node, number, value)?,
@@ -144,7 +144,7 @@ impl Pass<'_> {
     pub fn has_type(&self, node: &Node, value: &Value) -> bool {
         let fits = |kind: &Type| match (kind, value) {
             (Type::Integer, Value::Number(number)) => {
-                // A float too large to be mended passes, and is left to the bounds.
+                // A float too large to be coerced passes, and is left to the bounds.
                 let passes = |n: f64| self.whole_floats || n.abs() > MAX_EXACT as f64;
                 !number.is_f64() || number.as_f64().is_some_and(|n| n.fract() == 0.0 && passes(n))
             }
@@ -159,12 +159,13 @@ impl Pass<'_> {
         !node.never && (node.types.is_empty() || node.types.iter().any(fits))
     }
 
-    fn check_string(&self, node: &Node, text: &str, value: &Value) -> Result<(), Fault> {
+    fn check_string(&self, node: &Node, text: &str, value: &Value) -> Result<(), ValidationError> {
         check_count(node.length, "character", || text.chars().count())?;
         match &node.pattern {
-            Some(pattern) if !self.matches(pattern, text) => {
-                Err(Fault::expected(format_args!("a string that matches `{pattern}`"), value))
-            }
+            Some(pattern) if !self.matches(pattern, text) => Err(ValidationError::expected(
+                format_args!("a string that matches `{pattern}`"),
+                value,
+            )),
             _ => Ok(()),
         }
     }
@@ -177,23 +178,22 @@ impl Pass<'_> {
         found
     }
 
-    fn check_array(&self, node: &Node, items: &[Value]) -> Result<(), Fault> {
+    fn check_array(&self, node: &Node, items: &[Value]) -> Result<(), ValidationError> {
         check_count(node.item_count, "item", || items.len())?;
         let mut seen = node.unique.then(HashSet::new);
         for (index, item) in items.iter().enumerate() {
             if let Some(schema) = node.item(index) {
-                self.check(schema, item).map_err(|fault| fault.at_index(index))?;
+                self.check(schema, item).map_err(|error| error.at_index(index))?;
             }
             if seen.as_mut().is_some_and(|seen| !seen.insert(canonical(item))) {
-                return Err(
-                    Fault::new("repeats an earlier item, but all must differ").at_index(index)
-                );
+                return Err(ValidationError::new("repeats an earlier item, but all must differ")
+                    .at_index(index));
             }
         }
         Ok(())
     }
 
-    fn check_object(&self, node: &Node, object: &Object) -> Result<(), Fault> {
+    fn check_object(&self, node: &Node, object: &Object) -> Result<(), ValidationError> {
         check_count(node.property_count, "field", || object.len())?;
         // Comparing a few keys is quicker than hashing one.
         let has = |name: &String| match object.len() {
@@ -203,18 +203,20 @@ impl Pass<'_> {
         if let Some(missing) = node.required.iter().find(|name| !has(name)) {
             let expected =
                 self.property(node, missing).map_or("a value".into(), |id| self.expectation(id));
-            return Err(Fault::new(format!("missing; expected {expected}")).at_key(missing));
+            return Err(
+                ValidationError::new(format!("missing; expected {expected}")).at_key(missing)
+            );
         }
         for (key, value) in object {
             self.spend(1);
-            if let Err(fault) = self.check_field(node, key, value) {
-                return Err(fault.at_key(key));
+            if let Err(error) = self.check_field(node, key, value) {
+                return Err(error.at_key(key));
             }
         }
         Ok(())
     }
 
-    fn check_field(&self, node: &Node, key: &str, value: &Value) -> Result<(), Fault> {
+    fn check_field(&self, node: &Node, key: &str, value: &Value) -> Result<(), ValidationError> {
         if let Some(names) = node.names {
             self.check(names, &key.into())?;
         }
@@ -243,9 +245,9 @@ impl Pass<'_> {
         node.named(key).or_else(patterned).or(node.additional)
     }
 
-    fn unknown_field(&self, node: &Node, key: &str) -> Fault {
+    fn unknown_field(&self, node: &Node, key: &str) -> ValidationError {
         if let Some((_, name)) = node.aliases.iter().find(|(alias, _)| alias == key) {
-            return Fault::new(format!("another name for `{name}`, which is given too"));
+            return ValidationError::new(format!("another name for `{name}`, which is given too"));
         }
         let mut known = Vec::new();
         for (name, id) in &node.properties {
@@ -259,6 +261,6 @@ impl Pass<'_> {
         if known.is_empty() {
             known.push("none".into());
         }
-        Fault::new(format!("unknown field; expected {}", known.join(", ")))
+        ValidationError::new(format!("unknown field; expected {}", known.join(", ")))
     }
 }

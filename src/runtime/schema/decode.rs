@@ -7,36 +7,41 @@ use serde::de::{self, DeserializeSeed, Deserializer, Visitor};
 use serde::forward_to_deserialize_any;
 use serde_json::Value;
 
-use super::fault::{Fault, Hint};
+use super::error::{Hint, ValidationError};
 
 pub(crate) struct Decoder(pub Value);
 
 impl Decoder {
-    fn fields(self, names: &'static [&'static str]) -> Result<Fields, Fault> {
+    fn fields(self, names: &'static [&'static str]) -> Result<Fields, ValidationError> {
         match self.0 {
             Value::Object(object) => {
                 Ok(Fields { rest: object.into_iter(), current: Default::default() })
             }
-            other => Err(Fault::expected("an object", &other).hinting(Some(Hint::Fields(names)))),
+            other => {
+                Err(ValidationError::expected("an object", &other)
+                    .hinting(Some(Hint::Fields(names))))
+            }
         }
     }
 
-    fn variant(self) -> Result<Variant, Fault> {
+    fn variant(self) -> Result<Variant, ValidationError> {
         match self.0 {
             Value::String(name) => Ok(Variant(name, Value::Null)),
             Value::Object(object) if object.len() == 1 => {
                 let (name, value) = object.into_iter().next().unwrap_or_default();
                 Ok(Variant(name, value))
             }
-            other => Err(Fault::expected("a string, or an object with one field", &other)),
+            other => {
+                Err(ValidationError::expected("a string, or an object with one field", &other))
+            }
         }
     }
 }
 
 impl<'de> Deserializer<'de> for Decoder {
-    type Error = Fault;
+    type Error = ValidationError;
 
-    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, ValidationError> {
         match self.0 {
             Value::Null => visitor.visit_unit(),
             Value::Bool(value) => visitor.visit_bool(value),
@@ -51,7 +56,7 @@ impl<'de> Deserializer<'de> for Decoder {
         }
     }
 
-    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, ValidationError> {
         if self.0.is_null() { visitor.visit_none() } else { visitor.visit_some(self) }
     }
 
@@ -59,7 +64,7 @@ impl<'de> Deserializer<'de> for Decoder {
         self,
         _: &'static str,
         visitor: V,
-    ) -> Result<V::Value, Fault> {
+    ) -> Result<V::Value, ValidationError> {
         visitor.visit_newtype_struct(self)
     }
 
@@ -68,10 +73,10 @@ impl<'de> Deserializer<'de> for Decoder {
         _: &'static str,
         names: &'static [&'static str],
         visitor: V,
-    ) -> Result<V::Value, Fault> {
+    ) -> Result<V::Value, ValidationError> {
         match self.fields(names) {
             Ok(fields) => visitor.visit_map(fields),
-            Err(fault) => Err(fault),
+            Err(error) => Err(error),
         }
     }
 
@@ -80,11 +85,14 @@ impl<'de> Deserializer<'de> for Decoder {
         _: &'static str,
         _: &'static [&'static str],
         visitor: V,
-    ) -> Result<V::Value, Fault> {
+    ) -> Result<V::Value, ValidationError> {
         visitor.visit_enum(self.variant()?)
     }
 
-    fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+    fn deserialize_ignored_any<V: Visitor<'de>>(
+        self,
+        visitor: V,
+    ) -> Result<V::Value, ValidationError> {
         visitor.visit_unit()
     }
 
@@ -97,18 +105,18 @@ impl<'de> Deserializer<'de> for Decoder {
 struct Items(std::iter::Enumerate<std::vec::IntoIter<Value>>);
 
 impl<'de> de::SeqAccess<'de> for Items {
-    type Error = Fault;
+    type Error = ValidationError;
 
     fn next_element_seed<S: DeserializeSeed<'de>>(
         &mut self,
         seed: S,
-    ) -> Result<Option<S::Value>, Fault> {
+    ) -> Result<Option<S::Value>, ValidationError> {
         let Some((index, item)) = self.0.next() else {
             return Ok(None);
         };
         match seed.deserialize(Decoder(item)) {
             Ok(item) => Ok(Some(item)),
-            Err(fault) => Err(fault.at_index(index)),
+            Err(error) => Err(error.at_index(index)),
         }
     }
 
@@ -136,31 +144,34 @@ impl Fields {
         Decoder(self.current.1.take())
     }
 
-    fn locate(&self, fault: Fault) -> Fault {
-        fault.at_key(&self.current.0)
+    fn locate(&self, error: ValidationError) -> ValidationError {
+        error.at_key(&self.current.0)
     }
 }
 
 impl<'de> de::MapAccess<'de> for Fields {
-    type Error = Fault;
+    type Error = ValidationError;
 
     fn next_key_seed<S: DeserializeSeed<'de>>(
         &mut self,
         seed: S,
-    ) -> Result<Option<S::Value>, Fault> {
+    ) -> Result<Option<S::Value>, ValidationError> {
         if !self.advance() {
             return Ok(None);
         }
         match seed.deserialize(self.key()) {
             Ok(key) => Ok(Some(key)),
-            Err(fault) => Err(self.locate(fault)),
+            Err(error) => Err(self.locate(error)),
         }
     }
 
-    fn next_value_seed<S: DeserializeSeed<'de>>(&mut self, seed: S) -> Result<S::Value, Fault> {
+    fn next_value_seed<S: DeserializeSeed<'de>>(
+        &mut self,
+        seed: S,
+    ) -> Result<S::Value, ValidationError> {
         match seed.deserialize(self.value()) {
             Ok(value) => Ok(value),
-            Err(fault) => Err(self.locate(fault)),
+            Err(error) => Err(self.locate(error)),
         }
     }
 }
@@ -176,20 +187,20 @@ impl Key<'_> {
 
 macro_rules! parse_key {
     ($($method:ident)*) => {$(
-        fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+        fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, ValidationError> {
             self.parse().deserialize_any(visitor)
         }
     )*};
 }
 
 impl<'de> Deserializer<'de> for Key<'_> {
-    type Error = Fault;
+    type Error = ValidationError;
 
-    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, ValidationError> {
         visitor.visit_str(self.0)
     }
 
-    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Fault> {
+    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, ValidationError> {
         visitor.visit_some(self)
     }
 
@@ -197,7 +208,7 @@ impl<'de> Deserializer<'de> for Key<'_> {
         self,
         _: &'static str,
         visitor: V,
-    ) -> Result<V::Value, Fault> {
+    ) -> Result<V::Value, ValidationError> {
         visitor.visit_newtype_struct(self)
     }
 
@@ -206,7 +217,7 @@ impl<'de> Deserializer<'de> for Key<'_> {
         _: &'static str,
         _: &'static [&'static str],
         visitor: V,
-    ) -> Result<V::Value, Fault> {
+    ) -> Result<V::Value, ValidationError> {
         visitor.visit_enum(Variant(self.0.to_owned(), Value::Null))
     }
 
@@ -226,40 +237,50 @@ impl<'de> Deserializer<'de> for Key<'_> {
 struct Variant(String, Value);
 
 impl<'de> de::EnumAccess<'de> for Variant {
-    type Error = Fault;
+    type Error = ValidationError;
     type Variant = Self;
 
-    fn variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<(S::Value, Self), Fault> {
+    fn variant_seed<S: DeserializeSeed<'de>>(
+        self,
+        seed: S,
+    ) -> Result<(S::Value, Self), ValidationError> {
         Ok((seed.deserialize(Key(&self.0))?, self))
     }
 }
 
 impl<'de> de::VariantAccess<'de> for Variant {
-    type Error = Fault;
+    type Error = ValidationError;
 
-    fn unit_variant(self) -> Result<(), Fault> {
+    fn unit_variant(self) -> Result<(), ValidationError> {
         if self.1.is_null() {
             Ok(())
         } else {
-            Err(Fault::expected("null", &self.1).at_key(&self.0))
+            Err(ValidationError::expected("null", &self.1).at_key(&self.0))
         }
     }
 
-    fn newtype_variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<S::Value, Fault> {
-        seed.deserialize(Decoder(self.1)).map_err(|fault| fault.at_key(&self.0))
+    fn newtype_variant_seed<S: DeserializeSeed<'de>>(
+        self,
+        seed: S,
+    ) -> Result<S::Value, ValidationError> {
+        seed.deserialize(Decoder(self.1)).map_err(|error| error.at_key(&self.0))
     }
 
-    fn tuple_variant<V: Visitor<'de>>(self, _: usize, visitor: V) -> Result<V::Value, Fault> {
-        Decoder(self.1).deserialize_any(visitor).map_err(|fault| fault.at_key(&self.0))
+    fn tuple_variant<V: Visitor<'de>>(
+        self,
+        _: usize,
+        visitor: V,
+    ) -> Result<V::Value, ValidationError> {
+        Decoder(self.1).deserialize_any(visitor).map_err(|error| error.at_key(&self.0))
     }
 
     fn struct_variant<V: Visitor<'de>>(
         self,
         fields: &'static [&'static str],
         visitor: V,
-    ) -> Result<V::Value, Fault> {
+    ) -> Result<V::Value, ValidationError> {
         Decoder(self.1)
             .deserialize_struct("", fields, visitor)
-            .map_err(|fault| fault.at_key(&self.0))
+            .map_err(|error| error.at_key(&self.0))
     }
 }

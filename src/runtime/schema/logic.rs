@@ -2,27 +2,30 @@
 
 use serde_json::Value;
 
-use super::Fault;
+use super::ValidationError;
 use super::check::Pass;
 use super::node::{Id, Logic};
 use super::scalar::check_count;
 
 impl Pass<'_> {
-    pub fn check_logic(&self, id: Id, logic: &Logic, value: &Value) -> Result<(), Fault> {
+    pub fn check_logic(&self, id: Id, logic: &Logic, value: &Value) -> Result<(), ValidationError> {
         if let Some(rule) = &logic.unreadable {
-            let fault = || Fault::new(format!("cannot be checked, since the schema {rule}"));
-            self.undecided.set(Some(fault()));
-            return Err(fault());
+            let error =
+                || ValidationError::new(format!("cannot be checked, since the schema {rule}"));
+            self.undecided.set(Some(error()));
+            return Err(error());
         }
         if logic.not.is_some_and(|not| self.fits(not, value)) {
-            return Err(Fault::expected(
+            return Err(ValidationError::expected(
                 "a value that the schema's `not` does not rule out",
                 value,
             ));
         }
         let mut fitting = logic.exclusive.iter().filter(|branch| self.fits(**branch, value));
         if fitting.nth(1).is_some() {
-            return Err(Fault::new("fits several of the forms in `oneOf`, but must fit only one"));
+            return Err(ValidationError::new(
+                "fits several of the forms in `oneOf`, but must fit only one",
+            ));
         }
         for consequence in self.consequences(logic, value) {
             self.check(consequence, value)?;
@@ -39,16 +42,16 @@ impl Pass<'_> {
                     continue;
                 }
                 if self.nodes[schema].never {
-                    return Err(Fault::new("unknown field").at_key(key));
+                    return Err(ValidationError::new("unknown field").at_key(key));
                 }
-                self.check(schema, field).map_err(|fault| fault.at_key(key))?;
+                self.check(schema, field).map_err(|error| error.at_key(key))?;
             }
         }
         if let (Some(schema), Value::Array(items)) = (logic.unevaluated_items, value) {
             let applied = self.applied(id, value);
             for (index, item) in items.iter().enumerate() {
                 if !self.evaluates_item(&applied, index, item) {
-                    self.check(schema, item).map_err(|fault| fault.at_index(index))?;
+                    self.check(schema, item).map_err(|error| error.at_index(index))?;
                 }
             }
         }

@@ -4,8 +4,9 @@
 //! published one is that, made plain enough for every host.
 
 mod check;
+mod coerce;
 mod decode;
-mod fault;
+mod error;
 mod logic;
 mod merge;
 mod node;
@@ -13,7 +14,6 @@ mod numbers;
 mod pattern;
 mod probe;
 mod read;
-mod repair;
 mod scalar;
 mod tidy;
 mod union;
@@ -26,7 +26,7 @@ use serde_json::{Value, json};
 
 pub(crate) use check::Checker;
 pub(crate) use decode::Decoder;
-pub(crate) use fault::Fault;
+pub(crate) use error::{ValidationError, ValidationError as Fault};
 use probe::Decode;
 use read::Kind;
 
@@ -110,8 +110,8 @@ impl Input {
         rule.map_or(Ok(form), Err)
     }
 
-    /// Checks arguments, and mends the slips that models make.
-    pub fn accept(&self, arguments: Object) -> Result<Value, Fault> {
+    /// Checks arguments, and coerces the slips that models make.
+    pub fn accept(&self, arguments: Object) -> Result<Value, ValidationError> {
         let Some(checker) = &self.checker else {
             return Ok(Value::Null);
         };

@@ -6,7 +6,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use serde_json::{Value, json};
 
-use super::fault::{Fault, Hint};
+use super::error::{Hint, ValidationError};
 use super::numbers::key_pattern;
 use super::{entries, list};
 use crate::Object;
@@ -20,7 +20,7 @@ const KEYS: &str = "$keys";
 pub(super) const PROBE: &str = "(any key)";
 
 /// Decodes a value as the input type, and gives the error.
-pub(crate) type Decode<'a> = &'a dyn Fn(Value) -> Option<Fault>;
+pub(crate) type Decode<'a> = &'a dyn Fn(Value) -> Option<ValidationError>;
 
 /// Puts a value at some place in the arguments, decodes them, and gives what the type said.
 type Ask<'a> = &'a dyn Fn(Value) -> Option<Hint>;

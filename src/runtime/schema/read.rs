@@ -83,7 +83,7 @@ impl<'a> Reader<'a> {
         }
 
         if self.kind == Kind::Derived {
-            // An alias fails the check, so that it is repaired and then checked as its field.
+            // An alias fails the check, so that it is coerced and then checked as its field.
             for (alias, name) in entries(schema, ALIASES) {
                 node.properties.push((alias.clone(), self.add(&Value::Bool(false))));
                 node.aliases.push((alias.clone(), name.as_str().unwrap_or_default().into()));

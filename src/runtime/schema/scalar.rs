@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 
 use serde_json::{Number, Value};
 
-use super::Fault;
+use super::ValidationError;
 use super::node::{Bound, Node, Range};
 
 /// The largest integer that a float tells from its neighbours.
@@ -61,7 +61,11 @@ fn is_multiple(number: &Number, step: &Number) -> bool {
     (times - times.round()).abs() <= times.abs() * 4.0 * f64::EPSILON
 }
 
-pub(super) fn check_number(node: &Node, number: &Number, value: &Value) -> Result<(), Fault> {
+pub(super) fn check_number(
+    node: &Node,
+    number: &Number,
+    value: &Value,
+) -> Result<(), ValidationError> {
     for (bound, limit) in &node.bounds {
         let (holds, words) = match bound {
             Bound::AtLeast => (compare(number, limit).is_ge(), "at least"),
@@ -71,7 +75,7 @@ pub(super) fn check_number(node: &Node, number: &Number, value: &Value) -> Resul
             Bound::MultipleOf => (is_multiple(number, limit), "a multiple of"),
         };
         if !holds {
-            return Err(Fault::expected(format_args!("{words} {limit}"), value));
+            return Err(ValidationError::expected(format_args!("{words} {limit}"), value));
         }
     }
     Ok(())
@@ -81,7 +85,7 @@ pub(super) fn check_count(
     range: Range,
     unit: &str,
     count: impl FnOnce() -> usize,
-) -> Result<(), Fault> {
+) -> Result<(), ValidationError> {
     if range.min.is_none() && range.max.is_none() {
         return Ok(());
     }
@@ -92,5 +96,5 @@ pub(super) fn check_count(
         _ => return Ok(()),
     };
     let plural = if limit == 1 { "" } else { "s" };
-    Err(Fault::new(format!("expected {words} {limit} {unit}{plural}, got {count}")))
+    Err(ValidationError::new(format!("expected {words} {limit} {unit}{plural}, got {count}")))
 }

@@ -2,19 +2,19 @@
 
 use serde_json::Value;
 
-use super::Fault;
+use super::ValidationError;
 use super::check::Pass;
 use super::node::{Id, Node, Type};
 use super::scalar::has_value;
 use crate::Object;
 
 impl Pass<'_> {
-    pub fn check_union(&self, branches: &[Id], value: &Value) -> Result<(), Fault> {
+    pub fn check_union(&self, branches: &[Id], value: &Value) -> Result<(), ValidationError> {
         let mut nearest = None;
         for branch in self.candidates(branches, value) {
             match self.check(branch, value) {
                 Ok(()) => return Ok(()),
-                Err(fault) => drop(nearest.get_or_insert(fault)),
+                Err(error) => drop(nearest.get_or_insert(error)),
             }
         }
         Err(nearest.unwrap_or_else(|| self.no_branch(branches, value)))
@@ -58,15 +58,15 @@ impl Pass<'_> {
         })
     }
 
-    fn no_branch(&self, branches: &[Id], value: &Value) -> Fault {
+    fn no_branch(&self, branches: &[Id], value: &Value) -> ValidationError {
         let tags: Vec<_> = branches.iter().flat_map(|id| self.tags(&self.nodes[*id])).collect();
         let (Some((name, _)), true) = (tags.first(), value.is_object()) else {
-            return Fault::expected(self.alternatives(branches), value);
+            return ValidationError::expected(self.alternatives(branches), value);
         };
         let expected = one_of(tags.iter().filter(|(other, _)| other == name).map(|(_, tag)| *tag));
         match value.get(name) {
-            Some(found) => Fault::expected(expected, found).at_key(name),
-            None => Fault::new(format!("missing; expected {expected}")).at_key(name),
+            Some(found) => ValidationError::expected(expected, found).at_key(name),
+            None => ValidationError::new(format!("missing; expected {expected}")).at_key(name),
         }
     }
 

@@ -9,7 +9,7 @@ use super::probe::PROBE;
 
 /// Its path is filled in on the way out, so a value that fits costs nothing.
 #[derive(Debug)]
-pub struct Fault(Box<Details>);
+pub struct ValidationError(Box<Details>);
 
 #[derive(Debug)]
 struct Details {
@@ -38,7 +38,7 @@ enum Step {
     Index(usize),
 }
 
-impl Fault {
+impl ValidationError {
     pub(super) fn new(problem: impl Into<String>) -> Self {
         Self(Box::new(Details { problem: problem.into(), path: Vec::new(), hint: None }))
     }
@@ -103,16 +103,16 @@ fn shorten(text: &str, length: usize) -> String {
     }
 }
 
-impl fmt::Display for Fault {
+impl fmt::Display for ValidationError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.0.problem)
     }
 }
 
-impl std::error::Error for Fault {}
+impl std::error::Error for ValidationError {}
 
 /// The words are serde's own.
-impl de::Error for Fault {
+impl de::Error for ValidationError {
     fn custom<T: fmt::Display>(problem: T) -> Self {
         Self::new(shorten(&problem.to_string(), 500))
     }

@@ -1,4 +1,4 @@
-//! Mending arguments as models send them: null for what is optional, JSON in a string, `1.0` for 1,
+//! Coercing arguments as models send them: null for what is optional, JSON in a string, `1.0` for 1,
 //! and a field under its alias.
 //!
 //! It runs only on arguments that failed their check, and changes only parts that cannot fit as they
@@ -12,11 +12,11 @@ use super::scalar::as_integer;
 use crate::Object;
 
 impl Pass<'_> {
-    pub fn repair(&self, id: Id, value: &mut Value) {
+    pub fn coerce(&self, id: Id, value: &mut Value) {
         if !self.admits_type(id, value) {
             self.convert(id, value);
         }
-        self.descend(|| self.repair_within(id, value));
+        self.descend(|| self.coerce_within(id, value));
     }
 
     fn convert(&self, id: Id, value: &mut Value) {
@@ -37,34 +37,34 @@ impl Pass<'_> {
         }
     }
 
-    fn repair_within(&self, id: Id, value: &mut Value) {
+    fn coerce_within(&self, id: Id, value: &mut Value) {
         let node = &self.nodes[id];
         match value {
             Value::Object(object) => {
                 rename_aliases(node, object);
-                self.repair_fields(node, object, &|key| self.property(node, key));
+                self.coerce_fields(node, object, &|key| self.property(node, key));
             }
             Value::Array(items) => {
                 for (index, item) in items.iter_mut().enumerate() {
                     if let Some(schema) = node.item(index) {
-                        self.repair(schema, item);
+                        self.coerce(schema, item);
                     }
                 }
             }
             _ => {}
         }
         for part in &node.all {
-            self.repair(*part, value);
+            self.coerce(*part, value);
         }
         for branches in &node.unions {
-            self.repair_union(branches, value);
+            self.coerce_union(branches, value);
         }
         if let Some(logic) = &node.logic {
-            self.repair_logic(id, logic, value);
+            self.coerce_logic(id, logic, value);
         }
     }
 
-    fn repair_fields(&self, node: &Node, object: &mut Object, schema: &dyn Fn(&str) -> Option<Id>) {
+    fn coerce_fields(&self, node: &Node, object: &mut Object, schema: &dyn Fn(&str) -> Option<Id>) {
         object.retain(|key, value| {
             let Some(schema) = schema(key) else {
                 return true;
@@ -72,13 +72,13 @@ impl Pass<'_> {
             if value.is_null() {
                 return node.requires(key) || self.admits_type(schema, value);
             }
-            self.repair(schema, value);
+            self.coerce(schema, value);
             true
         });
     }
 
-    /// Mends for the first branch that then fits, or else for the nearest, whose fault will be told.
-    fn repair_union(&self, branches: &[Id], value: &mut Value) {
+    /// Coerces for the first branch that then fits, or else for the nearest, whose error will be told.
+    fn coerce_union(&self, branches: &[Id], value: &mut Value) {
         let candidates = self.candidates(branches, value);
         if candidates.len() > 1 {
             if candidates.iter().any(|branch| self.fits(*branch, value)) {
@@ -88,22 +88,22 @@ impl Pass<'_> {
                 if !self.afford(value) {
                     return;
                 }
-                let mut mended = value.clone();
-                self.repair(*branch, &mut mended);
-                if self.fits(*branch, &mended) {
-                    *value = mended;
+                let mut coerced = value.clone();
+                self.coerce(*branch, &mut coerced);
+                if self.fits(*branch, &coerced) {
+                    *value = coerced;
                     return;
                 }
             }
         }
         if let Some(nearest) = candidates.first() {
-            self.repair(*nearest, value);
+            self.coerce(*nearest, value);
         }
     }
 
-    fn repair_logic(&self, id: Id, logic: &Logic, value: &mut Value) {
+    fn coerce_logic(&self, id: Id, logic: &Logic, value: &mut Value) {
         for consequence in self.consequences(logic, value) {
-            self.repair(consequence, value);
+            self.coerce(consequence, value);
         }
         if let Some(rest) = logic.unevaluated_properties {
             let applied = self.applied(id, value);
@@ -112,7 +112,7 @@ impl Pass<'_> {
             let settled = |union: &Vec<Id>| union.iter().any(|branch| applied.contains(branch));
             if let (Value::Object(object), true) = (value, node.unions.iter().all(settled)) {
                 let schema = |key: &str| (!self.evaluates_field(&applied, key)).then_some(rest);
-                self.repair_fields(node, object, &schema);
+                self.coerce_fields(node, object, &schema);
             }
         }
     }

@@ -1,10 +1,12 @@
 //! The `.rs` and `.tsx` files of one definition folder.
 
+use std::collections::HashMap;
 use std::io::ErrorKind;
 use std::path::Path;
 
 use walkdir::{DirEntry, WalkDir};
 
+use crate::codegen::support::MAX_PATHS_TO_FOLDER;
 use crate::diagnostic::Diagnostic;
 use crate::project::Project;
 
@@ -12,8 +14,9 @@ use crate::project::Project;
 pub fn files(project: &Project, folder: &str, diagnostics: &mut Vec<Diagnostic>) -> Vec<String> {
     let root = project.root.join(folder);
     let mut files = Vec::new();
+    let mut visits = HashMap::new();
     let walk = WalkDir::new(&root).follow_links(true).min_depth(1);
-    for entry in walk.into_iter().filter_entry(|entry| !is_passed_over(entry)) {
+    for entry in walk.into_iter().filter_entry(|entry| !is_ignored(entry)) {
         let entry = match entry {
             Ok(entry) => entry,
             Err(error) => {
@@ -29,6 +32,18 @@ pub fn files(project: &Project, folder: &str, diagnostics: &mut Vec<Diagnostic>)
                 continue;
             }
         };
+        if entry.file_type().is_dir()
+            && let Ok(real) = entry.path().canonicalize()
+            && *visits.entry(real).and_modify(|count| *count += 1).or_insert(1)
+                > MAX_PATHS_TO_FOLDER
+        {
+            let rule =
+                format!("symlinks can lead to one folder by at most {MAX_PATHS_TO_FOLDER} paths");
+            diagnostics.push(Diagnostic::error(rule).in_file(project.relative(entry.path())).help(
+                "each path becomes a module: move shared code to `src/`, and remove the links",
+            ));
+            return Vec::new();
+        }
         let extension = entry.path().extension().unwrap_or_default();
         if !entry.file_type().is_file() || extension != "rs" && extension != "tsx" {
             continue;
@@ -52,7 +67,7 @@ pub fn files(project: &Project, folder: &str, diagnostics: &mut Vec<Diagnostic>)
 }
 
 /// Hidden files, editors' locks (`.#a.rs`, `#a.rs`), npm's packages, and links back up the tree.
-fn is_passed_over(entry: &DirEntry) -> bool {
+fn is_ignored(entry: &DirEntry) -> bool {
     let name = entry.file_name().as_encoded_bytes();
     name.starts_with(b".")
         || name.starts_with(b"#")

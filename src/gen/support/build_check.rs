@@ -7,6 +7,9 @@ use std::path::{Path, PathBuf};
 
 pub const RECORD: &str = ".chapplin/files.tsv";
 
+/// How many paths may lead to one folder. Pairs of symlinks double the paths at each level.
+pub const MAX_PATHS_TO_FOLDER: usize = 100;
+
 /// The functions whose coming or going changes `register.rs`.
 const EXPOSED: [&str; 4] = ["app", "prompt", "resource", "tool"];
 
@@ -45,15 +48,26 @@ pub fn run() {
 /// guess can only ask for a `gen` that was not needed.
 pub fn survey(root: &Path, folder: &str) -> BTreeMap<String, String> {
     let mut found = BTreeMap::new();
-    walk(root, folder, &mut Vec::new(), &mut found);
+    walk(root, folder, &mut Vec::new(), &mut BTreeMap::new(), &mut found);
     found
 }
 
-fn walk(root: &Path, folder: &str, above: &mut Vec<PathBuf>, found: &mut BTreeMap<String, String>) {
+fn walk(
+    root: &Path,
+    folder: &str,
+    above: &mut Vec<PathBuf>,
+    visits: &mut BTreeMap<PathBuf, usize>,
+    found: &mut BTreeMap<String, String>,
+) {
     let Ok(real) = root.join(folder).canonicalize() else {
         return;
     };
     if above.contains(&real) {
+        return;
+    }
+    if *visits.entry(real.clone()).and_modify(|count| *count += 1).or_insert(1)
+        > MAX_PATHS_TO_FOLDER
+    {
         return;
     }
     let entries = fs::read_dir(&real).into_iter().flatten().flatten();
@@ -65,7 +79,7 @@ fn walk(root: &Path, folder: &str, above: &mut Vec<PathBuf>, found: &mut BTreeMa
             continue;
         }
         if path.is_dir() {
-            walk(root, &format!("{folder}/{name}"), above, found);
+            walk(root, &format!("{folder}/{name}"), above, visits, found);
         } else if name.ends_with(".rs") && path.is_file() {
             found.insert(format!("{folder}/{name}"), marks(&path));
         }

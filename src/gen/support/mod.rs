@@ -18,7 +18,7 @@ use crate::assets;
 use crate::diagnostic::Diagnostic;
 use crate::project::config::Ui;
 use crate::project::{OUTPUT_FOLDER, Project};
-pub use build_check::fnv1a;
+pub use build_check::{MAX_PATHS_TO_FOLDER, fnv1a};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 const VERSION_FILE: &str = "version";

@@ -6,9 +6,9 @@ use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use tokio::sync::broadcast;
 
-use crate::define::{PromptEntry, ResourceEntry, ToolEntry};
+use crate::define::{PromptEntry, ResourceEntry, Spellings, ToolEntry, ViewEntry, normalize_uri};
 use crate::engine::Notice;
-use crate::{Prompt, Resource, ServerError, Tool};
+use crate::{Object, Prompt, Resource, ServerError, Tool};
 
 /// Adds and removes definitions while the server runs, and tells clients about changes.
 ///
@@ -46,6 +46,31 @@ impl Definitions {
         self.uris.insert(uri, entry.clone());
         self.resources.insert(name, entry);
         Ok(())
+    }
+
+    /// The view at `uri` or an equivalent spelling. Its tool's name is the host, which has no case.
+    pub fn find_view(&self, uri: &str) -> Option<Arc<ViewEntry>> {
+        let exact = || self.tools.get(ViewEntry::tool_of(uri)?)?.view.clone();
+        exact().or_else(|| {
+            let normal = normalize_uri(uri);
+            let host = ViewEntry::tool_of(&normal)?;
+            let mut named = self.tools.values().filter(|t| t.name().eq_ignore_ascii_case(host));
+            named.find_map(|tool| tool.view.clone())
+        })
+    }
+
+    /// The most specific resource at `uri` or an equivalent spelling, with its variables.
+    pub fn find_resource(&self, uri: &str) -> Option<(Arc<ResourceEntry>, Object)> {
+        if let Some(exact) = self.uris.get(uri).filter(|entry| entry.template.is_none()) {
+            return Some((exact.clone(), Object::new()));
+        }
+        let (normal, spellings) = (normalize_uri(uri), Spellings::of(uri));
+        let matches = self.uris.values().filter_map(|entry| match &entry.template {
+            Some(template) => Some((template.fixed_length, entry, template.matches(&spellings)?)),
+            None => (entry.normal_uri == normal).then(|| (usize::MAX, entry, Object::new())),
+        });
+        let (_, entry, variables) = matches.max_by_key(|(fixed_length, ..)| *fixed_length)?;
+        Some((entry.clone(), variables))
     }
 
     fn remove_resource(&mut self, name: &str) -> Option<Arc<ResourceEntry>> {

@@ -1,9 +1,10 @@
 //! Resources, templates, prompts and completion.
 
+use chapplin::View;
 use chapplin::prelude::*;
 
 use crate::corpus::Pace;
-use crate::support::{refusal, server};
+use crate::support::{idle, refusal, server};
 
 fn fixed(name: &str, uri: &str) -> Resource {
     let name = name.to_owned();
@@ -84,6 +85,59 @@ async fn the_most_specific_definition_is_read() {
     for (uri, name) in [("x://notes/1", "first"), ("x://notes/2", "note"), ("x://notes/2/3", "any")]
     {
         assert_eq!(client.read_resource(uri).await.unwrap()[0].as_text(), Some(name));
+    }
+}
+
+#[tokio::test]
+async fn equivalent_spellings_read_the_same_resource() {
+    let client = server()
+        .resource(fixed("any", "riverwatch://{+path}"))
+        .resource(fixed("levels", "RiverWatch://levels"))
+        .resource(fixed("spaced", "x://Docs/my notes/crêpes~"))
+        .resource(fixed("encoded", "x://docs/caf%c3%a9"))
+        .resource(fixed("home", "https://example.com"))
+        .resource(fixed("slash", "x://docs/a%2Fb"))
+        .resource(fixed("upper", "x://TWIN"))
+        .resource(fixed("lower", "x://twin"))
+        .tool(idle("showChart").view(View::embedded("view"), define_app()))
+        .test_client();
+    for (uri, name) in [
+        ("riverwatch://levels", Some("levels")),
+        ("RIVERWATCH://LEVELS", Some("levels")),
+        ("x://docs/my%20notes/cr%C3%AApes%7E", Some("spaced")),
+        ("X://docs/other/.././my%20notes/cr%c3%aape%73~", Some("spaced")),
+        ("x://docs/café", Some("encoded")),
+        ("https://EXAMPLE.com:443/", Some("home")),
+        ("x://docs/a%2fb", Some("slash")),
+        ("x://TWIN", Some("upper")),
+        ("x://twin", Some("lower")),
+        ("UI://showchart/%61pp.html", Some("view")),
+        ("x://docs/a/b", None),
+        ("x://docs/Café", None),
+        ("https://example.com:80/", None),
+    ] {
+        let contents = client.read_resource(uri).await.ok();
+        assert_eq!(contents.as_ref().and_then(|all| all[0].as_text()), name, "{uri}");
+    }
+}
+
+#[tokio::test]
+async fn equivalent_spellings_give_a_template_the_same_variables() {
+    let read = async |variables: Value, _| Contents::json(&variables);
+    let client = server()
+        .resource(define_resource("menu", "Kitchen://menus/crêpes/{dish}{?größe}", read))
+        .resource(define_resource("user", "users://{name}", read))
+        .test_client();
+    for (uri, variables) in [
+        ("Kitchen://menus/crêpes/plain", r#"{"dish":"plain"}"#),
+        ("kitchen://MENUS/cr%C3%AApes/%70lain", r#"{"dish":"plain"}"#),
+        ("kitchen://menus/x/../cr%c3%aapes/a%2Fb 5%", r#"{"dish":"a/b 5%"}"#),
+        ("kitchen://menus/crêpes/a?gr%C3%B6%C3%9Fe=%2541", r#"{"dish":"a","größe":"%41"}"#),
+        ("USERS://Ada", r#"{"name":"Ada"}"#),
+    ] {
+        let contents = &client.read_resource(uri).await.unwrap()[0];
+        assert_eq!(contents.as_text(), Some(variables));
+        assert_eq!(contents.to_json()["uri"], uri, "the client's own spelling comes back");
     }
 }
 

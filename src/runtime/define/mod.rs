@@ -50,6 +50,7 @@ mod prompt;
 mod reply;
 mod resource;
 mod tool;
+mod uri;
 mod uri_template;
 mod view;
 
@@ -67,6 +68,8 @@ pub(crate) use resource::ResourceEntry;
 pub use resource::{Resource, ResourceOutput, define_resource};
 pub(crate) use tool::ToolEntry;
 pub use tool::{Tool, Visibility, define_tool};
+pub(crate) use uri::normalize_uri;
+pub(crate) use uri_template::Spellings;
 pub(crate) use view::ViewEntry;
 pub use view::{App, DisplayMode, Permission, View, define_app};
 

@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 
 use super::uri_template::UriTemplate;
-use super::{Callback, Completions, Handler, Partial, erase};
+use super::{Callback, Completions, Handler, Partial, erase, normalize_uri};
 use crate::schema::{Fault, Input, SchemaFn};
 use crate::{Contents, Ctx, Error, Object, ResourceLink, Result};
 
@@ -158,7 +158,8 @@ impl Resource {
             )));
         }
         drop(variables);
-        Ok(ResourceEntry { listing, template, handler, input, completions, instances })
+        let normal_uri = normalize_uri(uri);
+        Ok(ResourceEntry { listing, normal_uri, template, handler, input, completions, instances })
     }
 }
 
@@ -166,6 +167,7 @@ impl Resource {
 pub(crate) struct ResourceEntry {
     /// For a template, `uri` is the template.
     pub listing: model::Resource,
+    pub normal_uri: String,
     pub template: Option<UriTemplate>,
     handler: Handler<Vec<Contents>>,
     pub input: Input,

@@ -1,8 +1,11 @@
 //! Matching URIs against a template (the part of RFC 6570 that can be read backwards).
 
+use std::ops::Range;
+
 use percent_encoding::percent_decode_str;
 use regex_lite::Regex;
 
+use super::uri::{case_insensitive_parts, normalize_escapes, simplify};
 use crate::Object;
 
 /// `{name}` is one segment, `{+name}` is several, and a final `{?a,b}` is an optional query.
@@ -14,17 +17,32 @@ pub(crate) struct UriTemplate {
     pub fixed_length: usize,
 }
 
+/// The spellings of one URI that are tried against each template, in order.
+pub(crate) struct Spellings(Vec<String>);
+
+impl Spellings {
+    pub fn of(uri: &str) -> Self {
+        let plain = normalize_escapes(uri);
+        // In the first, dots that the client escaped are still a variable's text. The last is for a
+        // template that names a default port.
+        let mut all = vec![normalize_escapes(&simplify(uri)), simplify(&plain), plain];
+        all.dedup();
+        Self(all)
+    }
+}
+
 impl UriTemplate {
     pub fn parse(template: &str) -> Result<Self, String> {
         let (mut path, mut query) = (Vec::new(), Vec::new());
         let (mut pattern, mut fixed_length) = (String::from("^"), 0);
+        let caseless = case_insensitive_parts(template);
         let mut rest = template;
         loop {
             let (fixed, tail) = rest.split_at(rest.find('{').unwrap_or(rest.len()));
             if fixed.contains('}') {
                 return Err("a `}` has no `{`".into());
             }
-            pattern += &regex_lite::escape(fixed);
+            pattern += &fixed_pattern(fixed, template.len() - rest.len(), &caseless);
             fixed_length += fixed.len();
             let Some(tail) = tail.strip_prefix('{') else {
                 break;
@@ -36,10 +54,10 @@ impl UriTemplate {
                 }
                 query.extend(names.split(',').map(str::to_owned));
             } else if let Some(name) = expression.strip_prefix('+') {
-                pattern += "([^?#]+)";
+                pattern += "((?:[^?#%]|%..)+)";
                 path.push(name.to_owned());
             } else {
-                pattern += "([^/?#]+)";
+                pattern += "((?:[^/?#%]|%..)+)";
                 path.push(expression.to_owned());
             }
             rest = tail;
@@ -54,7 +72,7 @@ impl UriTemplate {
                 ));
             }
             if names[..index].contains(name) {
-                return Err(format!("`{name}` stands twice"));
+                return Err(format!("`{name}` appears twice"));
             }
         }
         let pattern = Regex::new(&(pattern + "$")).map_err(|error| error.to_string())?;
@@ -70,8 +88,13 @@ impl UriTemplate {
         self.path.iter().chain(&self.query)
     }
 
-    /// The variables, percent-decoded, if `uri` matches.
-    pub fn matches(&self, uri: &str) -> Option<Object> {
+    /// The variables, percent-decoded, if `uri` matches. A variable keeps its case even in the
+    /// host, where `users://{name}` puts it.
+    pub fn matches(&self, uri: &Spellings) -> Option<Object> {
+        uri.0.iter().find_map(|spelling| self.capture(spelling))
+    }
+
+    fn capture(&self, uri: &str) -> Option<Object> {
         let (path, query) = match uri.split_once('?') {
             Some(parts) if !self.query.is_empty() => parts,
             _ => (uri, ""),
@@ -80,7 +103,10 @@ impl UriTemplate {
         let in_path = self.path.iter().zip(captures.iter().skip(1).flatten());
         let in_path = in_path.map(|(name, found)| (name.as_str(), found.as_str()));
         let in_query = query.split('&').filter_map(|pair| pair.split_once('='));
-        let in_query = in_query.filter(|(name, _)| self.query.iter().any(|known| known == name));
+        let in_query = in_query.filter_map(|(name, text)| {
+            let known = self.query.iter().find(|known| normalize_escapes(known) == name)?;
+            Some((known.as_str(), text))
+        });
         in_path
             .chain(in_query)
             .map(|(name, text)| {
@@ -89,4 +115,17 @@ impl UriTemplate {
             })
             .collect()
     }
+}
+
+/// The pattern for fixed text that starts at the byte `offset` of its template.
+fn fixed_pattern(text: &str, offset: usize, caseless: &[Range<usize>]) -> String {
+    let escape = |part: &str| regex_lite::escape(&normalize_escapes(part));
+    let within = |index: usize| index.saturating_sub(offset).min(text.len());
+    let (mut pattern, mut done) = (String::new(), 0);
+    for range in caseless {
+        let (start, end) = (within(range.start), within(range.end));
+        pattern += &format!("{}(?i:{})", escape(&text[done..start]), escape(&text[start..end]));
+        done = end;
+    }
+    pattern + &escape(&text[done..])
 }

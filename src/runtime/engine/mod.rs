@@ -129,20 +129,11 @@ impl Engine {
     }
 
     fn find_view(&self, uri: &str) -> Option<Arc<ViewEntry>> {
-        self.handle.read().tools.get(ViewEntry::tool_of(uri)?)?.view.clone()
+        self.handle.read().find_view(uri)
     }
 
     fn find_resource(&self, uri: &str) -> Option<(Arc<ResourceEntry>, Object)> {
-        let definitions = self.handle.read();
-        if let Some(exact) = definitions.uris.get(uri).filter(|entry| entry.template.is_none()) {
-            return Some((exact.clone(), Object::new()));
-        }
-        let matches = definitions.uris.values().filter_map(|entry| {
-            let template = entry.template.as_ref()?;
-            Some((template.fixed_length, entry, template.matches(uri)?))
-        });
-        let (_, entry, variables) = matches.max_by_key(|(fixed_length, ..)| *fixed_length)?;
-        Some((entry.clone(), variables))
+        self.handle.read().find_resource(uri)
     }
 
     pub async fn complete(

@@ -17,9 +17,7 @@ pub fn run() {
     let root = PathBuf::from(std::env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default());
     let record = fs::read_to_string(root.join(RECORD)).unwrap_or_default();
     let entries = |kind: &'static str| {
-        record
-            .lines()
-            .filter_map(move |line| line.strip_prefix(kind)?.strip_prefix('\t'))
+        record.lines().filter_map(move |line| line.strip_prefix(kind)?.strip_prefix('\t'))
     };
     println!("cargo::rerun-if-changed={RECORD}");
     println!("cargo::rustc-check-cfg=cfg(chapplin_embed)");
@@ -29,12 +27,8 @@ pub fn run() {
         watch_folder(&root, folder);
         found.extend(survey(&root, folder));
     }
-    let mut problems = compare(
-        &entries("file")
-            .filter_map(|entry| entry.split_once('\t'))
-            .collect(),
-        &found,
-    );
+    let mut problems =
+        compare(&entries("file").filter_map(|entry| entry.split_once('\t')).collect(), &found);
     if record.is_empty() {
         problems.push(format!("`{RECORD}` is missing"));
     }
@@ -67,10 +61,7 @@ fn walk(root: &Path, folder: &str, above: &mut Vec<PathBuf>, found: &mut BTreeMa
     let entries = fs::read_dir(&real).into_iter().flatten().flatten();
     above.push(real);
     for entry in entries {
-        let (name, path) = (
-            entry.file_name().to_string_lossy().into_owned(),
-            entry.path(),
-        );
+        let (name, path) = (entry.file_name().to_string_lossy().into_owned(), entry.path());
         if name.starts_with(['.', '#']) || name == "node_modules" || name.contains(char::is_control)
         {
             continue;
@@ -88,10 +79,8 @@ fn marks(file: &Path) -> String {
     let bytes = fs::read(file).unwrap_or_default();
     let mut marks = Vec::new();
     let mut in_comment = false;
-    for line in String::from_utf8_lossy(&bytes)
-        .trim_start_matches('\u{feff}')
-        .lines()
-        .map(str::trim_start)
+    for line in
+        String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').lines().map(str::trim_start)
     {
         if in_comment || line.starts_with("/*") {
             in_comment = !line.contains("*/");
@@ -106,27 +95,19 @@ fn marks(file: &Path) -> String {
     if file.with_extension("tsx").is_file() {
         marks.push("view");
     }
-    if marks.is_empty() {
-        "-".to_owned()
-    } else {
-        marks.join(" ")
-    }
+    if marks.is_empty() { "-".to_owned() } else { marks.join(" ") }
 }
 
 fn compare(recorded: &BTreeMap<&str, &str>, found: &BTreeMap<String, String>) -> Vec<String> {
     let gone = recorded.keys().filter(|path| !found.contains_key(**path));
-    let changed = found
-        .iter()
-        .filter_map(|(path, marks)| match recorded.get(path.as_str()) {
-            None => Some(format!("`{path}` is new")),
-            Some(old) if old != marks => Some(format!(
-                "`{path}` has gained or lost a definition, an `app()` or a view"
-            )),
-            Some(_) => None,
-        });
-    gone.map(|path| format!("`{path}` is gone"))
-        .chain(changed)
-        .collect()
+    let changed = found.iter().filter_map(|(path, marks)| match recorded.get(path.as_str()) {
+        None => Some(format!("`{path}` is new")),
+        Some(old) if old != marks => {
+            Some(format!("`{path}` has gained or lost a definition, an `app()` or a view"))
+        }
+        Some(_) => None,
+    });
+    gone.map(|path| format!("`{path}` is gone")).chain(changed).collect()
 }
 
 fn embeds_views() -> bool {
@@ -164,11 +145,7 @@ pub fn fnv1a(bytes: &[u8]) -> u64 {
 
 fn watch_folder(root: &Path, folder: &str) {
     let path = root.join(folder);
-    let stand_in = if path.exists() {
-        None
-    } else {
-        stand_in_for(&path)
-    };
+    let stand_in = if path.exists() { None } else { stand_in_for(&path) };
     println!(
         "cargo::rerun-if-changed={}",
         stand_in.as_deref().unwrap_or(Path::new(folder)).display()
@@ -184,10 +161,7 @@ fn stand_in_for(missing: &Path) -> Option<PathBuf> {
     if !folder.exists() {
         fs::create_dir(&folder).ok()?;
         std::os::unix::fs::symlink(missing, folder.join("link")).ok()?;
-        fs::File::open(&folder)
-            .ok()?
-            .set_modified(std::time::UNIX_EPOCH)
-            .ok()?;
+        fs::File::open(&folder).ok()?.set_modified(std::time::UNIX_EPOCH).ok()?;
     }
     Some(folder)
 }

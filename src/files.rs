@@ -1,12 +1,18 @@
 //! Files as values, and the one writer that stores them or compares them with the disk.
 
+mod transaction;
+
 use std::collections::{BTreeSet, HashMap};
+use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
-use std::{fs, io};
 
 use anyhow::{Context, Result};
+use walkdir::WalkDir;
+
+use crate::project::OUTPUT_FOLDER;
+pub use transaction::Transaction;
 
 /// What some part of the disk should hold. All paths are absolute.
 #[derive(Debug, Default)]
@@ -42,6 +48,36 @@ impl Files {
 
     /// Compares with the disk and writes nothing.
     pub fn changes(&self) -> Result<Vec<Change<'_>>> {
+        Ok(self.compare()?.0)
+    }
+
+    /// Makes the disk match, and leaves files that already do untouched. A failure changes nothing, and
+    /// a reader never sees half a file.
+    pub fn store(&self) -> Result<Vec<Change<'_>>> {
+        Ok(self.begin()?.commit())
+    }
+
+    /// As [`Self::store`], but the changes are undone unless the result is committed. Until then, other
+    /// writers of the same `.chapplin` wait.
+    pub fn begin(&self) -> Result<Transaction<'_>> {
+        let parents = self.owned.iter().filter_map(|folder| folder.parent());
+        let outputs: BTreeSet<_> = parents.filter(|it| it.ends_with(OUTPUT_FOLDER)).collect();
+        let mut transaction = Transaction::new(&self.owned);
+        let mut is_only_writer = !outputs.is_empty();
+        for folder in &outputs {
+            is_only_writer &= transaction.lock(folder)?;
+        }
+        let (changes, hidden) = self.compare()?;
+        if is_only_writer {
+            let beside = outputs.iter().flat_map(fs::read_dir).flatten().flatten();
+            transaction::remove_temporary_files(beside.map(|entry| entry.path()).chain(hidden));
+        }
+        transaction.apply(changes)?;
+        Ok(transaction)
+    }
+
+    /// The changes, and the hidden files in the owned folders.
+    fn compare(&self) -> Result<(Vec<Change<'_>>, Vec<PathBuf>)> {
         let mut changes = Vec::new();
         for (path, new) in &self.contents {
             let old = read(path)?;
@@ -50,61 +86,25 @@ impl Files {
             }
         }
         changes.sort_by(|a, b| a.path.cmp(&b.path));
-        // What a link leads to is not ours to clear out.
+        let mut hidden = Vec::new();
+        // The target of a symbolic link is not ours to clear out.
         let is_real = |folder: &&PathBuf| folder.is_dir() && !folder.is_symlink();
         for folder in self.owned.iter().filter(is_real) {
-            for entry in walkdir::WalkDir::new(folder).sort_by_file_name() {
+            for entry in WalkDir::new(folder).sort_by_file_name() {
                 let entry = entry?;
-                // Finder and editors leave hidden files about, which are nobody's output.
-                let hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
-                if entry.file_type().is_file()
-                    && !hidden
-                    && !self.contents.contains_key(entry.path())
-                {
-                    changes.push(Change {
-                        old: read(entry.path())?,
-                        path: entry.into_path(),
-                        new: None,
-                    });
+                if !entry.file_type().is_file() || self.contents.contains_key(entry.path()) {
+                    continue;
+                }
+                // Finder and editors leave hidden files about, which are not stale output.
+                if entry.file_name().as_encoded_bytes().starts_with(b".") {
+                    hidden.push(entry.into_path());
+                } else {
+                    let old = read(entry.path())?;
+                    changes.push(Change { old, path: entry.into_path(), new: None });
                 }
             }
         }
-        Ok(changes)
-    }
-
-    /// Makes the disk match, and leaves files that already do untouched.
-    ///
-    /// Every new file is written beside its place before any is moved in, so a full disk or a missing
-    /// permission changes nothing, and a reader never sees half a file.
-    pub fn store(&self) -> Result<Vec<Change<'_>>> {
-        let changes = self.changes()?;
-        let mut staged = Vec::new();
-        for change in &changes {
-            let Some(new) = change.new else { continue };
-            let file = stage(&change.path, new)
-                .with_context(|| format!("cannot write `{}`", change.path.display()))?;
-            staged.push((file, &change.path));
-        }
-        // Removals come first: where the file system ignores case, a renamed file is both.
-        for change in changes.iter().filter(|change| change.new.is_none()) {
-            self.remove(&change.path)
-                .with_context(|| format!("cannot remove `{}`", change.path.display()))?;
-        }
-        for (file, path) in staged {
-            file.persist(path).with_context(|| format!("cannot replace `{}`", path.display()))?;
-        }
-        Ok(changes)
-    }
-
-    fn remove(&self, path: &Path) -> io::Result<()> {
-        fs::remove_file(path)?;
-        let owned = |folder: &&Path| self.owned.iter().any(|owned| folder.starts_with(owned));
-        for folder in path.ancestors().skip(1).take_while(owned) {
-            if fs::remove_dir(folder).is_err() {
-                break;
-            }
-        }
-        Ok(())
+        Ok((changes, hidden))
     }
 }
 
@@ -118,15 +118,6 @@ fn read(path: &Path) -> Result<Option<Vec<u8>>> {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
         Err(error) => Err(error).with_context(|| format!("cannot read `{}`", path.display())),
     }
-}
-
-fn stage(path: &Path, contents: &[u8]) -> io::Result<tempfile::TempPath> {
-    let folder = path.parent().ok_or(ErrorKind::InvalidInput)?;
-    fs::create_dir_all(folder)?;
-    // `tempfile`'s own files are private to their owner; these get the usual permissions.
-    let mut file = tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
-    io::Write::write_all(file.as_file_mut(), contents)?;
-    Ok(file.into_temp_path())
 }
 
 /// Whether a file says the same, after what git (line ends) and the user's rustfmt may have done to it.

@@ -10,6 +10,7 @@ use dialoguer::theme::ColorfulTheme;
 
 use super::{generate, packages, print, usage_error};
 use crate::diagnostic::Diagnostic;
+use crate::files::Files;
 use crate::project::config::Ui;
 use crate::project::manifest::normalize;
 use crate::project::npm::Manager;
@@ -70,22 +71,16 @@ pub fn run(start: &Path, args: Args) -> Result<()> {
         workflow: !in_repository,
         root,
     };
-    scaffold.files()?.store()?;
+    let project = store(&scaffold.root, &scaffold.files()?)?;
     print::status("Created", format_args!("`{}` in {shown}", scaffold.name));
     report_placement(&scaffold);
     if !args.no_git && !in_repository {
         start_repository(&scaffold.root);
     }
-
-    // A failed install must still leave a project that compiles, so it is reported last.
-    let project = Project::open(&scaffold.root)?;
-    let install = scaffold.has_views() && !args.no_install;
-    let installed = if install { packages::install(&project, scaffold.manager) } else { Ok(()) };
-    generate::run(
-        &project,
-        &generate::Args { no_bundle: !install || installed.is_err(), ..Default::default() },
-    )?;
-    installed?;
+    if scaffold.has_views() && !args.no_install {
+        packages::install(&project, scaffold.manager)?;
+        generate::run(&project, &generate::Args::default())?;
+    }
 
     print::line("\nNext:");
     if scaffold.root != std::env::current_dir().unwrap_or_default() {
@@ -94,6 +89,15 @@ pub fn run(start: &Path, args: Args) -> Result<()> {
     }
     print::line("  chapplin dev --open");
     Ok(())
+}
+
+/// Writes a project's files and generates. If either fails, as on a full disk, nothing is left.
+pub(super) fn store(root: &Path, files: &Files) -> Result<Project> {
+    let written = files.begin()?;
+    let project = Project::open(root)?;
+    generate::run(&project, &generate::Args { no_bundle: true, ..Default::default() })?;
+    written.commit();
+    Ok(project)
 }
 
 /// The real path of a folder that may not exist yet.

@@ -104,9 +104,9 @@ impl Manager {
         }
         if !child.wait()?.success() {
             bail!(
-                Diagnostic::error(format!("`{name} install` failed")).note(output.trim()).help(
-                    format!("mend that, then run `{name} install` in `{}`", folder.display())
-                )
+                Diagnostic::error(format!("`{name} install` failed"))
+                    .note(output.trim())
+                    .help(format!("fix that, then run `{name} install` in `{}`", folder.display()))
             );
         }
         Ok(())

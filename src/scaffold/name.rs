@@ -11,14 +11,14 @@ const CRATES: [&str; 6] = ["alloc", "chapplin", "core", "proc_macro", "std", "te
 
 /// Refuses what `cargo new` refuses on any platform.
 pub fn check(name: &str) -> Result<(), Box<Diagnostic>> {
-    let Some(reason) = objection(name) else {
+    let Some(reason) = why_invalid(name) else {
         return Ok(());
     };
     let words = name.split(|c| !is_xid_continue(c)).filter(|word| !word.is_empty());
     let plain = words.collect::<Vec<_>>().join("-");
     let better = [plain.clone(), format!("{plain}-server"), format!("mcp-{plain}")]
         .into_iter()
-        .find(|name| !plain.is_empty() && objection(name).is_none());
+        .find(|name| !plain.is_empty() && why_invalid(name).is_none());
     let help =
         format!("pick another, such as `--name {}`", better.as_deref().unwrap_or("my-server"));
     Err(Diagnostic::error(format!(
@@ -29,7 +29,7 @@ pub fn check(name: &str) -> Result<(), Box<Diagnostic>> {
     .into())
 }
 
-fn objection(name: &str) -> Option<String> {
+fn why_invalid(name: &str) -> Option<String> {
     let crate_name = name.replace('-', "_");
     if let Some(wrong) = name.chars().find(|c| !is_xid_continue(*c) && *c != '-') {
         return Some(format!("{wrong:?} is not a letter, a digit, `-` or `_`"));

@@ -2,6 +2,7 @@
 
 mod add;
 mod config;
+mod copies;
 mod damaged_source;
 mod diagnostics;
 mod discovery;

@@ -10,7 +10,7 @@ fn new(sandbox: &Sandbox, args: &[&str]) -> Outcome {
 
 /// Every file but the copies of what this repository holds anyway.
 fn own_files(sandbox: &Sandbox, folder: &str) -> Vec<String> {
-    let copies = ["/.chapplin/runtime/src/", "/.chapplin/client/", "/.chapplin/check.rs"];
+    let copies = ["/runtime/src/", "/runtime/LICENSE", "/.chapplin/client/", "/.chapplin/check.rs"];
     let mut files = sandbox.list(folder);
     files.retain(|path| !copies.iter().any(|copy| path.contains(copy)));
     files
@@ -149,4 +149,20 @@ fn a_workspace_is_joined_only_if_its_members_say_so() {
     }
     assert!(sandbox.path(".chapplin/runtime/src/lib.rs").is_file());
     assert_eq!(sandbox.read("Cargo.toml"), manifest);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_write_that_fails_leaves_nothing() {
+    // A limit on the size of files, in blocks, stands in for a full disk: the first stops the
+    // project's own files, and the second only the runtime's copy.
+    for (blocks, failing) in [(0, "demo/"), (6, ".chapplin/")] {
+        let sandbox = Sandbox::empty();
+        let script = format!("trap '' XFSZ; ulimit -f {blocks}; exec \"$0\" new a/demo --ui none");
+        let mut command = std::process::Command::new("sh");
+        command.args(["-c", &script, env!("CARGO_BIN_EXE_chapplin")]).current_dir(sandbox.root());
+        let outcome = sandbox.outcome(&mut command);
+        assert!(outcome.code == 1 && outcome.stderr.contains(failing), "{outcome}");
+        assert!(!sandbox.path("a").exists());
+    }
 }

@@ -161,3 +161,32 @@ fn nothing_is_removed_through_a_link() {
     sandbox.run(&GEN).succeeded();
     assert_eq!(sandbox.read("mine/notes.txt"), "mine");
 }
+
+#[cfg(unix)]
+#[test]
+fn what_a_killed_run_left_goes_with_the_next() {
+    let sandbox = project();
+    sandbox.write(".chapplin/types/.DS_Store", "");
+    let before = sandbox.list(".chapplin");
+    for folder in [".chapplin", ".chapplin/types/tools", ".chapplin/runtime/src"] {
+        sandbox.write(&format!("{folder}/.tmpAb3xYz"), "half");
+    }
+    sandbox.run(&["gen", "--check"]).succeeded();
+    sandbox.run(&GEN).succeeded();
+    assert_eq!(sandbox.list(".chapplin"), before);
+}
+
+#[test]
+fn runs_at_the_same_time_all_succeed() {
+    let sandbox = project();
+    let before = sandbox.list(".chapplin");
+    for number in 0..300 {
+        sandbox.write(&format!(".chapplin/types/tools/{number}/deleted.rs.d.ts"), "");
+    }
+    std::thread::scope(|scope| {
+        for _ in 0..4 {
+            scope.spawn(|| sandbox.run(&GEN).succeeded());
+        }
+    });
+    assert_eq!(sandbox.list(".chapplin"), before);
+}

@@ -121,5 +121,11 @@ pub fn snapshot(name: &str, value: impl std::fmt::Display) {
     settings.set_snapshot_path("../snapshots");
     settings.set_prepend_module_to_snapshot(false);
     settings.set_omit_expression(true);
+    // So that a new version changes no snapshot.
+    let version = env!("CARGO_PKG_VERSION").replace('.', r"\.");
+    settings.add_filter(
+        &format!(r"(/version\n|name = .chapplin.\nversion = .){version}"),
+        "${1}[VERSION]",
+    );
     settings.bind(|| insta::assert_snapshot!(name, value.to_string()));
 }

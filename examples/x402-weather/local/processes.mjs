@@ -55,7 +55,9 @@ export function announced(program, output, pattern) {
  * @param {string} name
  */
 export async function build(folder, name) {
-  const args = ["build", "--bin", name, "--message-format=json-render-diagnostics"];
+  // With `--workspace`, the dependencies that were built for the other examples are used.
+  const format = "--message-format=json-render-diagnostics";
+  const args = ["build", "--workspace", "--bin", name, format];
   const { child, ended } = launch("cargo", args, { cwd: folder, stdio: ["ignore", "pipe", 2] });
   let messages = "";
   child.stdout?.setEncoding("utf8").on("data", (text) => {

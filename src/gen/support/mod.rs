@@ -5,7 +5,11 @@
     reason = "`run` is for users' build scripts; the CLI shares `survey` with them"
 )]
 mod build_check;
+mod client_copy;
+mod features;
+mod prune;
 mod runtime_copy;
+mod runtime_manifest;
 
 use std::path::Path;
 
@@ -22,6 +26,11 @@ pub use build_check::{MAX_PATHS_TO_FOLDER, fnv1a};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 const VERSION_FILE: &str = "version";
+/// One licence is enough to pass a copy on, and this is the short one.
+const LICENSE: &str = concat!(
+    "This folder is part of chapplin, which is licensed under MIT or Apache-2.0, at your option.\n\n",
+    include_str!("../../../LICENSE-MIT")
+);
 
 /// The lines in which the build check's own look at the three folders is recorded. They need no scan.
 pub struct Survey(Vec<String>);
@@ -43,12 +52,12 @@ impl Survey {
 pub fn add(project: &Project, survey: Survey, plan: &mut Plan) -> Result<()> {
     let output = project.output_folder();
     claim(project, &output, plan)?;
-    if let Some(folder) = runtime_copy::folder(project)? {
+    if let Some(owner) = runtime_copy::owner(project)? {
         // A workspace's members share one copy, in a `.chapplin` of its own at the root.
-        if let Some(shared) = folder.parent().filter(|parent| *parent != output) {
-            claim(project, shared, plan)?;
+        if owner != project.root {
+            claim(project, &owner.join(OUTPUT_FOLDER), plan)?;
         }
-        runtime_copy::add(&folder, &mut plan.files)?;
+        runtime_copy::add(project, owner, &mut plan.files)?;
     }
     // Claimed even when empty, so that a copy goes once nothing points at it.
     plan.files.own(output.join("runtime"));
@@ -82,9 +91,7 @@ fn claim(project: &Project, folder: &Path, plan: &mut Plan) -> Result<()> {
 
 fn add_client(project: &Project, plan: &mut Plan) -> Result<()> {
     let (output, config) = (project.output_folder(), &project.config);
-    for file in assets::files_in(&assets::CLIENT) {
-        plan.files.add(output.join("client").join(file.path()), file.contents());
-    }
+    client_copy::add(config, &output.join("client"), &mut plan.files);
     let values = json!({ "ui": config.ui, "bridge": config.bridge, "tools": config.tools });
     plan.files.add(output.join("tsconfig.json"), assets::render("ui/tsconfig.json.tera", &values)?);
     Ok(())

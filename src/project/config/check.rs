@@ -10,7 +10,7 @@ use super::{Config, Dev, LATEST_EDITION, relative_path};
 use crate::diagnostic::{Diagnostic, Place, Source};
 use crate::project::CONFIG_FILE;
 
-/// They hold what `chapplin build` and cargo write.
+/// The folders that `chapplin build` and cargo write to.
 const TAKEN_FOLDERS: [&str; 2] = ["dist", "target"];
 
 struct Problem {
@@ -166,11 +166,11 @@ fn is_one_type(text: &str) -> bool {
     open.is_empty() && !text.trim().is_empty()
 }
 
-/// The keys of a struct, which its derived `Deserialize` tells a deserializer.
+/// The keys of a struct. A derived `Deserialize` passes them to `deserialize_struct`.
 fn keys_of<T: DeserializeOwned>() -> &'static [&'static str] {
-    struct Listener<'a>(&'a mut &'static [&'static str]);
+    struct FieldRecorder<'a>(&'a mut &'static [&'static str]);
 
-    impl<'de> de::Deserializer<'de> for Listener<'_> {
+    impl<'de> de::Deserializer<'de> for FieldRecorder<'_> {
         type Error = de::value::Error;
 
         fn deserialize_struct<V: de::Visitor<'de>>(
@@ -194,6 +194,6 @@ fn keys_of<T: DeserializeOwned>() -> &'static [&'static str] {
     }
 
     let mut keys = &[][..];
-    let _ = T::deserialize(Listener(&mut keys));
+    let _ = T::deserialize(FieldRecorder(&mut keys));
     keys
 }

@@ -1,0 +1,176 @@
+//! Takes out of a runtime source file what a project never compiles: test code, and the code of the
+//! features that are off. Comments and layout stay.
+//!
+//! Parsing the whole runtime would double the time of a `gen`, so only items under a `cfg` are parsed.
+//! What this cannot delimit, such as a field, stays in the file under `#[cfg(false)]`.
+
+use std::collections::BTreeSet;
+
+use syn::parse::Parser;
+
+use crate::codegen::rust::cfg::{self, Presence};
+
+pub struct Pruned {
+    pub text: String,
+    /// The modules whose `mod name;` was taken out, so that their files are not needed.
+    pub dropped_modules: Vec<String>,
+}
+
+pub fn prune(source: &str, features_off: &BTreeSet<String>) -> Pruned {
+    let lines: Vec<String> = source.lines().map(|line| switch_off(line, features_off)).collect();
+    let mut kept: Vec<&str> = Vec::new();
+    let mut dropped_modules = Vec::new();
+    let mut rest = &lines[..];
+    while let [line, after @ ..] = rest {
+        let start = is_never_compiled(line).then(|| start_of_item(&kept)).flatten();
+        let Some((start, (item, length))) = start.and_then(|it| Some((it, first_item(rest)?)))
+        else {
+            kept.push(line);
+            rest = after;
+            continue;
+        };
+        if let syn::Item::Mod(module) = item
+            && module.content.is_none()
+            && indentation(line) == 0
+        {
+            dropped_modules.push(module.ident.to_string());
+        }
+        kept.truncate(start);
+        rest = &rest[length..];
+        let follows_gap = kept.last().is_none_or(|it| it.is_empty() || it.ends_with('{'));
+        if follows_gap && rest.first().is_some_and(String::is_empty) {
+            rest = &rest[1..];
+        }
+    }
+    // proc-macro2 keeps all text that a thread has parsed until it is told otherwise.
+    proc_macro2::extra::invalidate_current_thread_spans();
+    let text = kept.join("\n").trim_end().to_owned() + "\n";
+    dropped_modules.retain(|name| !text.contains(&format!("mod {name};")));
+    Pruned { text, dropped_modules }
+}
+
+fn switch_off(line: &str, features_off: &BTreeSet<String>) -> String {
+    if !line.contains("feature = \"") || line.trim_start().starts_with("//") {
+        return line.to_owned();
+    }
+    let replace = |line: String, name| line.replace(&format!("feature = \"{name}\""), "false");
+    features_off.iter().fold(line.to_owned(), replace)
+}
+
+fn is_never_compiled(line: &str) -> bool {
+    line.trim_start().starts_with("#[cfg(")
+        && (syn::Attribute::parse_outer.parse_str(line))
+            .is_ok_and(|attributes| cfg::presence(&attributes, &BTreeSet::new()) == Presence::Never)
+}
+
+/// Where the comments and attributes at the end of `before` begin, if something complete precedes them.
+fn start_of_item(before: &[&str]) -> Option<usize> {
+    let belongs = |line: &&&str| {
+        let line = line.trim_start();
+        line.starts_with("#[") && line.ends_with(']')
+            || line.starts_with("//") && !line.starts_with("//!")
+    };
+    let start = before.len() - before.iter().rev().take_while(belongs).count();
+    let previous = before[..start].last().map_or("", |line| line.trim_start());
+    (previous.is_empty() || previous.starts_with("//!") || previous.ends_with([';', '{', '}']))
+        .then_some(start)
+}
+
+/// The item that `lines` start with, and how many lines it takes. In rustfmt's layout it ends before a
+/// line that is indented no deeper than its first.
+fn first_item(lines: &[String]) -> Option<(syn::Item, usize)> {
+    let depth = indentation(&lines[0]);
+    let is_deeper = |line: &String| indentation(line) > depth;
+    let last = (0..lines.len()).find(|&index| {
+        lines[index].ends_with([';', '}'])
+            && !lines[index + 1..].iter().find(|line| !line.is_empty()).is_some_and(is_deeper)
+            && (lines[..=index].join("\n").parse::<proc_macro2::TokenStream>()).is_ok()
+    })?;
+    Some((syn::parse_str(&lines[..=last].join("\n")).ok()?, last + 1))
+}
+
+fn indentation(line: &str) -> usize {
+    line.len() - line.trim_start().len()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const SOURCE: &str = r##"//! The file.
+
+#[cfg(feature = "off")]
+mod gone;
+#[cfg(any(feature = "off", feature = "on"))]
+mod shared;
+
+/// Goes with its item.
+#[derive(Debug)]
+#[cfg(feature = "off")]
+pub struct Gone {
+    field: u8,
+}
+
+struct Stays {
+    #[cfg(feature = "off")]
+    pub field: gone::Type,
+}
+
+impl Stays {
+    #[cfg(all(unix, feature = "off"))]
+    fn gone<T>(&self)
+    where
+        T: Clone,
+    {
+        let _ = 1;
+    }
+
+    // A comment about `feature = "off"`.
+    #[cfg(not(feature = "off"))]
+    fn stays(&self) {
+        #[cfg(feature = "off")]
+        let _ = 2;
+    }
+}
+
+#[cfg(doctest)]
+#[doc = include_str!("page.md")]
+struct Page;
+
+#[cfg(test)]
+mod tests {
+    const TEXT: &str = r#"
+}
+"#;
+}
+"##;
+
+    const PRUNED: &str = r#"//! The file.
+
+#[cfg(any(false, feature = "on"))]
+mod shared;
+
+struct Stays {
+    #[cfg(false)]
+    pub field: gone::Type,
+}
+
+impl Stays {
+    // A comment about `feature = "off"`.
+    #[cfg(not(false))]
+    fn stays(&self) {
+        #[cfg(false)]
+        let _ = 2;
+    }
+}
+"#;
+
+    #[test]
+    fn only_what_is_never_compiled_goes() {
+        for source in [SOURCE.to_owned(), SOURCE.replace('\n', "\r\n")] {
+            let pruned = prune(&source, &BTreeSet::from(["off".to_owned()]));
+            assert_eq!(pruned.text, PRUNED);
+            assert_eq!(pruned.dropped_modules, ["gone"]);
+        }
+    }
+}

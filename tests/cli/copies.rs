@@ -1,0 +1,89 @@
+//! What a project's copies of the two runtimes hold.
+
+use crate::support::Sandbox;
+
+const OAUTH: &str = ".chapplin/runtime/src/auth/oauth/mod.rs";
+
+fn project(ui: &str) -> Sandbox {
+    let sandbox = Sandbox::empty();
+    sandbox
+        .run(&["new", ".", "--name", "demo", "--ui", ui, "--no-install", "--no-git"])
+        .succeeded();
+    sandbox
+}
+
+#[test]
+fn a_new_project_commits_at_most_16_000_generated_lines() {
+    for ui in ["preact", "react", "solid", "hono"] {
+        let sandbox = project(ui);
+        let files = sandbox.list(".chapplin");
+        let lines: usize = files.iter().map(|path| sandbox.read(path).lines().count()).sum();
+        assert!(lines <= 16_000, "with {ui}, `.chapplin` has {lines} lines");
+    }
+}
+
+#[test]
+fn each_copy_has_the_licence_and_its_comments() {
+    let sandbox = project("preact");
+    for copy in ["runtime", "client"] {
+        let licence = sandbox.read(&format!(".chapplin/{copy}/LICENSE"));
+        assert!(licence.ends_with(include_str!("../../LICENSE-MIT")));
+    }
+    assert_eq!(sandbox.read(".chapplin/client/index.ts"), include_str!("../../client/index.ts"));
+    assert!(sandbox.read(".chapplin/runtime/src/lib.rs").starts_with("//! "));
+}
+
+#[test]
+fn only_the_projects_framework_is_copied() {
+    for ui in ["preact", "react", "solid", "hono"] {
+        let mounts = project(ui).list(".chapplin/client/client");
+        assert_eq!(mounts, [format!(".chapplin/client/client/{ui}.ts")]);
+    }
+    assert!(!project("none").path(".chapplin/client").exists());
+}
+
+#[test]
+fn a_feature_is_copied_wherever_a_manifest_names_it() {
+    let sandbox = project("none");
+    let manifest = sandbox.read("Cargo.toml");
+    let dependency = "chapplin = { path = \".chapplin/runtime\", features = [\"oauth\"] }";
+    sandbox.write(
+        "lib/Cargo.toml",
+        format!(
+            "[package]\nname = \"lib\"\n[dependencies]\n{}",
+            dependency.replace("\".", "\"../.")
+        ),
+    );
+    let additions = [
+        format!("[dev-dependencies]\n{dependency}"),
+        format!("[target.'cfg(windows)'.dependencies]\n{dependency}"),
+        "[features]\nsign-in = [\"chapplin/oauth\"]".to_owned(),
+        "[dependencies.lib]\npath = \"lib\"".to_owned(),
+    ];
+    for addition in additions {
+        for (addition, is_on) in [(addition.as_str(), true), ("", false)] {
+            sandbox.write("Cargo.toml", format!("{manifest}\n{addition}\n"));
+            sandbox.run(&["gen"]).succeeded();
+            assert_eq!(sandbox.path(OAUTH).exists(), is_on, "{addition}");
+            assert_eq!(sandbox.read(".chapplin/runtime/Cargo.toml").contains("\nureq ="), is_on);
+        }
+    }
+}
+
+#[test]
+fn the_members_of_a_workspace_agree_on_their_copy() {
+    let sandbox = Sandbox::empty();
+    sandbox.write("Cargo.toml", "[workspace]\nmembers = [\"apps/*\"]\n");
+    for member in ["apps/one", "apps/two"] {
+        sandbox.run(&["new", member, "--ui", "none", "--no-git"]).succeeded();
+    }
+    assert!(!sandbox.path(OAUTH).exists());
+    let manifest = sandbox.read("apps/two/Cargo.toml");
+    sandbox.write(
+        "apps/two/Cargo.toml",
+        manifest.replace("runtime\"", "runtime\", features = [\"oauth\"]"),
+    );
+    sandbox.run(&["-C", "apps/one", "gen"]).succeeded();
+    assert!(sandbox.path(OAUTH).exists());
+    sandbox.run(&["-C", "apps/two", "gen", "--check"]).succeeded();
+}

@@ -5,6 +5,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { findNginx } from "../tests/support/nginx.mjs";
 import { repository } from "../tests/support/paths.mjs";
+import { findPostgres } from "../tests/support/postgres.mjs";
 import { actionlint, node22, pythonWithMcp } from "../tests/support/tools.mjs";
 import { fail, run, succeeds } from "./shell.mjs";
 
@@ -12,6 +13,7 @@ export async function setUp() {
   installNpmPackages();
   await installChromium();
   installNginx();
+  installPostgres();
   // The tests would get these as they go; a missing one should not be news after twenty minutes.
   for (const get of [actionlint, node22, pythonWithMcp]) {
     await get().catch((error) => fail(error.message));
@@ -38,6 +40,13 @@ async function installChromium() {
 function installNginx() {
   if (findNginx() || installDebianPackages(["nginx"])) return;
   fail("cannot get nginx: install it, and put it on the PATH or its path in NGINX");
+}
+
+function installPostgres() {
+  if (findPostgres() || installDebianPackages(["postgresql"])) return;
+  fail(
+    "cannot get PostgreSQL: install it, and put its programs' folder on the PATH or in POSTGRES_BIN",
+  );
 }
 
 /**

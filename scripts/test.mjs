@@ -19,7 +19,7 @@ const steps = {
     run("npx", ["biome", "ci", "--error-on-warnings"]);
     for (const folder of CHECKED_FOLDERS) run("npx", ["tsc", "-p", folder]);
     run("cargo", CLIPPY);
-    run("cargo", ["clippy", "--locked", "--lib", "--features", "oauth", "--", "-D", "warnings"]);
+    run("cargo", ["clippy", "--locked", "--lib", "--all-features", "--", "-D", "warnings"]);
   },
 
   rust() {

@@ -36,6 +36,7 @@ mod handle;
 mod schema;
 mod serve;
 mod server;
+pub mod store;
 pub mod testing;
 
 pub use axum;

@@ -6,24 +6,26 @@ import path from "node:path";
 import { findNginx } from "../tests/support/nginx.mjs";
 import { repository } from "../tests/support/paths.mjs";
 import { findPostgres } from "../tests/support/postgres.mjs";
-import { actionlint, node22, pythonWithMcp } from "../tests/support/tools.mjs";
-import { fail, run, succeeds } from "./shell.mjs";
+import * as tools from "../tests/support/tools.mjs";
+import { run, succeeds } from "./shell.mjs";
 
-export async function setUp() {
-  installNpmPackages();
-  await installChromium();
-  installNginx();
-  installPostgres();
-  // The tests would get these as they go; a missing one should not be news after twenty minutes.
-  for (const get of [actionlint, node22, pythonWithMcp]) {
-    await get().catch((error) => fail(error.message));
-  }
-}
+/**
+ * How to get each program. That is done before the test files whose source has its name, in any case.
+ * @type {Record<string, () => Promise<unknown>>}
+ */
+export const TOOLS = {
+  ...Object.fromEntries(Object.entries(tools).filter(([, get]) => get.length === 0)),
+  browser: installChromium,
+  nginx: installNginx,
+  postgres: installPostgres,
+};
 
-function installNpmPackages() {
+export function installNpmPackages() {
   const lock = fs.readFileSync(path.join(repository, "package-lock.json"), "utf8");
   const stamp = path.join(repository, "node_modules/.installed-lock.json");
   if (fs.existsSync(stamp) && fs.readFileSync(stamp, "utf8") === lock) return;
+  // A link leads to packages that other checkouts use too, and `npm ci` would delete them.
+  if (fs.lstatSync(path.dirname(stamp), { throwIfNoEntry: false })?.isSymbolicLink()) return;
   run("npm", ["ci", "--include=dev"]);
   fs.writeFileSync(stamp, lock);
 }
@@ -31,33 +33,24 @@ function installNpmPackages() {
 async function installChromium() {
   // Imported late, because it needs the npm packages.
   const { findChromium } = await import("../tests/support/browser.mjs");
-  if (findChromium() || installDebianPackages(["chromium", "fonts-dejavu-core"])) return;
+  if (findChromium() || (await tools.fromDebian(["chromium", "fonts-dejavu-core"]))) return;
   if (!succeeds("npx", ["playwright-core", "install", "chromium"])) {
-    fail("cannot get Chromium: install it, and put it on the PATH or its path in CHROMIUM");
+    throw new Error(
+      "cannot get Chromium: install it, and put it on the PATH or its path in CHROMIUM",
+    );
   }
 }
 
-function installNginx() {
-  if (findNginx() || installDebianPackages(["nginx"])) return;
-  fail("cannot get nginx: install it, and put it on the PATH or its path in NGINX");
+async function installNginx() {
+  if (findNginx() || (await tools.fromDebian(["nginx"]))) return;
+  if (await tools.fromCondaForge("nginx", "nginx")) return;
+  throw new Error("cannot get nginx: install it, and put it on the PATH or its path in NGINX");
 }
 
-function installPostgres() {
-  if (findPostgres() || installDebianPackages(["postgresql"])) return;
-  fail(
-    "cannot get PostgreSQL: install it, and put its programs' folder on the PATH or in POSTGRES_BIN",
-  );
-}
-
-/**
- * Only as root, as in a container: the tests never ask for a password.
- * @param {string[]} names
- */
-function installDebianPackages(names) {
-  const env = { ...process.env, DEBIAN_FRONTEND: "noninteractive" };
-  return (
-    process.getuid?.() === 0 &&
-    succeeds("apt-get", ["update", "-qq"]) &&
-    succeeds("apt-get", ["install", "-y", "-qq", "--no-install-recommends", ...names], { env })
+async function installPostgres() {
+  if (findPostgres() || (await tools.fromDebian(["postgresql"]))) return;
+  if (await tools.fromCondaForge("postgresql", "postgresql")) return;
+  throw new Error(
+    "cannot get PostgreSQL: install it, and name its programs' folder in POSTGRES_BIN",
   );
 }

@@ -1,94 +1,70 @@
-// Every check of the repository. `npm test -- lint rust` runs only the steps that it names.
+// Every check of the repository. `npm test -- NAME…` runs only the tiers, areas, folders or files named.
 // @ts-check
 
-import fs from "node:fs";
 import path from "node:path";
-import { cli, env, repository } from "../tests/support/paths.mjs";
-import { attempt } from "../tests/support/process.mjs";
-import { setUp } from "./setup.mjs";
-import { fail, run } from "./shell.mjs";
+import { examples, lint, PROJECTS_TARGET, rust } from "./checks.mjs";
+import { e2eFiles, e2eJobs } from "./e2e.mjs";
+import { runJobs } from "./jobs.mjs";
+import { installNpmPackages } from "./setup.mjs";
+import { fail } from "./shell.mjs";
 
-const CLIPPY = ["clippy", "--locked", "--all-targets", "--", "-D", "warnings"];
+/** @import { Job } from "./jobs.mjs" */
 
-const CHECKED_FOLDERS = [".", "bench", "devtools", "scripts", "examples/unity-bridge/simulator"];
-
-/** @type {Record<string, () => void | Promise<void>>} */
-const steps = {
-  lint() {
-    run("cargo", ["fmt", "--check"]);
-    run("npx", ["biome", "ci", "--error-on-warnings"]);
-    for (const folder of CHECKED_FOLDERS) run("npx", ["tsc", "-p", folder]);
-    run("cargo", CLIPPY);
-    run("cargo", ["clippy", "--locked", "--lib", "--all-features", "--", "-D", "warnings"]);
-  },
-
-  rust() {
-    // A snapshot that differs fails, and is not rewritten unless the caller asks.
-    run("cargo", ["test", "--locked"], { env: { INSTA_UPDATE: "no", ...process.env } });
-  },
-
-  examples() {
-    run("cargo", ["build", "--locked"]);
-    for (const manifest of find("examples", /^[^/]+\/chapplin\.toml$/)) {
-      const example = path.join(repository, path.dirname(manifest));
-      const hasViews = fs.existsSync(path.join(example, "package.json"));
-      // The examples commit `.chapplin` as any project does, but for its copy of our own `client`.
-      const copy = path.join(example, ".chapplin/client");
-      fs.rmSync(copy, { recursive: true, force: true });
-      if (hasViews) fs.cpSync(path.join(repository, "client"), copy, { recursive: true });
-      run(cli, ["-C", example, "gen", "--check", "--deny-warnings"]);
-      if (hasViews) run("npx", ["tsc", "--noEmit", "-p", example]);
-    }
-    const options = { cwd: path.join(repository, "examples"), env };
-    run("cargo", ["fmt", "--check"], options);
-    run("cargo", CLIPPY, options);
-    run("cargo", ["test", "--locked"], options);
-  },
-
-  async e2e() {
-    run("cargo", ["build", "--locked"]);
-    // Files that run cargo go one at a time: they share a target folder, whose lock would stall each
-    // other's rebuilds. The views' other files run beside them, and report afterwards.
-    const flags = ["--test", "--test-concurrency=1", "--test-reporter=spec"];
-    const files = find("tests/e2e", /\.test\.mjs$/);
-    const beside = files.filter((file) => /\/views\/(?!dev\.|server\.)/.test(file));
-    const inTurn = files.filter((file) => !beside.includes(file));
-    // The tests work out the projects' target folder from the repository's own.
-    const options = { cwd: repository, env: { CARGO_TARGET_DIR: process.env.CARGO_TARGET_DIR } };
-    const results = await Promise.all([
-      attempt(process.execPath, [...flags, ...inTurn], { ...options, stdio: "inherit" }),
-      attempt(process.execPath, [...flags, ...beside], options),
-    ]);
-    for (const { stdout, stderr } of results) console.log(stdout + stderr);
-    // Not `fail`, which would cut off the report in a pipe.
-    if (results.some(({ code }) => code !== 0)) process.exitCode = 1;
-  },
+/** The folders of `tests/e2e` in each area. Every other folder is in the area `protocol`. */
+const AREAS = {
+  views: ["views", "page", "types"],
+  dev: ["dev"],
+  shipping: ["project", "shipping", "import"],
+  examples: ["examples"],
 };
 
-/**
- * The files at most one folder below `folder` whose path from there matches.
- * @param {string} folder
- * @param {RegExp} pattern
- */
-function find(folder, pattern) {
-  /** @param {string} name */
-  const list = (name) => {
-    const full = path.join(repository, folder, name);
-    if (!fs.statSync(full).isDirectory()) return [name];
-    return fs.readdirSync(full).map((child) => `${name}/${child}`);
-  };
-  const names = fs.readdirSync(path.join(repository, folder)).flatMap(list);
-  return names.filter((name) => pattern.test(name)).map((name) => `${folder}/${name}`);
+/** @param {string} area */
+function filesOf(area) {
+  return e2eFiles.filter((file) => {
+    const folder = path.basename(path.dirname(file));
+    const [found] = Object.entries(AREAS).find(([, it]) => it.includes(folder)) ?? ["protocol"];
+    return found === area;
+  });
 }
 
-const wanted = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(steps);
-const unknown = wanted.find((name) => !Object.hasOwn(steps, name));
-if (unknown)
-  fail(`there is no step \`${unknown}\`; the steps are ${Object.keys(steps).join(", ")}`);
+/** @type {Record<string, (Job | string)[]>} */
+const selections = {
+  quick: [rust, ...lint],
+  lint,
+  rust: [rust],
+  protocol: filesOf("protocol"),
+  views: filesOf("views"),
+  dev: filesOf("dev"),
+  shipping: filesOf("shipping"),
+  examples: [...examples, ...filesOf("examples")],
+  e2e: e2eFiles,
+};
 
-await setUp();
-for (const name of wanted) {
-  const started = Date.now();
-  await steps[name]();
-  console.error(`\n${name}: done in ${Math.round((Date.now() - started) / 1000)} s\n`);
+/** @param {string} name */
+function select(name) {
+  if (Object.hasOwn(selections, name)) return selections[name];
+  const prefix = path.posix.normalize(`${name.replaceAll("\\", "/")}/`);
+  const files = e2eFiles.filter((file) => `${file}/`.startsWith(prefix));
+  if (files.length > 0) return files;
+  const names = Object.keys(selections).join(", ");
+  return fail(`\`${name}\` is no path in tests/e2e, and none of ${names}`);
 }
+
+const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(selections);
+const selected = [...new Set(names.flatMap(select))];
+const jobs = [
+  ...selected.filter((it) => typeof it !== "string"),
+  ...e2eJobs(selected.filter((it) => typeof it === "string")),
+];
+// The jobs that share the projects' target folder take the longest together, so one is always running.
+const isLong = (/** @type {Job} */ job) => Number(job.locks?.includes(PROJECTS_TARGET) ?? false);
+jobs.sort((a, b) => isLong(b) - isLong(a));
+
+installNpmPackages();
+const started = Date.now();
+const { passed, failed, failures } = await runJobs(jobs);
+if (failed > 0) console.log(`\nFailures:\n${failures.map((it) => `  ${it}`).join("\n")}`);
+console.log(`\nDone in ${Math.round((Date.now() - started) / 1000)} s`);
+console.log(`${passed} passed, ${failed} failed`);
+// Not `process.exit`, which would cut off the report in a pipe.
+process.exitCode = failed > 0 ? 1 : 0;

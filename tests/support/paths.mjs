@@ -6,16 +6,16 @@ import { fileURLToPath } from "node:url";
 export const repository = path.resolve(fileURLToPath(import.meta.url), "../../..");
 export const exe = process.platform === "win32" ? ".exe" : "";
 
-const target = path.resolve(repository, process.env.CARGO_TARGET_DIR ?? "target");
+export const repositoryTarget = path.resolve(repository, process.env.CARGO_TARGET_DIR ?? "target");
 
 /** The CLI, as `cargo build` leaves it. */
-export const cli = path.join(target, "debug", `chapplin${exe}`);
+export const cli = path.join(repositoryTarget, "debug", `chapplin${exe}`);
 
 /** One target folder for the examples and every generated project, so dependencies build once. */
-export const projectsTarget = path.join(target, "projects");
+export const projectsTarget = path.join(repositoryTarget, "projects");
 
 /** For programs that the tests download. */
-export const toolsFolder = path.join(target, "tools");
+export const toolsFolder = path.join(repositoryTarget, "tools");
 
 /** The environment for every child. */
 export const env = { ...process.env, CARGO_TARGET_DIR: projectsTarget, NO_COLOR: "1" };

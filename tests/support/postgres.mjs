@@ -2,7 +2,7 @@
 
 import fs from "node:fs";
 import path from "node:path";
-import { exe } from "./paths.mjs";
+import { exe, toolsFolder } from "./paths.mjs";
 import { freePort } from "./ports.mjs";
 import { run, start } from "./process.mjs";
 import { scratchFolder } from "./project.mjs";
@@ -10,13 +10,14 @@ import { scratchFolder } from "./project.mjs";
 const DEBIAN = "/usr/lib/postgresql";
 const NOBODY = 65534;
 
-/** The folder of its programs: `POSTGRES_BIN`, else one on the `PATH`, else Debian's. */
+/** The folder of its programs: `POSTGRES_BIN`, else one on the `PATH`, else Debian's or conda-forge's. */
 export function findPostgres() {
   const versions = fs.existsSync(DEBIAN) ? fs.readdirSync(DEBIAN) : [];
   const folders = [
     process.env.POSTGRES_BIN,
     ...(process.env.PATH ?? "").split(path.delimiter),
     ...versions.map((version) => path.join(DEBIAN, version, "bin")),
+    path.join(toolsFolder, "postgresql/bin"),
   ];
   const has = (folder) => (name) => fs.existsSync(path.join(folder, name + exe));
   return folders.find((folder) => folder && ["initdb", "postgres", "psql"].every(has(folder)));

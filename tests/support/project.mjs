@@ -35,6 +35,11 @@ export function projectAt(root) {
     chapplin: (...args) => project.run(cli, ...args),
     tsc: (...args) =>
       project.run(process.execPath, "node_modules/typescript/bin/tsc", "--noEmit", ...args),
+    /** Uses the repository's npm packages, so that none is fetched. */
+    linkNodeModules() {
+      const link = project.path("node_modules");
+      fs.symlinkSync(path.join(repository, "node_modules"), link, "junction");
+    },
     /** Starts from the examples' versions of every crate, which are already built. */
     seedLockFile() {
       fs.copyFileSync(path.join(repository, "examples/Cargo.lock"), project.path("Cargo.lock"));
@@ -53,22 +58,29 @@ export async function scaffold(name, { ui = "preact", flags = [] } = {}) {
   const dependency = `chapplin = { path = ${JSON.stringify(repository)}, default-features = false }`;
   project.edit("Cargo.toml", /^chapplin = .*$/m, dependency);
   project.seedLockFile();
-  fs.symlinkSync(path.join(repository, "node_modules"), project.path("node_modules"), "junction");
+  project.linkNodeModules();
   await project.chapplin("gen", "--no-bundle");
   return project;
 }
 
 /** Generates and builds an example (a debug build), and returns the path of one of its binaries. */
 export async function buildExample(name, binary = name) {
-  const project = projectAt(path.join(repository, "examples", name));
-  await project.chapplin("gen");
+  if (!prebuilt(binary)) await projectAt(path.join(repository, "examples", name)).chapplin("gen");
   return buildBinary(binary);
 }
 
 /** Builds one binary of the examples' workspace, such as a server of `tests/servers/src/bin`. */
 export async function buildBinary(binary) {
+  if (prebuilt(binary)) return prebuilt(binary);
   // With `--workspace`, every binary has the same features, and so shares one build of the runtime.
   const args = ["build", "--locked", "--workspace", "--bin", binary];
   await run("cargo", args, { cwd: path.join(repository, "examples") });
   return path.join(projectsTarget, "debug", binary + exe);
+}
+
+/** The binary, if `npm test` has built it ahead. It does so for each name that a test gives as a literal. */
+function prebuilt(binary) {
+  const folder = process.env.CHAPPLIN_TEST_SERVERS;
+  const file = folder && path.join(folder, binary + exe);
+  return file && fs.existsSync(file) ? file : undefined;
 }

@@ -3,14 +3,12 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import http from "node:http";
-import path from "node:path";
 import { connectHttp } from "../../support/client.mjs";
-import { exe } from "../../support/paths.mjs";
 import { buildExample } from "../../support/project.mjs";
 import { startServer } from "../../support/server.mjs";
 
 export const mcpBinary = await buildExample("x402-weather");
-export const apiBinary = path.join(path.dirname(mcpBinary), `weather-api${exe}`);
+export const apiBinary = await buildExample("x402-weather", "weather-api");
 
 export const decode = (header) => JSON.parse(Buffer.from(header, "base64"));
 

@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
+import { runtimeFeatures, withClippy, writeExamplesFeatures } from "../../support/cargo.mjs";
 import { repository } from "../../support/paths.mjs";
 import { scaffold } from "../../support/project.mjs";
 
@@ -15,11 +16,12 @@ const pages = ["README.md", ...inside("docs"), ...inside("examples").map((it) =>
 
 test("every Rust and TypeScript block passes `gen`, clippy and `tsc`", async () => {
   const project = await scaffold("docs");
-  project.edit(
-    "Cargo.toml",
-    "default-features = false",
-    'default-features = false, features = ["oauth"]',
-  );
+  const features = `default-features = false, features = ${JSON.stringify(await runtimeFeatures())}`;
+  project.edit("Cargo.toml", "default-features = false", features);
+  // All pages share one project, so each binary leaves something of the others unused.
+  const tables = '[lints.rust]\ndead_code = "allow"\n[workspace]\nmembers = ["features"]\n';
+  project.write("Cargo.toml", project.read("Cargo.toml") + tables);
+  await writeExamplesFeatures(project.path("features"));
   const written = new Map();
   for (const { page, text } of pages) {
     for (const [, code] of text.matchAll(/^```(?:rust|tsx?|css)\n(.*?)^```$/gms)) {
@@ -42,9 +44,8 @@ test("every Rust and TypeScript block passes `gen`, clippy and `tsc`", async () 
   assert.ok(written.size > 0);
   await project.chapplin("gen", "--deny-warnings");
   await project.tsc();
-  // All pages share one project, so each binary leaves something of the others unused.
-  await project.run("cargo", "clippy", "--all-targets", "--", "-D", "warnings", "-A", "dead_code");
-  await project.run("cargo", "test", "--bin", "docs");
+  const { code, stdout, stderr } = await withClippy(project.root, "test", "--workspace", "--bins");
+  assert.equal(code, 0, stderr + stdout);
 });
 
 test("every link within the repository leads somewhere", () => {

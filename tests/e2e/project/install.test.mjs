@@ -6,18 +6,18 @@ import path from "node:path";
 import { test } from "node:test";
 import { pathToFileURL } from "node:url";
 import { connectHttp, connectStdio } from "../../support/client.mjs";
-import { cli, exe, projectsTarget, repository } from "../../support/paths.mjs";
+import { exe, repository, repositoryTarget } from "../../support/paths.mjs";
 import { BUILD_TIMEOUT, run, start } from "../../support/process.mjs";
 import { projectAt, scratchFolder } from "../../support/project.mjs";
 
 // Not the repository's own target folder, where cargo would take the copy for the original.
-const env = { CARGO_TARGET_DIR: path.join(projectsTarget, "../install") };
+const env = { CARGO_TARGET_DIR: path.join(repositoryTarget, "install") };
 
 // The CLI's dependencies are built already.
 for (const part of [".fingerprint", "build", "deps"]) {
   const copy = path.join(env.CARGO_TARGET_DIR, "debug", part);
   if (fs.existsSync(copy)) continue;
-  fs.cpSync(path.join(path.dirname(cli), part), copy, {
+  fs.cpSync(path.join(repositoryTarget, "debug", part), copy, {
     recursive: true,
     preserveTimestamps: true,
   });
@@ -53,7 +53,7 @@ async function assertWorks(t, installed, name) {
   const project = projectAt(path.join(scratchFolder(), name));
   await run(installed, ["new", project.root, "--no-install", "--no-git"]);
   project.seedLockFile();
-  fs.symlinkSync(path.join(repository, "node_modules"), project.path("node_modules"), "junction");
+  project.linkNodeModules();
   // Every way of installing one version writes the same files.
   await project.chapplin("gen", "--check");
 

@@ -6,6 +6,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { after, before, test } from "node:test";
 import { launchBrowser } from "../../support/browser.mjs";
+import { withClippy } from "../../support/cargo.mjs";
 import { connectHttp, connectStdio } from "../../support/client.mjs";
 import { startDev } from "../../support/dev.mjs";
 import { showTool } from "../../support/host.mjs";
@@ -25,8 +26,9 @@ after(() => browser?.close());
 
 async function assertClean(project) {
   await project.run("cargo", "fmt", "--check");
-  await project.run("cargo", "clippy", "--all-targets", "--", "-D", "warnings");
-  assert.match((await project.run("cargo", "test")).stdout, /ok\. 2 passed/);
+  const { code, stdout, stderr } = await withClippy(project.root, "test");
+  assert.equal(code, 0, stderr + stdout);
+  assert.match(stdout, /ok\. 2 passed/);
   await project.chapplin("gen", "--check", "--deny-warnings");
 }
 

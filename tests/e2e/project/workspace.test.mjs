@@ -4,11 +4,12 @@ import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
+import { withClippy } from "../../support/cargo.mjs";
 import { connectHttp, connectStdio } from "../../support/client.mjs";
 import { startDev } from "../../support/dev.mjs";
-import { cli, exe, projectsTarget } from "../../support/paths.mjs";
+import { cli, exe, projectsTarget, repository } from "../../support/paths.mjs";
 import { run } from "../../support/process.mjs";
-import { projectAt, scaffold, scratchFolder } from "../../support/project.mjs";
+import { projectAt, scratchFolder } from "../../support/project.mjs";
 
 const DEBUG = ["--", "--profile", "dev"];
 
@@ -29,17 +30,9 @@ test("`new` twice in a workspace, and once beside its members", async (t) => {
   assert.match((await add("not-a-member")).stderr, /Standalone/);
 
   await workspace.run("cargo", "fmt", "--all", "--check");
-  const { stderr } = await workspace.run(
-    "cargo",
-    "clippy",
-    "--workspace",
-    "--all-targets",
-    "--",
-    "-D",
-    "warnings",
-  );
+  const { code, stdout, stderr } = await withClippy(workspace.root, "test", "--workspace");
+  assert.equal(code, 0, stderr + stdout);
   assert.doesNotMatch(stderr, /warning/);
-  const { stdout } = await workspace.run("cargo", "test", "--workspace");
   assert.equal(stdout.match(/greets_by_name \.\.\. ok/g).length, 2);
 
   projectAt(workspace.path("not-a-member")).seedLockFile();
@@ -50,8 +43,12 @@ test("`new` twice in a workspace, and once beside its members", async (t) => {
   }
 });
 
-test("a `build.target`, a renamed server and a second binary", async (t) => {
-  const project = await scaffold("two-binaries", { ui: "none" });
+// A `build.target` compiles every dependency again, so this is also the project that has no lock file
+// to start from, as a new user's has none.
+test("dependencies resolved afresh, a `build.target`, a renamed server and a second binary", async (t) => {
+  const project = projectAt(path.join(scratchFolder(), "two-binaries"));
+  await run(cli, ["new", project.root, "--ui", "none", "--no-git"]);
+  assert.ok(!fs.existsSync(project.path("Cargo.lock")));
   const triple = (await run("rustc", ["--print", "host-tuple"])).stdout.trim();
   project.write(".cargo/config.toml", `[build]\ntarget = "${triple}"\n`);
   project.write("src/bin/chore.rs", 'compile_error!("only the server is built");\nfn main() {}\n');
@@ -62,6 +59,9 @@ test("a `build.target`, a renamed server and a second binary", async (t) => {
 
   await run(cli, ["build", ...DEBUG], { cwd: project.path("tools") });
   assert.ok(fs.existsSync(path.join(projectsTarget, triple, "debug", `renamed-server${exe}`)));
+  const rmcp = (project) => project.read("Cargo.lock").match(/name = "rmcp"\s+version = .*/g);
+  assert.deepEqual(rmcp(project), rmcp(projectAt(repository)));
+  assert.match(project.read(".chapplin/runtime/Cargo.toml"), /^rmcp = \{ version = "=/m);
   assert.deepEqual(fs.readdirSync(project.path("dist")), [`two-binaries${exe}`]);
   await assertGreets(await connectStdio(t, project.path(`dist/two-binaries${exe}`)));
 

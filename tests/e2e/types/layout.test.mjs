@@ -3,6 +3,7 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import { test } from "node:test";
+import { withClippy } from "../../support/cargo.mjs";
 import { attempt } from "../../support/process.mjs";
 import { scaffold } from "../../support/project.mjs";
 import { typeErrors } from "./claims.mjs";
@@ -41,7 +42,8 @@ async fn main() -> anyhow::Result<()> {
 
 async function lint(project) {
   await project.run("cargo", "fmt", "--check");
-  await project.run("cargo", "clippy", "--quiet", "--", "-D", "warnings");
+  const { code, stderr } = await withClippy(project.root, "build");
+  assert.equal(code, 0, stderr);
 }
 
 test("no definitions at all, then odd file names and conditions", async () => {

@@ -63,12 +63,14 @@ pub struct Bundler {
     lasting: bool,
     worker: Option<node::Worker>,
     stage: Option<Stage>,
+    /// Where the stage is made, if not in the system's temporary folder.
+    scratch: Option<PathBuf>,
 }
 
 impl Bundler {
     /// For a process that bundles at each edit.
-    pub fn lasting() -> Self {
-        Self { lasting: true, ..Self::default() }
+    pub fn lasting(scratch: &std::path::Path) -> Self {
+        Self { lasting: true, scratch: Some(scratch.to_owned()), ..Self::default() }
     }
 
     /// Bundles the plan's views. It needs none of the plan's files on disk, and changes nothing in the project.
@@ -132,7 +134,7 @@ impl Bundler {
         }
         let stage = match &mut self.stage {
             Some(stage) => stage,
-            none => none.insert(Stage::new()?),
+            none => none.insert(Stage::new(self.scratch.clone())?),
         };
         if stale.is_empty() {
             node::warm(&mut self.worker, project, settings, stage);

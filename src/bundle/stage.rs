@@ -21,10 +21,10 @@ pub struct Stage {
 }
 
 impl Stage {
-    pub fn new() -> Result<Self> {
+    pub fn new(parent: Option<PathBuf>) -> Result<Self> {
         let folder = tempfile::Builder::new()
             .prefix("chapplin-views-")
-            .tempdir()
+            .tempdir_in(parent.unwrap_or_else(std::env::temp_dir))
             .context("cannot create a temporary folder for the views")?;
         Ok(Self { root: dunce::canonicalize(folder.path())?, entries: Vec::new(), _folder: folder })
     }

@@ -7,7 +7,7 @@ use anyhow::Result;
 use indicatif::ProgressBar;
 
 use super::print;
-use crate::dev::{self, Event, Options, Progress};
+use crate::dev::{self, Event, Options, Progress, Provider};
 use crate::diagnostic::Diagnostic;
 use crate::project::Project;
 
@@ -15,7 +15,8 @@ use crate::project::Project;
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   chapplin dev --open                        and show the dev page
-  chapplin dev --allow-host my.tunnel.test   let a tunnel reach /mcp")]
+  chapplin dev --tunnel                      give /mcp a public URL, for hosted chats
+  chapplin dev --allow-host my.tunnel.test   let a tunnel of your own reach /mcp")]
 pub struct Args {
     /// The port of the page and of /mcp; 0 takes any [default: 5173, or the next free one]
     #[arg(long)]
@@ -29,6 +30,12 @@ pub struct Args {
     /// Let pages of this origin call /mcp; may be repeated
     #[arg(long, value_name = "ORIGIN", value_delimiter = ',')]
     allow_origin: Vec<String>,
+    /// Give /mcp a public URL with this program [default: the one that is installed]
+    #[arg(long, value_name = "PROGRAM")]
+    tunnel: Option<Option<Provider>>,
+    /// Let tunnels and other machines reach this route of the server, such as /hooks/*; may be repeated
+    #[arg(long, value_name = "PATH", value_delimiter = ',')]
+    public_route: Vec<String>,
     /// Open the dev page in a browser
     #[arg(long)]
     open: bool,
@@ -48,7 +55,16 @@ pub fn run(project: Project, args: Args) -> Result<()> {
         let named = variable.split(',').map(str::trim).filter(|it| !it.is_empty());
         [flags, named.map(str::to_owned).collect(), configured.to_vec()].concat()
     };
+    let mut public_routes = [args.public_route, config.public_routes.clone()].concat();
+    public_routes.iter().try_for_each(|route| check_route(route))?;
+    // A project of the first edition may have private routes of its own there.
+    if project.config.is_strict() || args.tunnel.is_some() {
+        public_routes.push(dev::SIGN_IN_ROUTES.to_owned());
+    }
     let options = Options {
+        public_routes,
+        tunnel: args.tunnel.map(Provider::find).transpose()?,
+        public_url: None,
         host: (args.host.or(config.host.clone())).unwrap_or_else(|| "127.0.0.1".into()),
         port: args.port.or(config.port),
         allow_hosts: list(args.allow_host, "CHAPPLIN_ALLOW_HOST", &config.allow_hosts),
@@ -58,6 +74,16 @@ pub fn run(project: Project, args: Args) -> Result<()> {
     dev::run(project, options, move |event| {
         (terminal.lock().unwrap_or_else(PoisonError::into_inner)).show(event);
     })
+}
+
+fn check_route(route: &str) -> Result<()> {
+    anyhow::ensure!(
+        route.starts_with('/')
+            && !route.strip_suffix("/*").unwrap_or(route).contains(['*', '?', '{']),
+        Diagnostic::error(format!("the public route `{route}` is not valid"))
+            .help("write a path, such as `/hooks/github`, or `/hooks/*` for every path below one")
+    );
+    Ok(())
 }
 
 /// A tunnel prints its URL, so that is what people paste.
@@ -100,12 +126,22 @@ impl Terminal {
 
     fn print(&self, event: Event) {
         match event {
-            Event::Listening { url, taken, exposed } => {
+            Event::OpeningTunnel(program) => {
+                print::status("Opening", format_args!("a tunnel with {program}"))
+            }
+            Event::Listening { url, taken, exposed, public_url } => {
                 if let Some(port) = taken {
                     print::status("Moved", format_args!("to another port, since {port} is in use"));
                 }
                 print::status("Page", format_args!("{url}/"));
                 print::status("MCP", format_args!("{url}/mcp"));
+                if let Some(url) = public_url {
+                    print::status("Public", format_args!("{url}/mcp"));
+                    print::diagnostic(
+                        &Diagnostic::warning("anyone who has the public URL can call your tools")
+                            .help("`Server::authenticate` restricts who can"),
+                    );
+                }
                 if let Some(address) = exposed {
                     let warning = format!("other machines can reach `/mcp` at {address}");
                     print::diagnostic(&Diagnostic::warning(warning));
@@ -132,7 +168,7 @@ impl Terminal {
             Event::Bundled { names, elapsed } => {
                 print::status("Bundled", format_args!("{} in {}", some_of(&names), time(elapsed)));
             }
-            Event::Updated(notice) => print::status("Updated", notice),
+            Event::Updated(what) => print::status("Updated", what),
             Event::Output(line) => print::line(line),
             Event::Progress(_) => {}
         }

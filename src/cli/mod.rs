@@ -59,8 +59,7 @@ enum Command {
 }
 
 pub fn main() -> ExitCode {
-    let outcome = crate::dev::act_as_linker().unwrap_or_else(|| run(Cli::parse()));
-    let Err(error) = outcome else {
+    let Err(error) = run(Cli::parse()) else {
         return ExitCode::SUCCESS;
     };
     match error.downcast::<clap::Error>() {

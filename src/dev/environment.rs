@@ -1,18 +1,13 @@
-//! The server's environment: `.env`, and the variables through which `dev` steers it.
+//! The server's environment: `.env`, and the variables through which `dev` configures it.
 
-use std::collections::BTreeMap;
-use std::io::ErrorKind;
 use std::path::Path;
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Result, anyhow};
 
-use super::Options;
-use crate::diagnostic::{Diagnostic, Source};
+use super::dotenv::{self, Variables};
+use super::{Options, Problem};
 
-pub const ENV_FILE: &str = ".env";
-
-/// What is added to the environment that `dev` itself has.
-pub type Variables = BTreeMap<String, String>;
+const SECRET: &str = "CHAPPLIN_SECRET";
 
 /// The part that is the same for every server of one run.
 pub struct Environment {
@@ -21,7 +16,9 @@ pub struct Environment {
 }
 
 impl Environment {
-    pub fn new(options: &Options) -> Result<Self> {
+    /// `url` is the front's own origin, and `store` a new folder for what must outlast a rebuild.
+    pub fn new(options: &Options, url: &str, store: &Path) -> Result<Self> {
+        std::fs::create_dir(store)?;
         let mut secret = [0_u8; 32];
         getrandom::fill(&mut secret).map_err(|error| anyhow!("cannot make a secret: {error}"))?;
         let fixed = [
@@ -30,65 +27,29 @@ impl Environment {
             ("CHAPPLIN_SUPERVISED", "1".to_owned()),
             ("CHAPPLIN_ALLOW_HOST", options.allow_hosts.join(",")),
             ("CHAPPLIN_ALLOW_ORIGIN", options.allow_origins.join(",")),
+            ("CHAPPLIN_DEV_URL", url.to_owned()),
+            ("CHAPPLIN_DEV_STORE", store.to_string_lossy().into_owned()),
         ];
+        let public = options.public_url.clone().map(|url| ("CHAPPLIN_PUBLIC_URL", url));
+        let fixed = fixed.into_iter().chain(public);
         Ok(Self {
-            fixed: fixed.map(|(name, value)| (name.to_owned(), value)).into(),
+            fixed: fixed.map(|(name, value)| (name.to_owned(), value)).collect(),
             secret: secret.iter().map(|byte| format!("{byte:02x}")).collect(),
         })
     }
 
-    /// A variable that is really set wins over `.env`, and `dev`'s own win over both.
-    pub fn load(&self, root: &Path) -> Result<Variables> {
-        let mut variables = Variables::from([("CHAPPLIN_SECRET".into(), self.secret.clone())]);
-        match std::fs::read_to_string(root.join(ENV_FILE)) {
-            Err(error) if error.kind() == ErrorKind::NotFound => {}
-            // Python's virtual environments go by the same name.
-            Err(_) if root.join(ENV_FILE).is_dir() => {}
-            text => variables.extend(parse(&text.context("cannot read `.env`")?)?),
-        }
-        variables.retain(|name, _| std::env::var_os(name).is_none());
-        variables.extend(self.fixed.clone());
-        Ok(variables)
-    }
-}
-
-fn parse(text: &str) -> Result<Variables> {
-    let text = &Source::new(ENV_FILE, text).text;
-    let mut variables = Variables::new();
-    let mut last = None;
-    for entry in dotenvy::from_read_iter(text.as_bytes()) {
-        // The line may hold a secret, and errors reach the page, so it is never quoted.
-        let Ok((name, value)) = entry else {
-            let place = last
-                .map_or("the first entry".to_owned(), |name| format!("the entry after `{name}`"));
-            bail!(
-                Diagnostic::error(format!("{place} in `{ENV_FILE}` is not valid"))
-                    .in_file(ENV_FILE)
-                    .help("write `NAME=value`, with quotes around a value that has spaces")
-            );
+    /// What to add to `dev`'s own environment, or `None` if one of the problems is an error.
+    pub fn load(&self, root: &Path) -> (Option<Variables>, Vec<Problem>) {
+        let file = match dotenv::read(root) {
+            Ok(file) => file,
+            Err(error) => return (None, vec![error.into()]),
         };
-        last = Some(name.clone());
-        variables.insert(name, value);
-    }
-    Ok(variables)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_bom_and_crlf_change_nothing() {
-        let clean = parse("A=1\n# note\nexport B=\"two words\"\n").unwrap();
-        assert_eq!(clean["B"], "two words");
-        let marked = parse("\u{feff}A=1\r\n# note\r\nexport B=\"two words\"\r\n").unwrap();
-        assert_eq!(marked, clean);
-    }
-
-    #[test]
-    fn a_bad_entry_is_located_but_not_shown() {
-        let error = parse("A=1\nKEY=open sesame\n").unwrap_err().to_string();
-        assert!(error.contains("the entry after `A`"), "{error}");
-        assert!(!error.contains("sesame"), "{error}");
+        let mut variables = file.variables;
+        let secret = variables.get(SECRET).map(Into::into).or_else(|| std::env::var_os(SECRET));
+        if secret.is_none_or(|it| it.is_empty()) {
+            variables.insert(SECRET.to_owned(), self.secret.clone());
+        }
+        variables.extend(self.fixed.clone());
+        (Some(variables), file.warnings.iter().map(Problem::from).collect())
     }
 }

@@ -1,4 +1,4 @@
-//! What the dev server has to tell, as values.
+//! What the dev server reports, as values.
 
 use std::time::Duration;
 
@@ -6,8 +6,10 @@ use serde::Serialize;
 
 use crate::diagnostic::{Diagnostic, Severity};
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub enum Event {
+    /// With the name of the program.
+    OpeningTunnel(&'static str),
     /// The port is bound and the page is up.
     Listening {
         url: String,
@@ -15,6 +17,8 @@ pub enum Event {
         taken: Option<u16>,
         /// The address that other machines can reach, if there is one.
         exposed: Option<String>,
+        /// The tunnel's origin.
+        public_url: Option<String>,
     },
     /// Files, relative to the project, that a build is about to pick up.
     Changed(Vec<String>),

@@ -162,7 +162,7 @@ async fn install(project: &Project, shared: &Shared) -> Result<()> {
         group.wait().await?.success(),
         Diagnostic::error(format!("`{name} install` failed"))
             .note(output.join("\n"))
-            .help(format!("mend that, then run `{name} install`"))
+            .help(format!("fix that, then run `{name} install`"))
     );
     shared.report(Event::Updated(format!("the npm packages, with {name}")));
     Ok(())

@@ -12,7 +12,7 @@ use tokio::process::{ChildStderr, ChildStdin, ChildStdout};
 pub struct Group {
     child: Box<dyn ChildWrapper>,
     #[cfg(unix)]
-    warden: tokio::process::Child,
+    watchdog: tokio::process::Child,
 }
 
 pub struct Pipes {
@@ -24,7 +24,7 @@ pub struct Pipes {
 impl Group {
     pub fn spawn(mut command: Command) -> io::Result<(Self, Pipes)> {
         command.stdout(Stdio::piped()).stderr(Stdio::piped());
-        let mut group = Self::enclose(command.into())?;
+        let mut group = Self::spawn_grouped(command.into())?;
         let pipes = Pipes {
             stdin: group.child.stdin().take(),
             stdout: (group.child.stdout().take()).ok_or(io::ErrorKind::BrokenPipe)?,
@@ -41,22 +41,22 @@ impl Group {
     /// SIGKILL runs none of our code, but it does close our pipes. So the process group is led by a
     /// shell that reads from one, and kills its group when the pipe ends.
     #[cfg(unix)]
-    fn enclose(mut command: tokio::process::Command) -> io::Result<Self> {
-        let warden = tokio::process::Command::new("/bin/sh")
+    fn spawn_grouped(mut command: tokio::process::Command) -> io::Result<Self> {
+        let watchdog = tokio::process::Command::new("/bin/sh")
             .args(["-c", "read -r line; kill -s KILL 0"])
             .process_group(0)
             .stdin(Stdio::piped())
             .stdout(Stdio::null())
             .stderr(Stdio::null())
             .spawn()?;
-        let leader = warden.id().ok_or(io::ErrorKind::NotFound)?;
+        let leader = watchdog.id().ok_or(io::ErrorKind::NotFound)?;
         let child = command.process_group(leader.cast_signed()).spawn()?;
-        Ok(Self { child: Box::new(child), warden })
+        Ok(Self { child: Box::new(child), watchdog })
     }
 
     /// Windows ends a job when its last handle closes, however that comes about.
     #[cfg(windows)]
-    fn enclose(command: tokio::process::Command) -> io::Result<Self> {
+    fn spawn_grouped(command: tokio::process::Command) -> io::Result<Self> {
         use process_wrap::tokio::{CommandWrap, JobObject, KillOnDrop};
         let mut command = CommandWrap::from(command);
         let child = command.wrap(KillOnDrop).wrap(JobObject).spawn()?;
@@ -65,8 +65,8 @@ impl Group {
 
     pub fn kill(&mut self) {
         #[cfg(unix)]
-        if let Some(leader) = self.warden.id() {
-            // SAFETY: `killpg` touches no memory. The warden is never waited for before it is
+        if let Some(leader) = self.watchdog.id() {
+            // SAFETY: `killpg` touches no memory. The watchdog is never waited for before it is
             // dropped, so its id cannot have passed to another process.
             unsafe { libc::killpg(leader.cast_signed(), libc::SIGKILL) };
         }

@@ -1,4 +1,4 @@
-//! The user's server as a child process: starting it, hearing of its end, and retiring it.
+//! The user's server as a child process: starting it, waiting for its exit, and retiring it.
 
 use std::collections::VecDeque;
 use std::net::SocketAddr;
@@ -14,7 +14,7 @@ use tokio::task::JoinHandle;
 use tokio::time::{sleep, timeout};
 
 use super::Event;
-use super::environment::Variables;
+use super::dotenv::Variables;
 use super::event::plain;
 use super::process::{Group, Pipes, lines};
 use super::state::Shared;
@@ -25,24 +25,26 @@ use crate::files;
 const START_LIMIT: Duration = Duration::from_secs(60);
 /// How long a server with no calls left has to exit by itself.
 const EXIT_LIMIT: Duration = Duration::from_secs(3);
+const TASKS_POLL: Duration = Duration::from_millis(100);
 const KEPT_LINES: usize = 200;
 
 /// All that decides how a server behaves. Two equal launches need no restart.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Launch {
-    executable: PathBuf,
-    modified: Option<SystemTime>,
-    variables: Variables,
+    pub executable: PathBuf,
+    pub modified: Option<SystemTime>,
+    pub variables: Variables,
 }
 
 pub struct Running {
-    pub launch: Launch,
     pub upstream: Arc<Upstream>,
-    pub since: Instant,
+    /// The server keeps this file for as long as it runs tasks.
+    tasks_file: PathBuf,
     process: Process,
 }
 
 /// Why there is no server, and the last that it printed.
+#[derive(Debug)]
 pub struct Crash {
     pub diagnostic: Diagnostic,
     pub output: String,
@@ -76,9 +78,8 @@ impl Launch {
                 Ok(address) => {
                     let generation = shared.state.borrow().generation + 1;
                     return Ok(Running {
-                        launch: self,
                         upstream: Upstream::new(address, generation),
-                        since: Instant::now(),
+                        tasks_file: ready_file.with_added_extension("tasks"),
                         process,
                     });
                 }
@@ -88,7 +89,7 @@ impl Launch {
                 ))
                 .help("`main` must reach `Server::run`, which tells `chapplin dev` where it listens"),
             },
-            status = process.ended() => {
+            status = process.exited() => {
                 Diagnostic::error(format!("the server stopped before it listened ({status})"))
             }
         };
@@ -124,31 +125,44 @@ impl Launch {
 
 impl Running {
     /// Resolves, with the exit status, if the server ends by itself.
-    pub async fn ended(&mut self) -> String {
-        self.process.ended().await
+    pub async fn exited(&mut self) -> String {
+        self.process.exited().await
     }
 
-    pub async fn crash(self, status: &str) -> Crash {
+    pub async fn crash(mut self) -> Crash {
+        let status = self.exited().await;
         let diagnostic = Diagnostic::error(format!("the server stopped ({status})"));
         self.process.crash(diagnostic).await
     }
 
-    /// Lets the calls under way finish, then has the server exit. Whatever is left is killed.
+    /// Lets the calls under way finish for at most `drain`, and the tasks until `stop_tasks`
+    /// resolves. Then it has the server exit, and kills whatever is left.
     ///
-    /// A server stops listening once it is told to exit, and a call may still need a client's answer
-    /// to reach it, so it is told only after the last call.
-    pub async fn retire(mut self, deadline: Duration) {
-        if timeout(deadline, self.upstream.idle()).await.is_ok() {
+    /// A server stops listening once it is told to exit, and a call may still need a client's
+    /// response to reach it, so it is told only after the last call.
+    pub async fn retire(mut self, drain: Duration, stop_tasks: impl Future<Output = ()>) {
+        let drained = timeout(drain, self.upstream.idle()).await.is_ok();
+        let tasks_done = async {
+            while self.tasks_file.exists() {
+                sleep(TASKS_POLL).await;
+            }
+        };
+        tokio::select! {
+            () = tasks_done => {}
+            () = stop_tasks => {}
+            _ = self.process.exited() => {}
+        }
+        if drained {
             self.process.stdin = None;
-            let _ = timeout(EXIT_LIMIT, self.process.ended()).await;
+            let _ = timeout(EXIT_LIMIT, self.process.exited()).await;
         }
         self.process.group.kill();
-        self.process.ended().await;
+        self.process.exited().await;
     }
 }
 
 impl Process {
-    async fn ended(&mut self) -> String {
+    async fn exited(&mut self) -> String {
         match self.group.wait().await {
             Ok(status) => status.to_string(),
             Err(error) => error.to_string(),

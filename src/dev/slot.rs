@@ -2,7 +2,7 @@
 
 use futures::future::BoxFuture;
 
-/// A place for one step under way. Emptying it stops the step.
+/// Holds one step under way. Emptying it stops the step.
 pub struct Slot<T>(Option<BoxFuture<'static, T>>);
 
 impl<T> Slot<T> {
@@ -14,11 +14,7 @@ impl<T> Slot<T> {
         Self(Some(Box::pin(step)))
     }
 
-    pub fn is_busy(&self) -> bool {
-        self.0.is_some()
-    }
-
-    /// Never resolves while the slot is empty. The step goes on where it was if this is dropped.
+    /// Never resolves while the slot is empty. Cancel safe: the step keeps its progress.
     pub async fn done(&mut self) -> T {
         let Some(step) = &mut self.0 else {
             return std::future::pending().await;

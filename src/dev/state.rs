@@ -1,4 +1,4 @@
-//! What the supervisor publishes and the front reads, and the gate at which requests wait.
+//! What the supervisor publishes and the front reads, and how requests wait for a build.
 
 use std::path::PathBuf;
 use std::sync::{Arc, Weak};
@@ -17,7 +17,7 @@ pub struct Shared {
     pub state: watch::Sender<State>,
     pub announcements: broadcast::Sender<Announcement>,
     /// Asks the supervisor to start a server that crashed.
-    pub revive: Notify,
+    pub restart: Notify,
     barrier: Barrier,
     report: Box<dyn Fn(Event) + Send + Sync>,
 }
@@ -30,13 +30,15 @@ pub struct State {
     /// Earlier servers that still finish their calls.
     pub draining: Vec<Weak<Upstream>>,
     /// From when a request may have a crashed server started again.
-    pub revivable: Option<Instant>,
+    pub restart_at: Option<Instant>,
     /// How long a request waits for a build before it takes the last good server.
     pub hold: Duration,
     /// Counts the servers that have answered.
     pub generation: u64,
     pub name: String,
     pub version: String,
+    /// The origin of the tunnel, while it is open.
+    pub public_url: Option<String>,
     /// Of the last scan without errors.
     pub definitions: Vec<Definition>,
     pub progress: Option<Progress>,
@@ -78,7 +80,7 @@ impl Shared {
             root: project.root.clone(),
             state: watch::Sender::new(state),
             announcements: broadcast::Sender::new(64),
-            revive: Notify::new(),
+            restart: Notify::new(),
             barrier,
             report,
         }
@@ -110,15 +112,15 @@ impl Shared {
         let _ = tokio::time::timeout(hold, state.wait_for(|state| !waits_for(state.busy))).await;
     }
 
-    /// Settles, then takes a place on the server. With no server, it waits for as long as one is on its way.
+    /// Settles, then takes a lease on the server. With no server, it waits while one is being built.
     pub async fn lease(&self, waits_for: impl Fn(Busy) -> bool) -> Option<Lease> {
         self.settle(waits_for).await;
         let mut state = self.state.subscribe();
         let due = |state: &State| {
-            !state.busy.server && state.revivable.is_some_and(|from| from <= Instant::now())
+            !state.busy.server && state.restart_at.is_some_and(|from| from <= Instant::now())
         };
         if due(&state.borrow()) {
-            self.revive.notify_one();
+            self.restart.notify_one();
             let _ = state.wait_for(|state| !due(state)).await;
         }
         let state = state.wait_for(|state| state.server.is_some() || !state.busy.server);

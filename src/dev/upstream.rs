@@ -26,7 +26,7 @@ pub struct Upstream {
 /// Keeps a server running, up to its deadline, while a request needs it.
 pub struct Lease {
     pub upstream: Arc<Upstream>,
-    _place: watch::Receiver<()>,
+    _held: watch::Receiver<()>,
 }
 
 impl Upstream {
@@ -41,7 +41,7 @@ impl Upstream {
     }
 
     pub fn lease(self: &Arc<Self>) -> Lease {
-        Lease { upstream: Arc::clone(self), _place: self.leases.subscribe() }
+        Lease { upstream: Arc::clone(self), _held: self.leases.subscribe() }
     }
 
     pub async fn idle(&self) {

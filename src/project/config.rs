@@ -60,6 +60,8 @@ pub struct Dev {
     pub host: Option<String>,
     pub allow_hosts: Vec<String>,
     pub allow_origins: Vec<String>,
+    /// The server's own routes that a tunnel or another machine may reach.
+    pub public_routes: Vec<String>,
     /// How long a call waits for a rebuild before the last good server takes it.
     pub hold_seconds: Option<u32>,
     /// How long calls may go on in a server that was replaced.

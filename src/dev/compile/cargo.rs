@@ -17,18 +17,18 @@ use crate::dev::{Problem, Progress};
 use crate::diagnostic::Severity;
 use crate::project::cargo::Package;
 
-/// All that one run of cargo has told.
+/// Everything that one run of cargo has reported.
 #[derive(Default)]
 pub struct Run {
     pub compiled: Compiled,
     /// Whether it failed with no error from the compiler.
-    pub failed_itself: bool,
+    pub cargo_failed: bool,
     /// Of every crate, whether or not it was compiled anew.
     pub artifacts: Vec<Artifact>,
     pub scripts: Vec<BuildScript>,
     /// The warnings of crates other than the server's.
-    pub others_problems: Vec<Problem>,
-    /// What it ran, in a shell's quoting, if it was asked to say.
+    pub other_crates_problems: Vec<Problem>,
+    /// With `verbose`, the commands that it ran, in a shell's quoting.
     pub commands: Vec<String>,
 }
 
@@ -53,7 +53,7 @@ pub async fn build(package: &Package, verbose: bool, progress: impl Fn(Progress)
         }
         async {}
     });
-    let remarks = lines(pipes.stderr, 1 << 20).for_each(|line| {
+    let log = lines(pipes.stderr, 1 << 20).for_each(|line| {
         let bare = plain(&line);
         if let Some(step) = progress_in(&bare) {
             progress(step);
@@ -64,7 +64,7 @@ pub async fn build(package: &Package, verbose: bool, progress: impl Fn(Progress)
         }
         async {}
     });
-    tokio::join!(messages, remarks);
+    tokio::join!(messages, log);
     run.commands = commands;
 
     let compiled = &mut run.compiled;
@@ -80,7 +80,7 @@ pub async fn build(package: &Package, verbose: bool, progress: impl Fn(Progress)
         None if compiled.problems.iter().any(Problem::is_error) => {}
         None => {
             compiled.problems.push(cargo_failure(&text));
-            run.failed_itself = true;
+            run.cargo_failed = true;
         }
     }
     Ok(run)
@@ -104,16 +104,16 @@ impl Run {
                 self.artifacts.push(artifact);
             }
             Message::BuildScriptExecuted(script) => self.scripts.push(script),
-            Message::CompilerMessage(told) => {
-                let local = is_local(&told.package_id);
+            Message::CompilerMessage(reported) => {
+                let local = is_local(&reported.package_id);
                 if local {
-                    self.note_crate(&told.target);
+                    self.note_crate(&reported.target);
                 }
                 // A verbose cargo passes on the warnings of every dependency.
-                let problem = message::problem(package, &told.message)
+                let problem = message::problem(package, &reported.message)
                     .filter(|it| (local || it.is_error()) && !self.compiled.problems.contains(it));
-                if !(told.package_id == package.id && told.target.is_bin()) {
-                    self.others_problems.extend(problem.clone());
+                if !(reported.package_id == package.id && reported.target.is_bin()) {
+                    self.other_crates_problems.extend(problem.clone());
                 }
                 self.compiled.problems.extend(problem);
             }

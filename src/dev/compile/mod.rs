@@ -2,18 +2,20 @@
 
 mod cargo;
 mod dep_info;
+mod leftovers;
 mod message;
+mod settings;
 mod shortcut;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::SystemTime;
 
 use anyhow::Result;
 
 use self::shortcut::Recipe;
-pub use self::shortcut::act_as_linker;
 use super::{Problem, Progress};
 use crate::project::cargo::Package;
 
@@ -31,59 +33,69 @@ pub struct Compiled {
 /// Builds one package, for as long as its manifests and configuration stay the same.
 pub struct Compiler {
     pub package: Package,
-    knowledge: Mutex<Knowledge>,
+    shortcut: Mutex<ShortcutState>,
+    /// Whether the last build may have been cut short. An earlier run's counts too.
+    interrupted: AtomicBool,
 }
 
 #[derive(Clone)]
-enum Knowledge {
-    /// Dependencies may be due, and they are built with cargo's usual output.
-    Nothing,
-    /// A build has succeeded, so the next is likely the server's alone, and worth listening to.
-    Built,
-    Recipe(Arc<Recipe>),
-    /// The shortcut is off, or has failed where cargo did not.
-    CargoOnly,
+enum ShortcutState {
+    /// No build has succeeded yet. Dependencies may be due, and get cargo's usual output.
+    Cold,
+    /// The next build is likely of the server's crate alone, so its commands are recorded.
+    Recording,
+    Ready(Arc<Recipe>),
+    /// Turned off, or it has failed where cargo did not.
+    Off,
 }
 
 impl Compiler {
     pub fn new(package: Package, always_cargo: bool) -> Self {
-        let knowledge = if always_cargo || !shortcut::SUPPORTED {
-            Knowledge::CargoOnly
-        } else {
-            Knowledge::Nothing
-        };
-        Self { package, knowledge: Mutex::new(knowledge) }
+        let off = always_cargo || !shortcut::SUPPORTED;
+        let state = if off { ShortcutState::Off } else { ShortcutState::Cold };
+        Self { package, shortcut: Mutex::new(state), interrupted: AtomicBool::new(true) }
     }
 
     /// Dropping the future stops the build.
     pub async fn compile(&self, progress: impl Fn(Progress)) -> Result<Compiled> {
-        let known = self.knowledge().clone();
-        let mut next = Knowledge::Built;
-        match &known {
-            Knowledge::Recipe(recipe) => match recipe.follow(&self.package, &progress).await {
-                Ok(Some(compiled)) => return Ok(compiled),
-                Ok(None) => {}
-                Err(_) => next = Knowledge::CargoOnly,
-            },
-            Knowledge::CargoOnly => next = Knowledge::CargoOnly,
-            Knowledge::Nothing | Knowledge::Built => {}
+        let interrupted = self.interrupted.swap(true, Ordering::Relaxed);
+        let compiled = self.build(progress).await?;
+        let remove = |executable| leftovers::remove(&self.package, executable);
+        if !interrupted || compiled.executable.as_deref().and_then(remove).is_some() {
+            self.interrupted.store(false, Ordering::Relaxed);
         }
+        Ok(compiled)
+    }
 
-        let listen = !matches!(known, Knowledge::Nothing) && matches!(next, Knowledge::Built);
+    async fn build(&self, progress: impl Fn(Progress)) -> Result<Compiled> {
+        let state = self.shortcut().clone();
+        let (record, next) = match &state {
+            ShortcutState::Cold => (false, ShortcutState::Recording),
+            ShortcutState::Recording => (true, ShortcutState::Recording),
+            ShortcutState::Ready(recipe) => match recipe.replay(&self.package, &progress).await {
+                Ok(Some(compiled)) => return Ok(compiled),
+                Ok(None) => (true, ShortcutState::Recording),
+                Err(_) => (false, ShortcutState::Off),
+            },
+            ShortcutState::Off => (false, ShortcutState::Off),
+        };
+
         let began = SystemTime::now();
-        let mut run = cargo::build(&self.package, listen, &progress).await?;
-        if listen && run.failed_itself {
-            // Its own errors are unreadable with every command spelt out.
+        let mut run = cargo::build(&self.package, record, &progress).await?;
+        if record && run.cargo_failed {
+            // Cargo's own errors are unreadable among all the commands that it prints.
             run = cargo::build(&self.package, false, &progress).await?;
         }
+        let settings = settings::files(&self.package, &run.artifacts);
+        run.compiled.inputs.extend(settings.iter().filter(|it| it.is_file()).cloned());
         if run.compiled.executable.is_some() {
-            let recipe = Recipe::learn(&self.package, &run, began);
-            *self.knowledge() = recipe.map_or(next, |it| Knowledge::Recipe(Arc::new(it)));
+            let recipe = Recipe::record(&self.package, &run, settings, began);
+            *self.shortcut() = recipe.map_or(next, |it| ShortcutState::Ready(Arc::new(it)));
         }
         Ok(run.compiled)
     }
 
-    fn knowledge(&self) -> MutexGuard<'_, Knowledge> {
-        (self.knowledge.lock()).unwrap_or_else(PoisonError::into_inner)
+    fn shortcut(&self) -> MutexGuard<'_, ShortcutState> {
+        (self.shortcut.lock()).unwrap_or_else(PoisonError::into_inner)
     }
 }

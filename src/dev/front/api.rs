@@ -1,4 +1,4 @@
-//! The routes that tell of the project: its files, its views and the state of the build.
+//! The routes that describe the project: its files, its views and the state of the build.
 
 use std::convert::Infallible;
 use std::sync::Arc;
@@ -109,6 +109,7 @@ impl Front {
             "name": state.name,
             "version": state.version,
             "mcpUrl": self.mcp_url,
+            "publicUrl": state.public_url.as_ref().map(|origin| format!("{origin}/mcp")),
             "sandboxUrl": self.sandbox_url,
             "generation": state.generation,
             "progress": state.progress,

@@ -1,5 +1,6 @@
 //! `POST /api/tools/:name/execute`: one tool call, for callers that do not speak MCP.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use axum::Json;
@@ -7,9 +8,10 @@ use axum::body::{Body, to_bytes};
 use axum::extract::{Path, State};
 use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
+use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
-use super::message::{Call, Events, is_stream, message_in};
+use super::message::{Call, Events, is_stream, json, message_in};
 use super::{Front, api, mcp};
 
 /// The revision that lets a call stand alone without naming its arguments in headers.
@@ -36,7 +38,8 @@ pub async fn execute(
     // A name that no file has may still be that of a tool which the server added as it ran.
     let known = api::find_tool(&front.shared.state.borrow().definitions, name)
         .map(|it| it.mcp_name.clone());
-    let params = json!({ "name": known.as_deref().unwrap_or(name), "arguments": arguments });
+    let mcp_name = json!(known.as_deref().unwrap_or(name));
+    let params = format!(r#"{{"name":{mcp_name},"arguments":{arguments}}}"#);
     headers.remove("mcp-session-id");
     headers.insert("mcp-protocol-version", PROTOCOL);
     let call = Call::own(headers, "tools/call", params);
@@ -47,7 +50,7 @@ pub async fn execute(
     let answer = answer_in(&call, response).await;
     if let Some(result) = answer.get("result") {
         let success = result["isError"] != true;
-        return Json(json!({ "success": success, "result": result })).into_response();
+        return json(&json!({ "success": success, "result": result }));
     }
     let error = &answer["error"];
     let reason = (error["message"].as_str().or(answer.as_str()))
@@ -65,21 +68,21 @@ pub async fn execute(
     response
 }
 
-fn arguments_in(body: &[u8]) -> Result<Value, String> {
+/// The arguments' JSON text as it was sent, so that the server reads it as it would over `/mcp`.
+fn arguments_in(body: &[u8]) -> Result<&str, String> {
+    const FORM: &str = r#"the body must have the form `{ "arguments": { … } }`"#;
     let body = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body);
     if body.trim_ascii().is_empty() {
-        return Ok(json!({}));
+        return Ok("{}");
     }
-    let body: Value =
-        serde_json::from_slice(body).map_err(|it| format!("the body is not JSON: {it}"))?;
-    match &body["arguments"] {
-        arguments @ Value::Object(_) => Ok(arguments.clone()),
-        Value::Null
-            if body.as_object().is_some_and(|it| it.keys().all(|key| key == "arguments")) =>
-        {
-            Ok(json!({}))
-        }
-        _ => Err(r#"the body must have the form `{ "arguments": { … } }`"#.into()),
+    let mut members: BTreeMap<String, &RawValue> =
+        serde_json::from_slice(body).map_err(|error| {
+            if error.is_data() { FORM.to_owned() } else { format!("the body is not JSON: {error}") }
+        })?;
+    match members.remove("arguments").map(RawValue::get) {
+        Some(arguments) if arguments.starts_with('{') => Ok(arguments),
+        Some("null") | None if members.is_empty() => Ok("{}"),
+        _ => Err(FORM.into()),
     }
 }
 

@@ -10,6 +10,7 @@ use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 
 use super::allowed::{self, Allowed};
+use super::{Front, routes};
 use crate::dev::Options;
 
 /// A tunnel that rewrites `Host` to a loopback name still gives itself away with one of these.
@@ -19,28 +20,39 @@ const OAUTH_METADATA: [&str; 3] = [
     "/.well-known/oauth-authorization-server",
     "/.well-known/openid-configuration",
 ];
+/// `SignIn`'s routes. Clients on any origin call them, so the server checks `Origin` there itself.
+pub const SIGN_IN_ROUTES: &str = "/oauth/*";
 
 pub struct Guard {
     allowed: Allowed,
+    public_routes: Vec<String>,
     /// The address that the front is known by on this machine.
     own: IpAddr,
 }
 
+#[derive(Debug, PartialEq)]
+enum Access {
+    Any,
+    /// The request goes to the server, even if `dev` has a route of the same path.
+    ServerOnly,
+}
+
 pub async fn main(
-    State(guard): State<Arc<Guard>>,
+    State(front): State<Arc<Front>>,
     ConnectInfo(peer): ConnectInfo<SocketAddr>,
     request: Request,
     next: Next,
 ) -> Response {
-    if let Err(reason) = guard.check(peer.ip(), request.uri().path(), request.headers()) {
-        return (StatusCode::FORBIDDEN, reason + "\n").into_response();
+    match front.guard.check(peer.ip(), request.uri().path(), request.headers()) {
+        Ok(Access::Any) => next.run(request).await,
+        Ok(Access::ServerOnly) => routes::proxy(State(front), request).await,
+        Err(reason) => (StatusCode::FORBIDDEN, reason + "\n").into_response(),
     }
-    next.run(request).await
 }
 
-pub async fn sandbox(State(guard): State<Arc<Guard>>, request: Request, next: Next) -> Response {
+pub async fn sandbox(State(front): State<Arc<Front>>, request: Request, next: Next) -> Response {
     let headers = request.headers();
-    let local = host(headers).is_some_and(|host| guard.is_own(host.host()));
+    let local = host(headers).is_some_and(|host| front.guard.is_own(host.host()));
     // A frame with an opaque origin may load the sandbox's script, which holds nothing private.
     let origin = text(headers, "origin").is_none_or(|it| it == "null") || is_same_origin(headers);
     if local && origin {
@@ -52,10 +64,11 @@ pub async fn sandbox(State(guard): State<Arc<Guard>>, request: Request, next: Ne
 impl Guard {
     pub fn new(options: &Options, own: IpAddr) -> anyhow::Result<Self> {
         let allowed = Allowed::new(&own.to_string(), &options.allow_hosts, &options.allow_origins);
-        Ok(Self { allowed: allowed.map_err(anyhow::Error::msg)?, own })
+        let public_routes = options.public_routes.clone();
+        Ok(Self { allowed: allowed.map_err(anyhow::Error::msg)?, public_routes, own })
     }
 
-    fn check(&self, peer: IpAddr, path: &str, headers: &HeaderMap) -> Result<(), String> {
+    fn check(&self, peer: IpAddr, path: &str, headers: &HeaderMap) -> Result<Access, String> {
         let host = host(headers).ok_or("the request has no valid `Host` header")?;
         let name = host.host();
         if !self.allowed.allows_host(&host) {
@@ -66,25 +79,30 @@ impl Guard {
         let local = self.is_own(name)
             && (peer.to_canonical().is_loopback() || peer == self.own)
             && !FORWARDED.iter().any(|it| headers.contains_key(*it));
-        let public =
-            path == "/mcp" || OAUTH_METADATA.contains(&path.strip_suffix("/mcp").unwrap_or(path));
-        if !local && !public {
-            return Err("only `/mcp` is served to other machines".into());
+        let mcp = path == "/mcp" || path == "/mcp/";
+        let metadata = OAUTH_METADATA.contains(&path.strip_suffix("/mcp").unwrap_or(path));
+        if !(local || mcp || metadata || self.public_routes.iter().any(|it| matches(it, path))) {
+            return Err("only `/mcp` is served to other machines; for a route of the server's, \
+                        start `chapplin dev` with `--public-route PATH`"
+                .into());
         }
 
-        let ours = is_dev_route(path);
+        let ours = local && is_dev_route(path);
+        // Whatever the router may match, another machine's request never reaches a handler of `dev`'s.
+        let access = if local || mcp { Access::Any } else { Access::ServerOnly };
         match text(headers, "origin") {
-            Some(_) if is_same_origin(headers) => Ok(()),
-            Some(origin) if !ours && self.allowed.allows_origin(origin) => Ok(()),
+            Some(_) if metadata || matches(SIGN_IN_ROUTES, path) => Ok(access),
+            Some(_) if is_same_origin(headers) => Ok(access),
+            Some(origin) if !ours && self.allowed.allows_origin(origin) => Ok(access),
             Some(_) if ours => Err("only the dev page may use this route from a browser".into()),
             Some(origin) => Err(format!(
                 "the origin `{origin}` is not allowed; start `chapplin dev` with `--allow-origin {origin}`"
             )),
             // An image, a script or a frame is fetched with no `Origin`.
-            None if (ours || path == "/mcp") && is_embedded_elsewhere(headers) => {
+            None if (ours || mcp) && is_embedded_elsewhere(headers) => {
                 Err("another site may not embed this route".into())
             }
-            None => Ok(()),
+            None => Ok(access),
         }
     }
 
@@ -93,6 +111,14 @@ impl Guard {
             Ok(ip) => ip.is_loopback() || ip == self.own,
             Err(_) => name.eq_ignore_ascii_case("localhost"),
         }
+    }
+}
+
+/// `pattern` is a path, or ends in `/*` to match every path below it.
+fn matches(pattern: &str, path: &str) -> bool {
+    match pattern.strip_suffix('*').filter(|prefix| prefix.ends_with('/')) {
+        Some(prefix) => path.starts_with(prefix) && !path.split('/').any(|part| part == ".."),
+        None => pattern == path,
     }
 }
 
@@ -128,10 +154,10 @@ mod tests {
 
     fn allows(peer: &str, path: &str, headers: &[(&'static str, &str)]) -> bool {
         let options = Options {
-            host: "0.0.0.0".into(),
-            port: None,
+            public_routes: vec!["/hooks/*".into(), "/status".into()],
             allow_hosts: vec!["demo.example.test".into(), "*.tunnel.test".into()],
             allow_origins: vec!["https://app.example.test".into()],
+            ..Options::default()
         };
         let guard = Guard::new(&options, [127, 0, 0, 1].into()).unwrap();
         let headers = headers
@@ -146,6 +172,16 @@ mod tests {
         assert!(allows("192.0.2.7", "/mcp", &headers));
         assert!(!allows("192.0.2.7", "/api/files", &headers));
         assert!(allows("::ffff:127.0.0.1", "/api/files", &headers));
+    }
+
+    #[test]
+    fn a_public_route_matches_whole_segments() {
+        let reaches = |path| allows("192.0.2.7", path, &[("host", "a.tunnel.test")]);
+        assert_eq!(["/hooks/a/b", "/status", "/mcp/"].map(reaches), [true; 3]);
+        assert_eq!(
+            ["/hooksa", "/hooks/../admin", "/status/a", "/oauth/a"].map(reaches),
+            [false; 4]
+        );
     }
 
     #[test]

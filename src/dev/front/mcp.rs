@@ -1,24 +1,23 @@
-//! Passing requests on to the server: each waits for the build, and is sent to one server, once.
+//! Proxying `/mcp`: each request waits for the build, and is sent to one server, once.
 
 use std::convert::Infallible;
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
-use axum::Json;
 use axum::body::{Body, to_bytes};
 use axum::extract::{Request, State};
 use axum::http::{Method, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use futures::{StreamExt, stream};
 
-use super::message::{Call, Events, event_of, is_stream, message_in};
+use super::message::{Call, Events, event_of, is_stream, json, message_in, parse};
 use super::{Front, streams};
 use crate::dev::state::Busy;
 use crate::dev::upstream::Lease;
 
 /// The server has a limit of its own, which is far lower unless it was raised.
 pub const BODY_LIMIT: usize = 64 << 20;
-const INTERRUPTED: &str =
+pub const INTERRUPTED: &str =
     "the server stopped before it answered; the call may have run, and was not sent again";
 
 pub async fn mcp(State(front): State<Arc<Front>>, request: Request) -> Response {
@@ -33,30 +32,15 @@ pub async fn mcp(State(front): State<Arc<Front>>, request: Request) -> Response 
         method: head.method,
         uri: head.uri,
         headers: head.headers,
-        message: serde_json::from_slice(&body).unwrap_or_default(),
+        message: parse(&body),
         body,
     };
     if call.is_one_way()
-        && let Some(response) = tell_all(&front, &call).await
+        && let Some(response) = broadcast(&front, &call).await
     {
         return response;
     }
     forward(&front, call).await
-}
-
-/// The server's own routes, and its OAuth metadata.
-pub async fn pass_on(State(front): State<Arc<Front>>, request: Request) -> Response {
-    let Some(lease) = front.shared.lease(|busy| busy.server).await else {
-        return (StatusCode::SERVICE_UNAVAILABLE, no_server(&front)).into_response();
-    };
-    let Ok(response) = lease.upstream.send(request).await else {
-        return (StatusCode::BAD_GATEWAY, INTERRUPTED).into_response();
-    };
-    response.map(|body| {
-        Body::from_stream(body.into_data_stream().inspect(move |_| {
-            let _held_until_the_body_ends = &lease;
-        }))
-    })
 }
 
 pub async fn forward(front: &Arc<Front>, call: Call) -> Response {
@@ -78,10 +62,10 @@ pub async fn forward(front: &Arc<Front>, call: Call) -> Response {
                 let gone = state.wait_for(|it| it.serving() != Some(lease.upstream.generation));
                 let _ = tokio::time::timeout(Duration::from_secs(3), gone).await;
             }
-            Err(_) => return Json(call.error(INTERRUPTED)).into_response(),
+            Err(_) => return json(&call.error(INTERRUPTED)),
         }
     }
-    let error = Json(call.error(&no_server(front)));
+    let error = json(&call.error(&no_server(front)));
     (StatusCode::SERVICE_UNAVAILABLE, error).into_response()
 }
 
@@ -94,7 +78,7 @@ async fn answer(front: &Arc<Front>, call: Call, response: Response, lease: Lease
         let (head, body) = response.into_parts();
         return match to_bytes(body, usize::MAX).await {
             Ok(body) => Response::from_parts(head, body.into()),
-            Err(_) => Json(call.error(INTERRUPTED)).into_response(),
+            Err(_) => json(&call.error(INTERRUPTED)),
         };
     }
     if call.method == Method::GET || call.rpc_method() == "subscriptions/listen" {
@@ -121,9 +105,9 @@ fn relay(call: Call, body: Body, lease: Lease) -> Body {
     Body::from_stream(events.map(Ok::<_, Infallible>))
 }
 
-/// An answer or a cancellation belongs to a call under way, which may be on any server that is
+/// A response or a cancellation belongs to a call under way, which may be on any server that is
 /// still running. It waits for no build, and the servers that do not know the call ignore it.
-async fn tell_all(front: &Front, call: &Call) -> Option<Response> {
+async fn broadcast(front: &Front, call: &Call) -> Option<Response> {
     let servers: Vec<_> = {
         let state = front.shared.state.borrow();
         let draining = state.draining.iter().filter_map(Weak::upgrade);
@@ -133,8 +117,8 @@ async fn tell_all(front: &Front, call: &Call) -> Option<Response> {
     futures::future::join_all(sent).await.into_iter().flatten().next()
 }
 
-/// It names the kind of fault and no more, since the caller may be on the far side of a tunnel.
-fn no_server(front: &Front) -> String {
+/// It gives no details, since the caller may be on the far side of a tunnel.
+pub fn no_server(front: &Front) -> String {
     let reason = match front.shared.state.borrow().output {
         Some(_) => "it crashed",
         None => "the project does not build",

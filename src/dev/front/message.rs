@@ -1,9 +1,14 @@
 //! MCP over HTTP, as far as the front must understand it: a request that can be sent more than
 //! once, and the events of a stream.
 
+use std::collections::BTreeMap;
+use std::fmt::Display;
+
 use axum::body::{Body, BodyDataStream, Bytes};
 use axum::http::{HeaderMap, HeaderValue, Method, Request, Response, Uri, header};
+use axum::response::IntoResponse;
 use futures::StreamExt;
+use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 /// A client's request to `/mcp`, read whole.
@@ -13,7 +18,7 @@ pub struct Call {
     pub uri: Uri,
     pub headers: HeaderMap,
     pub body: Bytes,
-    /// `Null` if the body is not JSON. It is the server that says so.
+    /// `Null` if the body is not a JSON object. Refusing such a body is left to the server.
     pub message: Value,
 }
 
@@ -27,13 +32,11 @@ pub struct Events {
 
 impl Call {
     /// A request of the front's own, with the credentials and the session of `headers`.
-    pub fn own(mut headers: HeaderMap, method: &str, params: Value) -> Self {
-        let message = json!({
-            "jsonrpc": "2.0",
-            "id": "chapplin-dev",
-            "method": method,
-            "params": params,
-        });
+    /// `params` is JSON.
+    pub fn own(mut headers: HeaderMap, method: &str, params: impl Display) -> Self {
+        let body = format!(
+            r#"{{"jsonrpc":"2.0","id":"chapplin-dev","method":"{method}","params":{params}}}"#
+        );
         for name in ["content-length", "last-event-id", "mcp-method", "mcp-name", "accept-encoding"]
         {
             headers.remove(name);
@@ -45,8 +48,8 @@ impl Call {
             method: Method::POST,
             uri: Uri::from_static("/mcp"),
             headers,
-            body: message.to_string().into(),
-            message,
+            message: parse(body.as_bytes()),
+            body: body.into(),
         }
     }
 
@@ -62,7 +65,7 @@ impl Call {
         self.message["method"].as_str().unwrap_or_default()
     }
 
-    /// Whether this is a notification, or an answer to a server's question.
+    /// Whether this is a notification, or a response to a server's request.
     pub fn is_one_way(&self) -> bool {
         let has = |key| self.message.get(key).is_some();
         has("method") != has("id")
@@ -88,7 +91,7 @@ impl Events {
         Self { body: body.into_data_stream(), buffer: Vec::new(), searched: 0 }
     }
 
-    /// The text of the next event, with its blank line. Nothing is lost if the future is dropped.
+    /// The text of the next event, with its blank line. Cancel safe.
     pub async fn next(&mut self) -> Result<Option<String>, axum::Error> {
         loop {
             let unsearched = &self.buffer[self.searched..];
@@ -106,14 +109,33 @@ impl Events {
     }
 }
 
+/// Reads a message member by member. The server takes some JSON that `Value` cannot hold, such as
+/// half an emoji; such a member becomes `Null`, and the id and the method are still known.
+pub fn parse(body: &[u8]) -> Value {
+    let Ok(members) = serde_json::from_slice::<BTreeMap<String, &RawValue>>(body) else {
+        return Value::Null;
+    };
+    let value = |raw: &RawValue| serde_json::from_str::<Value>(raw.get()).unwrap_or_default();
+    members.into_iter().map(|(name, raw)| (name, value(raw))).collect()
+}
+
 /// The message that an event carries, if it carries one.
 pub fn message_in(event: &str) -> Option<Value> {
     let data = event.lines().filter_map(|line| line.strip_prefix("data:"));
-    serde_json::from_str(&data.collect::<Vec<_>>().join("\n")).ok()
+    Some(parse(data.collect::<Vec<_>>().join("\n").as_bytes())).filter(Value::is_object)
 }
 
 pub fn event_of(message: &Value) -> String {
-    format!("data: {message}\n\n")
+    format!("data: {}\n\n", encode(message))
+}
+
+pub fn json(message: &Value) -> Response<Body> {
+    ([(header::CONTENT_TYPE, "application/json")], encode(message)).into_response()
+}
+
+/// Some hosts split lines at U+2028 and U+2029, so these are escaped, as the server does.
+fn encode(message: &Value) -> String {
+    message.to_string().replace('\u{2028}', "\\u2028").replace('\u{2029}', "\\u2029")
 }
 
 pub fn is_stream(response: &Response<Body>) -> bool {
@@ -131,6 +153,17 @@ mod tests {
     use proptest::test_runner::RngSeed;
 
     use super::*;
+
+    #[test]
+    fn half_an_emoji_hides_neither_id_nor_method() {
+        let message = parse(br#"{"id":7,"method":"tools/call","params":{"text":"\ud83d"}}"#);
+        assert_eq!(message, json!({ "id": 7, "method": "tools/call", "params": null }));
+    }
+
+    #[test]
+    fn line_separators_are_escaped() {
+        assert_eq!(event_of(&json!("\u{2028}\u{2029}")), "data: \"\\u2028\\u2029\"\n\n");
+    }
 
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]

@@ -8,12 +8,14 @@ mod execute;
 mod guard;
 mod mcp;
 mod message;
+mod routes;
 mod sessions;
 mod streams;
 
+use std::collections::BTreeSet;
 use std::io::{self, ErrorKind};
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use anyhow::{Context, Result};
 use axum::Router;
@@ -26,6 +28,7 @@ use super::state::Shared;
 use super::{Event, Options};
 use crate::diagnostic::Diagnostic;
 use guard::Guard;
+pub use guard::SIGN_IN_ROUTES;
 
 const DEFAULT_PORT: u16 = 5173;
 /// How many ports after the default are tried.
@@ -40,7 +43,10 @@ pub struct Listeners {
 /// What every handler has.
 struct Front {
     shared: Arc<Shared>,
+    guard: Guard,
     sessions: sessions::Sessions,
+    /// The routes that the server shares with `dev`, and that the user has been warned of.
+    shared_routes: Mutex<BTreeSet<String>>,
     mcp_url: String,
     sandbox_url: String,
 }
@@ -70,22 +76,33 @@ impl Listeners {
         Ok(Self { main, sandbox: sandbox.context("cannot listen on a second port, for views")? })
     }
 
-    /// Serves in the background. Returns `options` with the bound address among the allowed hosts.
-    pub fn serve(self, mut options: Options, shared: &Arc<Shared>) -> Result<Options> {
+    /// The origin by which this machine reaches the front.
+    pub fn url(&self) -> Result<String> {
+        Ok(format!("http://{}", self.address()?))
+    }
+
+    fn address(&self) -> Result<SocketAddr> {
         let bound = self.main.local_addr()?;
         let ip = match bound.ip() {
             IpAddr::V4(ip) if ip.is_unspecified() => Ipv4Addr::LOCALHOST.into(),
             IpAddr::V6(ip) if ip.is_unspecified() => Ipv6Addr::LOCALHOST.into(),
             ip => ip,
         };
-        let address = SocketAddr::new(ip, bound.port()).to_string();
+        Ok(SocketAddr::new(ip, bound.port()))
+    }
+
+    /// Serves in the background. Returns `options` with the bound address among the allowed hosts.
+    pub fn serve(self, mut options: Options, shared: &Arc<Shared>) -> Result<Options> {
+        let bound = self.main.local_addr()?;
+        let (ip, address) = (self.address()?.ip(), self.address()?.to_string());
         if !ip.is_loopback() {
             (options.allow_hosts).extend(address.rsplit_once(':').map(|(host, _)| host.to_owned()));
         }
-        let guard = Arc::new(Guard::new(&options, ip)?);
         let front = Arc::new(Front {
             shared: Arc::clone(shared),
+            guard: Guard::new(&options, ip)?,
             sessions: sessions::Sessions::default(),
+            shared_routes: Mutex::default(),
             mcp_url: format!("http://{address}/mcp"),
             sandbox_url: format!("http://{}/devtools/sandbox.html", self.sandbox.local_addr()?),
         });
@@ -98,12 +115,14 @@ impl Listeners {
             .route("/api/events", get(api::events))
             .route("/api/tools/{*rest}", post(execute::execute))
             .route("/mcp", any(mcp::mcp))
-            .fallback(mcp::pass_on)
-            .with_state(front)
-            .layer(from_fn_with_state(Arc::clone(&guard), guard::main));
+            .route("/mcp/", any(mcp::mcp))
+            .method_not_allowed_fallback(routes::other_method)
+            .fallback(routes::proxy)
+            .with_state(Arc::clone(&front))
+            .layer(from_fn_with_state(Arc::clone(&front), guard::main));
         let sandbox = Router::new()
             .route("/devtools/{*path}", get(assets::sandbox_file))
-            .layer(from_fn_with_state(guard, guard::sandbox));
+            .layer(from_fn_with_state(front, guard::sandbox));
         for (listener, router) in [(self.main, main), (self.sandbox, sandbox)] {
             let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
             let service = router.into_make_service_with_connect_info::<SocketAddr>();
@@ -113,6 +132,7 @@ impl Listeners {
             url: format!("http://{address}"),
             taken: (options.port.is_none() && bound.port() != DEFAULT_PORT).then_some(DEFAULT_PORT),
             exposed: (!bound.ip().is_loopback()).then(|| bound.to_string()),
+            public_url: options.public_url.clone(),
         });
         Ok(options)
     }

@@ -1,4 +1,4 @@
-//! Streams of notices that last through restarts: a 2025 client's GET, and `subscriptions/listen`.
+//! Streams of notifications that last through restarts: a 2025 client's GET, and `subscriptions/listen`.
 //!
 //! Clients do not open such a stream again once it has ended. So the front keeps the client's end,
 //! repeats the request to each new server, and then tells the client that everything has changed.
@@ -22,46 +22,46 @@ use crate::dev::state::Announcement;
 const KEEP_ALIVE: Duration = Duration::from_secs(15);
 /// A server that ends a stream and is still there after this long meant to end it.
 const EXITING: Duration = Duration::from_secs(3);
-/// Each list, and the key with which a listener asks to hear of it.
+/// Each list, and the key with which a listener subscribes to it.
 const LISTS: [(&str, &str); 3] = [
     ("tools", "toolsListChanged"),
     ("resources", "resourcesListChanged"),
     ("prompts", "promptsListChanged"),
 ];
 
-struct Held {
+struct Stream {
     front: Arc<Front>,
     call: Call,
     client: mpsc::Sender<String>,
     events: Option<Events>,
     /// Of the server that `events` comes from.
     generation: Option<u64>,
-    /// What the first server agreed to tell a listener of.
+    /// The subscriptions that the first server acknowledged.
     filter: Option<Value>,
-    /// The answer with which a server closed a listener's stream.
-    farewell: Option<Value>,
+    /// The response with which a server closed a listener's stream.
+    closing_response: Option<Value>,
     ending: Slot<()>,
 }
 
 pub fn hold(front: Arc<Front>, call: Call, body: Body, generation: u64) -> Body {
     let (client, events) = mpsc::channel(16);
-    let held = Held {
+    let stream = Stream {
         front,
         call,
         client,
         events: Some(Events::new(body)),
         generation: Some(generation),
         filter: None,
-        farewell: None,
+        closing_response: None,
         ending: Slot::empty(),
     };
-    tokio::spawn(held.run());
+    tokio::spawn(stream.run());
     Body::from_stream(futures::stream::unfold(events, |mut events| async {
         Some((Ok::<_, Infallible>(events.recv().await?), events))
     }))
 }
 
-impl Held {
+impl Stream {
     /// Each step gives `None` when the stream is over.
     async fn run(mut self) -> Option<()> {
         let mut state = self.front.shared.state.subscribe();
@@ -86,7 +86,7 @@ impl Held {
                     self.follow().await?;
                 }
                 () = next_views(&mut announcements) => self.announce(true).await?,
-                () = self.ending.done() => return self.send(&self.farewell.clone()?).await,
+                () = self.ending.done() => return self.send(&self.closing_response.clone()?).await,
                 _ = keep_alive.tick() => self.client.send(":\n\n".into()).await.ok()?,
             }
         }
@@ -107,7 +107,7 @@ impl Held {
             }
             self.filter = Some(message["params"]["notifications"].clone());
         } else if self.filter.is_some() && self.call.is_answered_by(&message) {
-            self.farewell = Some(message);
+            self.closing_response = Some(message);
             return Some(());
         }
         self.send(&message).await
@@ -121,7 +121,7 @@ impl Held {
             return Some(());
         }
         (self.generation, self.events) = (generation, None);
-        (self.farewell, self.ending) = (None, Slot::empty());
+        (self.closing_response, self.ending) = (None, Slot::empty());
         let Some(server) = server else {
             return Some(());
         };
@@ -148,17 +148,18 @@ impl Held {
             let tag = json!({ "io.modelcontextprotocol/subscriptionId": self.call.message["id"] });
             (self.filter.clone().unwrap_or_default(), json!({ "_meta": tag }))
         };
-        let notice = |name: &str, params: &Value| json!({ "jsonrpc": "2.0", "method": format!("notifications/{name}"), "params": params });
+        let notification = |name: &str, params: &Value| json!({ "jsonrpc": "2.0", "method": format!("notifications/{name}"), "params": params });
         for (list, key) in LISTS {
-            if filter[key] == true && (!views_only || list == "resources") {
-                self.send(&notice(&format!("{list}/list_changed"), &params)).await?;
+            // A tool's listing names its view's URI, which may hold a hash of the HTML.
+            if filter[key] == true && !(views_only && list == "prompts") {
+                self.send(&notification(&format!("{list}/list_changed"), &params)).await?;
             }
         }
         for uri in filter["resourceSubscriptions"].as_array().into_iter().flatten() {
             if !views_only || uri.as_str().is_some_and(|uri| uri.starts_with("ui://")) {
                 let mut params = params.clone();
                 params["uri"] = uri.clone();
-                self.send(&notice("resources/updated", &params)).await?;
+                self.send(&notification("resources/updated", &params)).await?;
             }
         }
         Some(())

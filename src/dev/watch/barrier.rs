@@ -1,7 +1,7 @@
-//! Makes sure that a request cannot overtake the news of a file that was saved before it.
+//! Makes sure that a request sees every file that was saved before it.
 //!
 //! The request creates a numbered file in a watched folder. Events arrive in order, so once the
-//! supervisor has heard of that file, it has heard of every earlier save.
+//! supervisor has the event for that file, it has those of every earlier save.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -48,7 +48,7 @@ impl Barrier {
 
 impl Marks {
     /// Returns whether `path` is one of the barrier's files.
-    pub fn notice(&mut self, path: &Path) -> bool {
+    pub fn record(&mut self, path: &Path) -> bool {
         let Ok(name) = path.strip_prefix(&self.folder) else {
             return false;
         };
@@ -57,7 +57,7 @@ impl Marks {
         true
     }
 
-    /// Lets through every request that was noticed.
+    /// Lets through every request whose file was recorded.
     pub fn release(&self) {
         (self.passed).send_if_modified(|passed| std::mem::replace(passed, self.seen) != self.seen);
     }

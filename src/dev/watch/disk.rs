@@ -58,7 +58,7 @@ pub fn hash(file: &Path) -> Option<u64> {
 }
 
 /// Cargo goes by time, so it would overlook new contents in a file that was moved in or restored.
-pub fn freshen(file: &Path) {
+pub fn touch_if_old(file: &Path) {
     let age = modified(file).and_then(|time| time.elapsed().ok());
     if age.is_some_and(|age| age > Duration::from_millis(250)) {
         let file = fs::File::options().write(true).open(file);

@@ -20,7 +20,7 @@ use tokio::time::{Instant, timeout_at};
 
 use crate::files::modified;
 pub use barrier::Barrier;
-use disk::{freshen, hash, is_cache, walk};
+use disk::{hash, is_cache, touch_if_old, walk};
 pub use scope::{Scope, Work};
 
 /// File times come from a clock that lags by some milliseconds.
@@ -35,7 +35,7 @@ pub struct Change {
     pub path: PathBuf,
     pub work: Work,
     /// Whether the file was created or removed.
-    pub came_or_went: bool,
+    pub created_or_removed: bool,
 }
 
 pub struct Watcher {
@@ -86,9 +86,10 @@ impl Watcher {
         Ok((watcher, barrier))
     }
 
-    /// Waits for files to change. Nothing is lost if the future is dropped.
+    /// Waits for files to change. Cancel safe.
     ///
-    /// The caller must have published what the last changes call for: waiting requests pass here.
+    /// This releases the requests that wait at the barrier, so the caller must first have published
+    /// the work that the last changes call for.
     pub async fn changes(&mut self) -> Vec<Change> {
         loop {
             let event = match &self.pending {
@@ -99,21 +100,21 @@ impl Watcher {
                 Some(pending) => match timeout_at(pending.due(), self.events.recv()).await {
                     Ok(event) => event,
                     Err(_) if pending.due() > Instant::now() => continue,
-                    Err(_) => match self.settle() {
+                    Err(_) => match self.flush() {
                         changes if changes.is_empty() => continue,
                         changes => return changes,
                     },
                 },
             };
             match event {
-                Some(event) => self.notice(event),
+                Some(event) => self.record(event),
                 None => return std::future::pending().await,
             }
         }
     }
 
     /// Widens or narrows the watch. A file that is new to it has changed if it was written after `since`.
-    pub fn cover(&mut self, scope: &Scope, since: Option<SystemTime>) -> Vec<Change> {
+    pub fn set_scope(&mut self, scope: &Scope, since: Option<SystemTime>) -> Vec<Change> {
         if *scope == self.scope {
             return Vec::new();
         }
@@ -122,21 +123,21 @@ impl Watcher {
         self.hashes.retain(|path, _| scope.work(path).any());
         let mut changes = Vec::new();
         // A file that already mattered is left to its own events.
-        for path in self.survey().into_iter().filter(|it| first || !before.work(it).any()) {
+        for path in self.watch_folders().into_iter().filter(|it| first || !before.work(it).any()) {
             let Some(hash) = hash(&path) else { continue };
             self.hashes.insert(path.clone(), hash);
             let written = modified(&path).map(|time| time + CLOCK_LAG);
-            if since.is_some() && written >= since {
-                changes.push(Change { work: scope.work(&path), path, came_or_went: false });
+            if since.is_some() && written >= since && !scope.is_generated(&path) {
+                changes.push(Change { work: scope.work(&path), path, created_or_removed: false });
             }
         }
         changes
     }
 
-    fn notice(&mut self, event: notify::Result<notify::Event>) {
+    fn record(&mut self, event: notify::Result<notify::Event>) {
         let lost = event.as_ref().map_or(true, |event| event.need_rescan());
         if lost {
-            self.pend().rescan = true;
+            self.pending().rescan = true;
         }
         let Ok(event) = event else { return };
         // Windows reports a folder as modified whenever a file in it is.
@@ -145,7 +146,7 @@ impl Watcher {
             _ => true,
         };
         for path in event.paths {
-            if self.marks.notice(&path) {
+            if self.marks.record(&path) {
                 continue;
             }
             if moved && self.is_folder(&path) {
@@ -154,9 +155,9 @@ impl Watcher {
                 for (folder, _) in below {
                     let _ = self.system.unwatch(&folder);
                 }
-                self.pend().rescan = true;
+                self.pending().rescan = true;
             } else if self.scope.work(&path).any() {
-                self.pend().files.insert(path);
+                self.pending().files.insert(path);
             }
         }
     }
@@ -173,7 +174,7 @@ impl Watcher {
                     || self.scope.files().any(|it| above(&it)))
     }
 
-    fn pend(&mut self) -> &mut Pending {
+    fn pending(&mut self) -> &mut Pending {
         let now = Instant::now();
         let pending = self.pending.get_or_insert(Pending {
             files: BTreeSet::new(),
@@ -185,12 +186,12 @@ impl Watcher {
         pending
     }
 
-    fn settle(&mut self) -> Vec<Change> {
+    fn flush(&mut self) -> Vec<Change> {
         let Some(mut pending) = self.pending.take() else {
             return Vec::new();
         };
         if pending.rescan {
-            pending.files.extend(self.survey());
+            pending.files.extend(self.watch_folders());
             pending.files.extend(self.hashes.keys().cloned());
         }
         (pending.files.into_iter()).filter_map(|path| self.compare(path)).collect()
@@ -202,20 +203,21 @@ impl Watcher {
             Some(hash) => self.hashes.insert(path.clone(), hash),
             None => self.hashes.remove(&path),
         };
-        if old == new {
+        // `dev` writes the generated files itself, so only their removal is a change.
+        if old == new || new.is_some() && self.scope.is_generated(&path) {
             return None;
         }
-        let came_or_went = old.is_none() || new.is_none();
+        let created_or_removed = old.is_none() || new.is_none();
         let mut work = self.scope.work(&path);
         if work.server {
-            freshen(&path);
+            touch_if_old(&path);
         }
-        work.server |= came_or_went && self.scope.is_twin(&path);
-        Some(Change { path, work, came_or_went })
+        work.server |= created_or_removed && self.scope.is_view_of_a_tool(&path);
+        Some(Change { path, work, created_or_removed })
     }
 
     /// Watches every folder of the scope, and lists the files that matter.
-    fn survey(&mut self) -> BTreeSet<PathBuf> {
+    fn watch_folders(&mut self) -> BTreeSet<PathBuf> {
         // What is created before its folder's watch begins is found by walking once more.
         loop {
             let (folders, files) = walk(&self.scope);

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use crate::dev::environment::ENV_FILE;
+use crate::dev::dotenv::ENV_FILE;
 use crate::project::{CONFIG_FILE, OUTPUT_FOLDER, Project};
 
 /// A view may import any of these, or Tailwind read it, so the bundler is asked about each.
@@ -31,6 +31,8 @@ pub struct Scope {
     workspace: Option<PathBuf>,
     pub server: Inputs,
     pub views: Inputs,
+    /// The HTML files of the views.
+    pub bundled_views: BTreeSet<PathBuf>,
 }
 
 /// What one part of the build is known to read.
@@ -114,7 +116,8 @@ impl Scope {
     /// The files that matter wherever they are, whether or not they exist.
     pub fn files(&self) -> impl Iterator<Item = PathBuf> {
         let known = self.server.files.iter().chain(&self.views.files);
-        self.server_settings().chain(known.cloned())
+        let generated = self.bundled_views.iter().cloned().chain([self.register_file()]);
+        self.server_settings().chain(known.cloned()).chain(generated)
     }
 
     /// Whether `path` is in a tree, and not in one of the parts that are never sources.
@@ -132,6 +135,9 @@ impl Scope {
 
     /// What a change of this file's contents calls for.
     pub fn work(&self, path: &Path) -> Work {
+        if self.is_generated(path) {
+            return Work { server: !self.bundled_views.contains(path), views: true };
+        }
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let extension = path.extension().unwrap_or_default();
         let covered = self.covers(path);
@@ -153,12 +159,17 @@ impl Scope {
         }
     }
 
+    /// Whether this is an output that must be written again if someone removes it.
+    pub fn is_generated(&self, path: &Path) -> bool {
+        self.bundled_views.contains(path) || path == self.register_file()
+    }
+
     pub fn is_definition(&self, path: &Path) -> bool {
         self.definitions.iter().any(|it| path.starts_with(it))
     }
 
-    /// Whether the coming or going of this file gives a tool its view, or takes it away.
-    pub fn is_twin(&self, path: &Path) -> bool {
+    /// Whether creating or removing this file gives a tool its view, or takes it away.
+    pub fn is_view_of_a_tool(&self, path: &Path) -> bool {
         path.starts_with(&self.definitions[0])
             && path.extension().is_some_and(|it| it == "tsx" || it == "jsx")
             && path.with_extension("rs").is_file()
@@ -168,6 +179,11 @@ impl Scope {
         let cargo = (std::iter::once(&self.root).chain(&self.workspace))
             .flat_map(|folder| CARGO_SETTINGS.map(|file| folder.join(file)));
         cargo.chain([CONFIG_FILE, ENV_FILE].map(|file| self.root.join(file)))
+    }
+
+    /// It stands for all that `gen` writes.
+    fn register_file(&self) -> PathBuf {
+        self.root.join(OUTPUT_FOLDER).join("register.rs")
     }
 
     fn is_output(&self, path: &Path) -> bool {
@@ -216,7 +232,7 @@ mod tests {
             ("dev.log", false, false),
             ("target/debug/out.rs", false, false),
             ("node_modules/a/index.js", false, false),
-            (".chapplin/register.rs", false, false),
+            (".chapplin/check.rs", false, false),
         ] {
             assert_eq!(scope.work(&root.join(file)), Work { server, views }, "{file}");
         }

@@ -14,32 +14,7 @@ let project;
 let dev;
 let edits = 0;
 
-const PARTS = `use std::sync::atomic::AtomicU32;
-
-pub const UNIT: &str = "metre";
-pub static COUNT: AtomicU32 = AtomicU32::new(0);
-
-pub fn count() -> u32 {
-    COUNT.load(std::sync::atomic::Ordering::Relaxed)
-}
-
-fn idle() {}
-`;
-
-/** Counts the items of a linker section, as the crate linkme does. */
-const GATHERING = `
-#[used]
-#[unsafe(link_section = "gathered")]
-static OURS: u8 = 0;
-
-pub fn gathered() -> usize {
-    unsafe extern "C" {
-        static __start_gathered: u8;
-        static __stop_gathered: u8;
-    }
-    &raw const __stop_gathered as usize - &raw const __start_gathered as usize
-}
-`;
+const PARTS = 'pub const UNIT: &str = "metre";\n\nfn idle() {}\n';
 
 /** Saves the handler of `word`. Gives its answer, and whether cargo ran. */
 async function edit(body) {
@@ -85,23 +60,11 @@ describe("on Linux", { skip: process.platform !== "linux" }, () => {
     const description = 'env!("CARGO_PKG_DESCRIPTION")';
     assert.deepEqual(await edit(description), ["it's $HOME! `é`", "shortcut"]);
     assert.equal(fs.statSync(built).mtimeMs, before);
-    assert.match((await project.run("ldd", `${built}.dev`)).stdout, /\.dev\.link/);
 
     const { stderr } = await project.run("cargo", "build");
     assert.deepEqual(stderr.match(/Compiling \S+/g), ["Compiling dev-shortcut"]);
     assert.ok(fs.readFileSync(built).includes("it's $HOME!"));
-    assert.doesNotMatch((await project.run("ldd", built)).stdout, /\.dev\.link/);
     assert.equal((await edit("7"))[0], "7");
-  });
-
-  test("statics, tasks and panics cross into the dependencies' library", async () => {
-    await warm();
-    const count = `parts::COUNT.store(5, std::sync::atomic::Ordering::Relaxed);
-      tokio::spawn(async { parts::count() }).await?`;
-    assert.deepEqual(await edit(count), ["5", "shortcut"]);
-    const [answer, way] = await edit('"x".parse::<u8>().expect("boom")');
-    assert.match(answer, /the handler panicked: boom/);
-    assert.equal(way, "shortcut");
   });
 
   test("errors and warnings are those that cargo gives, of every crate", async () => {
@@ -122,13 +85,13 @@ describe("on Linux", { skip: process.platform !== "linux" }, () => {
     assert.ok(cargo.runs("build") > builds);
   });
 
-  test("a link that fails is cargo's to explain, and the shortcut goes on", async () => {
+  test("a link that fails is cargo's to explain", async () => {
     await warm();
     const missing = 'unsafe extern "C" { safe fn nowhere() -> u8; } nowhere()';
     assert.deepEqual(await edit(missing), ["0", "cargo"]);
     assert.match((await dev.settled()).diagnostics[0].rendered, /undefined.*nowhere/);
+    project.write(".env", "AGAIN=1\n");
     await warm();
-    assert.match((await project.run("ldd", `${built}.dev`)).stdout, /\.dev\.link/);
   });
 
   test("a file that an edit brings in is watched", async () => {
@@ -149,14 +112,12 @@ describe("on Linux", { skip: process.platform !== "linux" }, () => {
     assert.equal(await execute(dev, "word"), "furlong second second");
   });
 
-  test("cargo takes over when its settings change, or the shortcut's files go", async () => {
+  test("cargo takes over when its settings change", async () => {
     await warm();
     project.write("../.cargo/config.toml", '[env]\nMOOD = "calm"\n');
     assert.deepEqual(await edit('env!("MOOD")'), ["calm", "cargo"]);
     await warm();
     assert.deepEqual(await edit('env!("MOOD")'), ["calm", "shortcut"]);
-    fs.rmSync(`${built}.dev.link`, { recursive: true });
-    assert.deepEqual(await edit("4"), ["4", "cargo"]);
   });
 
   test("so it does for a variable that rustup may have set", async () => {
@@ -188,22 +149,5 @@ describe("on Linux", { skip: process.platform !== "linux" }, () => {
     assert.deepEqual(await edit(`/* long */ ${value}`), ["true", "cargo"]);
     fs.rmSync((await edit('concat!(env!("OUT_DIR"), "/value")'))[0]);
     project.write("build.rs", original);
-  });
-
-  test("GNU ld makes and takes the library too", async (t) => {
-    const original = project.read("build.rs");
-    t.after(() => project.write("build.rs", original));
-    fs.rmSync(`${built}.dev.link`, { recursive: true });
-    project.edit("build.rs", "();", '();\nprintln!("cargo::rustc-link-arg=-fuse-ld=bfd");');
-    await warm();
-    assert.match((await project.run("ldd", `${built}.dev`)).stdout, /\.dev\.link/);
-    assert.ok(!fs.readFileSync(`${built}.dev`).includes("Linker: LLD"));
-  });
-
-  test("a dependency that gathers a linker section is linked whole", async () => {
-    project.write("../parts/src/lib.rs", PARTS + GATHERING);
-    await warm();
-    const body = '#[used] #[unsafe(link_section = "gathered")] static A: u8 = 0; parts::gathered()';
-    assert.deepEqual(await edit(body), ["2", "shortcut"]);
   });
 });

@@ -1,17 +1,16 @@
-//! The shortcut for an edit of the server's own crate: run rustc as cargo last did, and link against the
-//! dependencies as one shared library.
+//! The shortcut for an edit of the server's own crate: run the rustc command that cargo last ran,
+//! without cargo's check of every dependency.
 //!
-//! rustc gets cargo's very arguments, but for the linker, which is no part of its incremental state.
-//! So each of the two finds the other's cache warm. Cargo's executable and fingerprints are not
-//! touched, and it sees the edit for itself when it next runs.
+//! The command is cargo's to the letter, linker included, so the executable is the one that cargo
+//! would make, and the two share one incremental cache. It is used only while every other input of
+//! cargo's is unchanged.
 
 mod invocation;
-mod learn;
-mod link;
+mod record;
 mod script;
 mod stamp;
 
-use std::fs::{File, TryLockError};
+use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -20,8 +19,6 @@ use cargo_metadata::diagnostic::Diagnostic;
 use futures::StreamExt;
 
 use self::invocation::Invocation;
-use self::link::Linker;
-pub use self::link::act_as_linker;
 use self::script::Script;
 use self::stamp::Stamp;
 use super::dep_info::DepInfo;
@@ -30,13 +27,17 @@ use crate::dev::Progress;
 use crate::dev::process::{Group, lines};
 use crate::project::cargo::Package;
 
-/// The linking is written for ELF, and has run nowhere else.
+/// It relies on a POSIX shell's quoting, and on cargo's file names on Linux.
 pub const SUPPORTED: bool = cfg!(target_os = "linux");
 
 pub struct Recipe {
     script: Option<Script>,
     rustc: Invocation,
-    linker: Linker,
+    /// Where rustc writes the executable, and cargo's record of what that was built from.
+    output: PathBuf,
+    fingerprint: PathBuf,
+    /// Where the executable is moved: beside cargo's, for a server that finds files from its own path.
+    executable: PathBuf,
     /// All else that cargo's build depends on or has made. The recipe holds while none of it changes.
     guarded: Vec<PathBuf>,
     stamp: Stamp,
@@ -49,21 +50,21 @@ pub struct Recipe {
 
 impl Recipe {
     /// `None` if cargo would do something else by now. An error means that the shortcut itself has failed.
-    pub async fn follow(
+    pub async fn replay(
         &self,
         package: &Package,
         progress: impl Fn(Progress),
     ) -> Result<Option<Compiled>> {
-        // It goes with `cargo clean`.
+        // `cargo clean` removes the lock file; cargo must then build.
         let Ok(lock) = File::open(&self.lock) else {
             return Ok(None);
         };
-        take(&lock, progress).await?;
-        if Stamp::of(&self.guarded) != Some(self.stamp) || !self.linker.is_there() {
+        acquire(&lock, progress).await?;
+        if Stamp::of(&self.guarded) != Some(self.stamp) {
             return Ok(None);
         }
         if let Some(script) = &self.script
-            && !script.still_agrees(&package.root).await
+            && !script.prints_the_same(&package.root).await
         {
             return Ok(None);
         }
@@ -72,22 +73,26 @@ impl Recipe {
 
     async fn run_rustc(&self, package: &Package) -> Result<Compiled> {
         let workspace: &Path = package.metadata.workspace_root.as_ref();
-        let mut command = self.rustc.command(workspace);
-        self.linker.put_in(&mut command);
-        let (mut group, pipes) = Group::spawn(command)?;
-        let (said, _) = tokio::join!(
+        // Cargo empties the fingerprint before it runs rustc too, so that no output of an
+        // unfinished build passes for fresh.
+        fs::write(&self.fingerprint, "")?;
+        // Cargo's executable is a hard link to this file, and some linkers write in place.
+        let _ = fs::remove_file(&self.output);
+        let (mut group, pipes) = Group::spawn(self.rustc.command(workspace))?;
+        let (messages, _) = tokio::join!(
             lines(pipes.stderr, usize::MAX).collect::<Vec<_>>(),
             lines(pipes.stdout, usize::MAX).count(),
         );
         let mut compiled = self.base.clone();
-        let said = (said.iter()).filter_map(|line| serde_json::from_str::<Diagnostic>(line).ok());
-        for diagnostic in said.filter(|it| !is_summary(&it.message)) {
+        let messages =
+            (messages.iter()).filter_map(|line| serde_json::from_str::<Diagnostic>(line).ok());
+        for diagnostic in messages.filter(|it| !is_summary(&it.message)) {
             let problem = message::problem(package, &diagnostic);
             let new = problem.filter(|it| !compiled.problems.contains(it));
             compiled.problems.extend(new);
         }
         let succeeded = group.wait().await?.success();
-        // rustup sets these on the way to cargo, which does not tell of them.
+        // rustup adds these to cargo's environment, so they are missing from the recorded command.
         let is_rustups = |name: &str| name.starts_with("RUSTUP_") || name == "CARGO_HOME";
         let list = DepInfo::read(&self.dep_info);
         let mut unset = list.iter().flat_map(DepInfo::unset_variables);
@@ -95,7 +100,8 @@ impl Recipe {
         if succeeded {
             let list = list.as_ref().context("no list of sources")?;
             compiled.inputs.extend(list.paths(workspace));
-            compiled.executable = Some(self.linker.executable.clone());
+            fs::rename(&self.output, &self.executable)?;
+            compiled.executable = Some(self.executable.clone());
         } else {
             let mut problems = compiled.problems.iter();
             let in_source = problems.any(|it| it.is_error() && it.file.is_some());
@@ -105,8 +111,8 @@ impl Recipe {
     }
 }
 
-/// Waits its turn, as cargo would.
-async fn take(lock: &File, progress: impl Fn(Progress)) -> Result<()> {
+/// Waits for cargo's lock, as another cargo would.
+async fn acquire(lock: &File, progress: impl Fn(Progress)) -> Result<()> {
     let mut waited = false;
     while let Err(error) = lock.try_lock() {
         if let TryLockError::Error(error) = error {

@@ -2,14 +2,12 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
 
 use cargo_metadata::BuildScript;
 use futures::StreamExt;
 use walkdir::WalkDir;
 
 use super::invocation::Invocation;
-use super::stamp::Stamp;
 use crate::dev::process::{Group, lines};
 
 /// What a build script printed when cargo last ran it.
@@ -23,13 +21,13 @@ impl Printed {
     pub fn read(script: &BuildScript, package_folder: &Path) -> Option<Self> {
         let text = fs::read_to_string(script.out_dir.with_file_name("output")).ok()?;
         let lines = text.lines().filter(|line| !line.is_empty());
-        let orders = (lines.clone()).filter_map(|line| {
-            let order = line.strip_prefix("cargo:")?.trim_start_matches(':');
-            order.strip_prefix("rerun-if-")
+        let directives = (lines.clone()).filter_map(|line| {
+            let directive = line.strip_prefix("cargo:")?.trim_start_matches(':');
+            directive.strip_prefix("rerun-if-")
         });
-        let paths = (orders.clone()).filter_map(|order| order.strip_prefix("changed="));
+        let paths = (directives.clone()).filter_map(|directive| directive.strip_prefix("changed="));
         let mut watched: Vec<_> = paths.map(|it| package_folder.join(it.trim_end())).collect();
-        if orders.count() == 0 {
+        if directives.count() == 0 {
             watched.push(package_folder.to_owned());
         }
         Some(Self { lines: lines.map(str::to_owned).collect(), watched })
@@ -38,24 +36,13 @@ impl Printed {
 
 /// A script whose whole effect is what it prints.
 pub struct Script {
-    invocation: Invocation,
-    printed: Printed,
-    /// Of the watched paths, when it last printed the same here.
-    agreed: Mutex<Option<Stamp>>,
+    pub invocation: Invocation,
+    pub printed: Printed,
 }
 
 impl Script {
-    pub fn new(invocation: Invocation, printed: Printed) -> Self {
-        Self { invocation, printed, agreed: Mutex::default() }
-    }
-
-    /// Runs it if what it watches has changed. With the same output, rustc's command is the same too.
-    pub async fn still_agrees(&self, folder: &Path) -> bool {
-        let agreed = || self.agreed.lock().unwrap_or_else(PoisonError::into_inner);
-        let stamp = Stamp::of(&self.printed.watched);
-        if stamp.is_some() && *agreed() == stamp {
-            return true;
-        }
+    /// Runs it again. With the same output, rustc's command is the same too.
+    pub async fn prints_the_same(&self, folder: &Path) -> bool {
         let Ok((mut group, pipes)) = Group::spawn(self.invocation.command(folder)) else {
             return false;
         };
@@ -63,15 +50,13 @@ impl Script {
             lines(pipes.stdout, usize::MAX).collect::<Vec<_>>(),
             lines(pipes.stderr, usize::MAX).count(),
         );
-        let agrees = group.wait().await.is_ok_and(|status| status.success())
+        group.wait().await.is_ok_and(|status| status.success())
             && printed == self.printed.lines
-            && !wrote_files(&self.invocation);
-        *agreed() = stamp.filter(|_| agrees);
-        agrees
+            && !wrote_files(&self.invocation)
     }
 }
 
-/// Such a script is not run again here: its files are cargo's to keep.
+/// A script that writes to `OUT_DIR` has more effect than its output shows, so only cargo runs it.
 pub fn wrote_files(script: &Invocation) -> bool {
     script.variable("OUT_DIR").is_none_or(|folder| {
         let mut entries = WalkDir::new(folder).into_iter();

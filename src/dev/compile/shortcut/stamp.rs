@@ -1,14 +1,13 @@
 //! Telling whether files have changed, by time and size, as cargo does.
 
-use std::fmt;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::PathBuf;
 use std::time::SystemTime;
 
 use walkdir::WalkDir;
 
-/// With more files than this, the look would cost what the shortcut saves.
-const MOST_FILES: usize = 20_000;
+/// With more files than this, checking them would cost what the shortcut saves.
+const MAX_FILES: usize = 20_000;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Stamp {
@@ -23,7 +22,7 @@ impl Stamp {
         paths.hash(&mut hasher);
         let entries = (paths.iter()).flat_map(|path| WalkDir::new(path).follow_links(true));
         for (count, entry) in entries.enumerate() {
-            if count == MOST_FILES {
+            if count == MAX_FILES {
                 return None;
             }
             let metadata = entry.and_then(|it| it.metadata()).ok();
@@ -32,11 +31,5 @@ impl Stamp {
             newest = newest.max(seen.and_then(|(modified, _)| modified));
         }
         Some(Self { hash: hasher.finish(), newest })
-    }
-}
-
-impl fmt::Display for Stamp {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:016x}", self.hash)
     }
 }

@@ -11,11 +11,11 @@ use crate::corpus::{
 };
 use crate::support::{client, echo, idle};
 
-async fn decoded(client: &TestClient, arguments: Value) -> Value {
+pub async fn decoded(client: &TestClient, arguments: Value) -> Value {
     client.call_tool("echo", arguments).await.unwrap().output().unwrap()
 }
 
-async fn refused(client: &TestClient, arguments: Value) -> String {
+pub async fn refused(client: &TestClient, arguments: Value) -> String {
     let result = client.call_tool("echo", arguments).await.unwrap();
     assert!(result.is_error(), "{result:?}");
     result.text()

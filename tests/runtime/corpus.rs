@@ -161,9 +161,9 @@ types! {
         twice: Option<Option<u8>>,
         nothing: (),
         empty: [u8; 0],
-        #[schemars(regex(pattern = r"^\p{Lu}\p{Ll}{1,3}$"))]
+        #[schemars(regex(pattern = r"^[A-ZÉ][a-zé]{1,3}$"))]
         name: String,
-        #[schemars(contains(pattern = "a-b#c"))]
+        #[schemars(contains(pattern = "a.b+c"))]
         text: String,
     }
 

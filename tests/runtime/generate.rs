@@ -140,12 +140,7 @@ fn text(schema: &Value) -> BoxedStrategy<String> {
         (Some("ipv4"), _) => any::<std::net::Ipv4Addr>().prop_map(|ip| ip.to_string()).boxed(),
         (Some("ipv6"), _) => any::<std::net::Ipv6Addr>().prop_map(|ip| ip.to_string()).boxed(),
         (_, Some(pattern)) => {
-            // Letters of old scripts only, on whose category all versions of Unicode agree.
-            let pattern = pattern
-                .trim_matches(['^', '$'])
-                .replace(r"\d", "[0-9]")
-                .replace(r"\p{Lu}", "[A-ZÀ-ÖА-Я]")
-                .replace(r"\p{Ll}", "[a-zß-öа-я]");
+            let pattern = pattern.trim_matches(['^', '$']).replace(r"\d", "[0-9]");
             string_regex(&pattern).unwrap().boxed()
         }
         _ => vec(any::<char>(), count("minLength", 0)..=count("maxLength", 5))

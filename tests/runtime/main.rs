@@ -8,6 +8,7 @@ mod direct;
 mod generate;
 mod http;
 mod keywords;
+mod leniency;
 mod outputs;
 mod patterns;
 mod properties;

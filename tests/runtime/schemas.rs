@@ -7,7 +7,7 @@ use chapplin::prelude::*;
 use futures::executor::block_on;
 
 use crate::corpus::{self, Flattened, Keys, Numbers, Operation, Plain, Renamed, Tree};
-use crate::support::{client, echo, idle, listed, refusal, server};
+use crate::support::{client, echo, idle, judge, listed, refusal, server};
 
 /// Calls `visit` with each keyword of a schema and of those within it.
 fn keywords(schema: &Value, visit: &mut dyn FnMut(&str, &Value)) {
@@ -44,7 +44,8 @@ async fn no_schema_has_what_hosts_refuse() {
             );
             keywords(schema, &mut |keyword, value| {
                 assert!(
-                    !["$schema", "nullable", "$aliases", "$keys"].contains(&keyword)
+                    !["$schema", "nullable", "$aliases", "$keys", "$form", "$typeRange"]
+                        .contains(&keyword)
                         && (keyword != "format" || value == "ipv4" || value == "ipv6"),
                     "{name} has {keyword}"
                 );
@@ -241,4 +242,150 @@ fn an_input_that_is_no_object_names_its_tool() {
         lines[3],
         r#"the tool `rows` needs `"type": "object"` at the root of its output schema"#
     );
+}
+
+#[tokio::test]
+async fn null_is_published_where_it_differs_from_absence() {
+    fn present<'de, D: serde::Deserializer<'de>>(
+        from: D,
+    ) -> Result<Option<Option<bool>>, D::Error> {
+        Option::deserialize(from).map(Some)
+    }
+    #[derive(Deserialize, Serialize, JsonSchema)]
+    struct Patch {
+        /// Null clears it.
+        #[serde(default, deserialize_with = "present")]
+        done: Option<Option<bool>>,
+        #[schemars(extend("x-nullable" = true))]
+        marked: Option<bool>,
+        /// Null if unknown.
+        plain: Option<bool>,
+    }
+    let tool = listed(&echo::<Patch>()).await;
+    let nullable = json!([{ "type": "boolean" }, { "type": "null" }]);
+    assert_eq!(
+        tool["inputSchema"]["properties"],
+        json!({
+            "done": { "description": "Null clears it.", "anyOf": nullable },
+            "marked": { "anyOf": nullable },
+            "plain": { "description": "Null if unknown.", "type": "boolean" },
+        })
+    );
+    assert!(!tool.to_string().contains("x-nullable"));
+}
+
+#[tokio::test]
+async fn a_pattern_that_hosts_cannot_compile_is_a_sentence_and_is_enforced() {
+    #[derive(Deserialize, Serialize, JsonSchema)]
+    struct Input {
+        #[schemars(regex(pattern = r"^\p{L}+$"))]
+        city: Option<String>,
+        #[schemars(inner(regex(pattern = "^(?!x)")))]
+        ahead: Option<Vec<String>>,
+        #[schemars(regex(pattern = r"^(?<year>\d+)$"))]
+        named: Option<String>,
+        #[schemars(contains(pattern = "a-b"))]
+        escaped: Option<String>,
+        #[schemars(regex(pattern = r"^[\w\-]+\.\(?=\\p$"))]
+        plain: Option<String>,
+    }
+    let client = echo::<Input>();
+    let tool = listed(&client).await;
+    for schema in [&tool["inputSchema"], &tool["outputSchema"]] {
+        assert_eq!(schema.to_string().matches(r#""pattern":"#).count(), 1, "{schema}");
+        assert!(schema["properties"]["plain"]["pattern"].is_string());
+        let description = &schema["properties"]["city"]["description"];
+        assert_eq!(description, r"Must match the regular expression `^\p{L}+$`.");
+    }
+    for (city, is_error) in [("Tromsø", false), ("R2", true)] {
+        let result = client.call_tool("echo", json!({ "city": city })).await.unwrap();
+        assert_eq!(result.is_error(), is_error);
+    }
+}
+
+#[tokio::test]
+async fn every_schema_is_valid_under_the_meta_schema() {
+    #[derive(Deserialize, Serialize, JsonSchema)]
+    struct Nothing();
+    #[derive(Deserialize, Serialize, JsonSchema)]
+    struct Clash {
+        from: u8,
+        #[serde(flatten)]
+        window: corpus::Window,
+        nothing: Nothing,
+    }
+    let mut schemas = Vec::new();
+    for client in corpus::all().into_iter().map(|(_, client, _)| client).chain([echo::<Clash>()]) {
+        let tool = listed(&client).await;
+        schemas.extend([tool["inputSchema"].clone(), tool["outputSchema"].clone()]);
+    }
+    assert_eq!(schemas.last().unwrap()["required"], json!(["from", "to", "nothing"]));
+    let meta = json!({ "$ref": "https://json-schema.org/draft/2020-12/schema" });
+    let verdicts = judge("schemas", &[(meta, &schemas)]).remove(0).unwrap();
+    for (schema, is_valid) in schemas.iter().zip(verdicts) {
+        assert!(is_valid, "{schema}");
+    }
+}
+
+#[tokio::test]
+async fn a_decimal_is_published_as_a_string_and_read_from_a_number_too() {
+    fn decimal(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+        schemars::json_schema!({ "type": ["string", "number"], "pattern": r"^-?\d+(\.\d+)?([eE]\d+)?$" })
+    }
+    #[derive(Deserialize, Serialize, JsonSchema)]
+    struct Input {
+        #[schemars(schema_with = "decimal")]
+        price: Value,
+    }
+    let client = echo::<Input>();
+    assert_eq!(listed(&client).await["inputSchema"]["properties"]["price"]["type"], "string");
+    assert!(!client.call_tool("echo", json!({ "price": 1.5 })).await.unwrap().is_error());
+}
+
+#[tokio::test]
+async fn a_header_annotation_that_would_lose_the_tool_is_left_out() {
+    let field = |kind: &str, header: &str| json!({ "type": kind, "x-mcp-header": header });
+    let properties = json!({
+        "region": field("string", "Region"),
+        "nested": { "type": "object", "properties": { "n": field("integer", "Count") } },
+        "twice": field("string", "REGION"),
+        "float": field("number", "Float"),
+        "spaced": field("string", "Two words"),
+        "empty": field("string", ""),
+        "list": { "type": "array", "items": field("string", "Item") },
+    });
+    let tool = idle("t").input_schema(json!({ "type": "object", "properties": properties }));
+    let published = &listed(&client(tool)).await["inputSchema"]["properties"];
+    assert_eq!(published["region"], properties["region"]);
+    assert_eq!(published["nested"], properties["nested"]);
+    assert_eq!(published.to_string().matches("x-mcp-header").count(), 2, "{published}");
+}
+
+#[tokio::test]
+async fn an_f32_keeps_its_own_digits_and_an_f64_all_of_its() {
+    #[derive(Deserialize, Serialize, JsonSchema)]
+    struct Rain {
+        #[serde(default = "tenth")]
+        millimetres: f32,
+        nested: BTreeMap<u8, Vec<Option<(f32, f64)>>>,
+        #[serde(flatten)]
+        unit: Unit,
+    }
+    #[derive(Deserialize, Serialize, JsonSchema)]
+    enum Unit {
+        Inch { scale: f32 },
+    }
+    fn tenth() -> f32 {
+        0.1
+    }
+    let client = echo::<Rain>();
+    let rain = json!({
+        "millimetres": 0.1,
+        "nested": { "1": [[3.3, f64::from(0.1_f32)], null] },
+        "Inch": { "scale": 25.4 },
+    });
+    let result = client.call_tool("echo", rain.clone()).await.unwrap();
+    assert_eq!(result.to_json()["structuredContent"], rain);
+    assert_eq!(result.text(), rain.to_string());
+    assert_eq!(listed(&client).await["inputSchema"]["properties"]["millimetres"]["default"], 0.1);
 }

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::rounds::ANSWER_TIME;
 use super::{Abilities, Ctx, Sampled, Sampling};
-use crate::schema::{Decoder, Input};
+use crate::schema::{Decoder, Input, InputType};
 use crate::{Error, Object, Result};
 
 /// What the user did with a form.
@@ -66,7 +66,7 @@ impl Ctx {
         key: &str,
         message: &str,
     ) -> Result<Answer<T>> {
-        let answer = self.form(key, message, Input::form(T::json_schema)).await?;
+        let answer = self.form(key, message, Input::form(InputType::of::<T>())).await?;
         let decode = |data| T::deserialize(Decoder(data));
         answer.try_map(decode).map_err(|fault| Error::invalid(fault.about("answer field")))
     }

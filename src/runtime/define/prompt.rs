@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::{Completions, Handler, Partial, erase, invalid_arguments};
-use crate::schema::{Input, SchemaFn};
+use crate::schema::{Input, InputType};
 use crate::{Ctx, Error, Object, PromptMessage, Result};
 
 /// Messages that a user picks and fills in. Made by [`define_prompt`].
@@ -14,7 +14,7 @@ use crate::{Ctx, Error, Object, PromptMessage, Result};
 pub struct Prompt {
     listing: model::Prompt,
     handler: Handler<Vec<PromptMessage>>,
-    input_type: SchemaFn,
+    input_type: InputType,
     completions: Completions,
 }
 
@@ -31,13 +31,13 @@ where
     E: Into<Error>,
     Fut: Future<Output = Result<Vec<PromptMessage>, E>> + Send + 'static,
 {
-    Prompt::new(name.into(), erase(handler, Ok), A::json_schema)
+    Prompt::new(name.into(), erase(handler, Ok), InputType::of::<A>())
 }
 
 described!(Prompt);
 
 impl Prompt {
-    fn new(name: String, handler: Handler<Vec<PromptMessage>>, input_type: SchemaFn) -> Self {
+    fn new(name: String, handler: Handler<Vec<PromptMessage>>, input_type: InputType) -> Self {
         let listing = model::Prompt::new(name, None::<String>, None);
         Self { listing, handler, input_type, completions: Completions::default() }
     }
@@ -59,7 +59,7 @@ impl Prompt {
     pub(crate) fn build(self) -> Result<PromptEntry, String> {
         let Self { mut listing, handler, input_type, completions } = self;
         let about = |problem| format!("the prompt `{}` {problem}", listing.name);
-        let input = Input::of(input_type, &|value| handler(value, None).err()).map_err(about)?;
+        let input = Input::of(input_type).map_err(about)?;
         completions.check(&input).map_err(about)?;
         let arguments = input.fields().map(|(name, schema)| {
             let text = |key| schema.get(key).and_then(Value::as_str).map(str::to_owned);
@@ -86,6 +86,8 @@ impl PromptEntry {
         // Hosts send a field that the user left blank as an empty string.
         arguments.retain(|name, value| value != "" || self.input.requires(name));
         let input = self.input.accept(arguments).map_err(invalid_arguments)?;
-        (self.handler)(input, Some(cx)).map_err(invalid_arguments)?.await
+        (self.handler)(input, Some(cx))
+            .map_err(|error| invalid_arguments(self.input.explain(error)))?
+            .await
     }
 }

@@ -71,7 +71,7 @@ impl<T: Serialize + JsonSchema + 'static> ToolOutput for T {
     }
 
     fn erase(self) -> Result<RawReply> {
-        RawReply::new(self.serialize(serde_json::value::Serializer), Vec::new(), None)
+        RawReply::new(schema::to_value(&self), Vec::new(), None)
     }
 }
 
@@ -81,8 +81,8 @@ impl<T: Serialize + JsonSchema + 'static, M: Serialize + 'static> ToolOutput for
     }
 
     fn erase(self) -> Result<RawReply> {
-        let output = self.output.serialize(serde_json::value::Serializer);
-        let meta = self.meta.serialize(serde_json::value::Serializer);
+        let output = schema::to_value(&self.output);
+        let meta = schema::to_value(&self.meta);
         RawReply::new(output, self.content, Some(meta))
     }
 }

@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 
 use super::uri_template::UriTemplate;
 use super::{Callback, Completions, Handler, Partial, erase, normalize_uri};
-use crate::schema::{Fault, Input, SchemaFn};
+use crate::schema::{Fault, Input, InputType};
 use crate::{Contents, Ctx, Error, Object, ResourceLink, Result};
 
 /// Data that a client reads by URI. Made by [`define_resource`].
@@ -14,7 +14,7 @@ use crate::{Contents, Ctx, Error, Object, ResourceLink, Result};
 pub struct Resource {
     listing: model::Resource,
     handler: Handler<Vec<Contents>>,
-    input_type: SchemaFn,
+    input_type: InputType,
     completions: Completions,
     instances: Option<Callback<Vec<ResourceLink>>>,
 }
@@ -77,7 +77,7 @@ where
     E: Into<Error>,
     Fut: Future<Output = Result<O, E>> + Send + 'static,
 {
-    Resource::new(name.into(), uri.into(), erase(handler, O::erase), V::json_schema)
+    Resource::new(name.into(), uri.into(), erase(handler, O::erase), InputType::of::<V>())
 }
 
 described!(Resource);
@@ -87,7 +87,7 @@ impl Resource {
         name: String,
         uri: String,
         handler: Handler<Vec<Contents>>,
-        input_type: SchemaFn,
+        input_type: InputType,
     ) -> Self {
         let listing = model::Resource::new(uri, name);
         Self { listing, handler, input_type, completions: Completions::default(), instances: None }
@@ -140,7 +140,7 @@ impl Resource {
         if template.is_none() && instances.is_some() {
             return Err(about(format!("lists instances, but `{uri}` has no variables")));
         }
-        let input = Input::of(input_type, &|value| handler(value, None).err()).map_err(about)?;
+        let input = Input::of(input_type).map_err(about)?;
         completions.check(&input).map_err(about)?;
 
         let given = template.as_ref().map_or(&[][..], UriTemplate::path_variables);
@@ -208,7 +208,9 @@ impl ResourceEntry {
             Error::not_found(format_args!("no resource is at {uri}: {}", fault.about("variable")))
         };
         let input = self.input.accept(variables).map_err(malformed)?;
-        let contents = (self.handler)(input, Some(cx)).map_err(malformed)?.await?;
+        let contents = (self.handler)(input, Some(cx))
+            .map_err(|error| malformed(self.input.explain(error)))?
+            .await?;
         let mime_type = self.listing.mime_type.as_deref();
         Ok(contents.into_iter().map(|contents| contents.or(uri, mime_type)).collect())
     }

@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::reply::{OutputType, RawReply, Travels};
 use super::{App, Handler, ToolOutput, View, ViewEntry, erase, invalid_arguments};
 use crate::auth::check_scope_names;
-use crate::schema::{Checker, Input, SchemaFn};
+use crate::schema::{Checker, Input, InputType, describe_patterns};
 use crate::{Ctx, Error, Object, Result};
 
 /// A function that a model or a view can call. Made by [`define_tool`].
@@ -19,7 +19,7 @@ use crate::{Ctx, Error, Object, Result};
 pub struct Tool {
     listing: model::Tool,
     handler: Handler<RawReply>,
-    input_type: SchemaFn,
+    input_type: InputType,
     output_type: OutputType,
     input_schema: Option<Value>,
     output_schema: Option<Value>,
@@ -52,7 +52,7 @@ where
     E: Into<Error>,
     Fut: Future<Output = Result<O, E>> + Send + 'static,
 {
-    Tool::new(name.into(), erase(handler, O::erase), I::json_schema, O::output_type())
+    Tool::new(name.into(), erase(handler, O::erase), InputType::of::<I>(), O::output_type())
 }
 
 described!(Tool);
@@ -61,7 +61,7 @@ impl Tool {
     fn new(
         name: String,
         handler: Handler<RawReply>,
-        input_type: SchemaFn,
+        input_type: InputType,
         output_type: OutputType,
     ) -> Self {
         Self {
@@ -158,10 +158,9 @@ impl Tool {
         if name.is_empty() {
             return Err("a tool has an empty name".into());
         }
-        if name.len() > 128
-            || !name.bytes().all(|c| c.is_ascii_alphanumeric() || b"_-.".contains(&c))
+        if name.len() > 64 || !name.bytes().all(|c| c.is_ascii_alphanumeric() || b"_-".contains(&c))
         {
-            let rule = "has a name that hosts may refuse: use up to 128 of `A-Z a-z 0-9 _ - .`";
+            let rule = "has a name that hosts may refuse: use up to 64 of `A-Z a-z 0-9 _ -`";
             warnings.push(about(rule.into()));
         }
 
@@ -169,13 +168,14 @@ impl Tool {
 
         let input = match self.input_schema {
             Some(schema) => Input::written(schema),
-            None => Input::of(self.input_type, &|value| (self.handler)(value, None).err()),
+            None => Input::of(self.input_type),
         };
         let input = input.map_err(about)?;
         warnings.extend(input.warnings.iter().cloned().map(about));
         listing.input_schema = input.published.clone();
 
-        let (travels, output_schema) = match self.output_schema {
+        let is_derived = self.output_schema.is_none();
+        let (travels, mut output_schema) = match self.output_schema {
             None => self.output_type.resolve(),
             Some(Value::Object(schema)) if schema.get("type").is_some_and(|t| t == "object") => {
                 (Travels::Object, Some(schema))
@@ -188,6 +188,7 @@ impl Tool {
         };
         let output =
             output_schema.as_ref().filter(|_| cfg!(debug_assertions)).and_then(Checker::for_output);
+        output_schema.iter_mut().filter(|_| is_derived).for_each(describe_patterns);
         listing.output_schema = output_schema.map(Arc::new);
 
         if let Some(visibility) = self.visibility {
@@ -250,7 +251,8 @@ impl ToolEntry {
     pub async fn call(&self, arguments: Object, cx: Ctx) -> Result<CallToolResult> {
         cx.require_scopes(&self.scopes)?;
         let input = self.input.accept(arguments).map_err(invalid_arguments)?;
-        let work = (self.handler)(input, Some(cx)).map_err(invalid_arguments)?;
+        let work = (self.handler)(input, Some(cx))
+            .map_err(|error| invalid_arguments(self.input.explain(error)))?;
         let result = work.await?.into_result(self.travels)?;
         if let (Some(checker), Some(output)) = (&self.output, &result.structured_content)
             && let Err(fault) = checker.check(output)

@@ -5,10 +5,12 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use super::ValidationError;
+use super::coerce::is_blank;
+use super::error::{Hint, Step, ValidationError};
 use super::node::{Id, Node, Type};
 use super::pattern::{Pattern, Searcher};
 use super::read::{Kind, read};
+use super::recover::Waiver;
 use super::scalar::{MAX_EXACT, canonical, check_count, check_number, has_value};
 use crate::Object;
 
@@ -16,19 +18,18 @@ use crate::Object;
 const MAX_STEPS: u32 = 10_000_000;
 /// How many schemas deep a check goes. A written schema may refer to itself without end.
 const MAX_DEPTH: u32 = 400;
-/// A search for a pattern follows this many states in about the time of a step.
+/// A pattern search visits this many states in about the time of one step.
 const STATES_PER_STEP: u32 = 4;
 
 /// A schema that is ready to check values.
 pub(crate) struct Checker {
     nodes: Vec<Node>,
-    /// Whether `1.0` passes as an integer. serde does not think so, so in an input it is coerced.
-    whole_floats: bool,
+    kind: Kind,
 }
 
 impl Checker {
     pub(super) fn new(schema: &Object, kind: Kind) -> Self {
-        Self { nodes: read(schema, kind), whole_floats: kind == Kind::Output }
+        Self { nodes: read(schema, kind), kind }
     }
 
     /// Only a debug build checks outputs, so a schema with an unreadable rule must not stop it.
@@ -36,52 +37,102 @@ impl Checker {
         Some(Self::new(schema, Kind::Output)).filter(|checker| checker.unreadable().is_empty())
     }
 
-    /// The rules that cannot be enforced. A value that meets one is refused.
+    /// The rules that cannot be enforced. A value that one applies to is refused.
     pub(super) fn unreadable(&self) -> Vec<String> {
         let rule = |node: &Node| node.logic.as_ref()?.unreadable.clone();
         self.nodes.iter().filter_map(rule).collect()
     }
 
+    /// The first pattern that the regex engines of some hosts cannot compile.
+    pub(super) fn unportable_pattern(&self) -> Option<&Pattern> {
+        self.nodes.iter().filter_map(|node| node.pattern.as_ref()).find(|pattern| !pattern.portable)
+    }
+
     pub fn check(&self, value: &Value) -> Result<(), ValidationError> {
-        let pass = self.pass();
+        self.check_except(value, &[])
+    }
+
+    pub(super) fn check_except(
+        &self,
+        value: &Value,
+        waived: &[Waiver],
+    ) -> Result<(), ValidationError> {
+        let pass = Pass { waived, ..self.pass() };
         let result = pass.check(0, value);
         // The error of an unreadable rule is lost where failing is allowed, as under `not`.
         pass.within_budget().and(result).and(pass.undecided.take().map_or(Ok(()), Err))
     }
 
-    /// Checks a value. If it does not fit, coerces it and checks again.
-    pub(super) fn accept(&self, value: &mut Value) -> Result<(), ValidationError> {
+    /// For a value that is valid as it is, the optional fields that are blank.
+    pub(super) fn precheck(&self, value: &Value) -> Result<Option<Vec<Id>>, ValidationError> {
         let pass = self.pass();
         let fits = pass.fits(0, value);
         pass.within_budget()?;
-        if fits && pass.undecided.take().is_none() {
-            return Ok(());
+        Ok((fits && pass.undecided.take().is_none()).then(|| pass.blanks.take()))
+    }
+
+    /// Coerces a value, removing the fields in `dropped` where they are blank. Returns the optional
+    /// fields that are still blank.
+    pub(super) fn coerce(&self, value: &mut Value, dropped: &[Id]) -> Vec<Id> {
+        let pass = Pass { dropped, ..self.pass() };
+        pass.coerce(0, value);
+        pass.blanks.take()
+    }
+
+    /// Adds the form of a date or the like to the error of a type that could not parse it.
+    pub(super) fn explain(&self, error: &mut ValidationError) {
+        let pass = self.pass();
+        let with_branches =
+            |ids: &[Id]| ids.iter().flat_map(|id| pass.branches(*id)).collect::<Vec<_>>();
+        let mut nodes = with_branches(&[0]);
+        for step in error.path().iter().rev() {
+            let child = |node: &&Node| match step {
+                Step::Key(key) => pass.property(node, key),
+                Step::Index(index) => node.item(*index),
+            };
+            nodes = with_branches(&nodes.iter().filter_map(child).collect::<Vec<_>>());
         }
-        self.pass().coerce(0, value);
-        self.check(value)
+        if let Some(form) = nodes.iter().find_map(|node| node.form.as_ref()) {
+            return error.append(&format!("expected {form}"));
+        }
+        // serde loses the path inside a flattened struct or a tagged enum.
+        for (name, id) in nodes.iter().flat_map(|node| &node.properties) {
+            if let Some(form) = &self.nodes[*id].form {
+                error.append(&format!("`{name}` takes {form}"));
+            }
+        }
     }
 
     fn pass(&self) -> Pass<'_> {
         Pass {
             nodes: &self.nodes,
-            whole_floats: self.whole_floats,
+            kind: self.kind,
             steps: Cell::new(0),
             depth: Cell::new(0),
             searcher: RefCell::default(),
             undecided: Cell::new(None),
+            waived: &[],
+            dropped: &[],
+            blanks: RefCell::default(),
         }
     }
 }
 
-/// One walk over a value. Once its budget is spent, its answers mean nothing.
+/// One walk over a value. Its results are invalid once its budget of steps is spent.
 pub(super) struct Pass<'a> {
     pub nodes: &'a [Node],
-    whole_floats: bool,
+    pub kind: Kind,
     steps: Cell<u32>,
     depth: Cell<u32>,
     searcher: RefCell<Searcher>,
     /// Set once the value has met an unreadable rule.
     pub undecided: Cell<Option<ValidationError>>,
+    /// The rules that a check leaves to the input type.
+    pub waived: &'a [Waiver],
+    /// The optional fields that coercion removes when they are blank, even if blank fits.
+    pub dropped: &'a [Id],
+    /// The optional fields that were seen to be blank.
+    pub blanks: RefCell<Vec<Id>>,
 }
 
 impl Pass<'_> {
@@ -120,7 +171,8 @@ impl Pass<'_> {
     fn check_node(&self, id: Id, value: &Value) -> Result<(), ValidationError> {
         let node = &self.nodes[id];
         if !self.has_type(node, value) || !has_value(node, value) {
-            return Err(ValidationError::expected(self.expectation(id), value));
+            let error = || ValidationError::expected(self.expectation(id), value);
+            return if node.never { Err(error()) } else { self.mismatch(id, value, error) };
         }
         match value {
             Value::Number(number) => check_number(node, number, value)?,
@@ -133,7 +185,7 @@ impl Pass<'_> {
             self.check(*part, value)?;
         }
         for branches in &node.unions {
-            self.check_union(branches, value)?;
+            self.check_union(id, branches, value)?;
         }
         match &node.logic {
             Some(logic) => self.check_logic(id, logic, value),
@@ -144,8 +196,9 @@ impl Pass<'_> {
     pub fn has_type(&self, node: &Node, value: &Value) -> bool {
         let fits = |kind: &Type| match (kind, value) {
             (Type::Integer, Value::Number(number)) => {
-                // A float too large to be coerced passes, and is left to the bounds.
-                let passes = |n: f64| self.whole_floats || n.abs() > MAX_EXACT as f64;
+                // serde takes no `1.0` for an integer, so an input fails here and is coerced. A float
+                // too large for that passes, and is left to the bounds.
+                let passes = |n: f64| self.kind == Kind::Output || n.abs() > MAX_EXACT as f64;
                 !number.is_f64() || number.as_f64().is_some_and(|n| n.fract() == 0.0 && passes(n))
             }
             (Type::Null, Value::Null)
@@ -200,15 +253,23 @@ impl Pass<'_> {
             ..=8 => object.keys().any(|key| key == name),
             _ => object.contains_key(name),
         };
-        if let Some(missing) = node.required.iter().find(|name| !has(name)) {
-            let expected =
-                self.property(node, missing).map_or("a value".into(), |id| self.expectation(id));
-            return Err(
-                ValidationError::new(format!("missing; expected {expected}")).at_key(missing)
-            );
+        for missing in node.required.iter().filter(|name| !has(name)) {
+            let field = self.property(node, missing);
+            // A field with bounds might be there under an alias, and so escape them.
+            let waiver = field.filter(|id| !self.nodes[*id].has_bounds).map(Waiver::Required);
+            if waiver.is_none_or(|waiver| !self.waived.contains(&waiver)) {
+                let expected = field.map_or("a value".into(), |id| self.expectation(id));
+                let error = ValidationError::new(format!("missing; expected {expected}"));
+                return Err(error
+                    .at_key(missing)
+                    .with_hint(waiver.map_or(Hint::Refused, Hint::Waivable)));
+            }
         }
         for (key, value) in object {
             self.spend(1);
+            if is_blank(value) && !node.requires(key) {
+                self.note_blank(node.named(key));
+            }
             if let Err(error) = self.check_field(node, key, value) {
                 return Err(error.at_key(key));
             }

@@ -1,19 +1,20 @@
-//! Coercing arguments as models send them: null for what is optional, JSON in a string, `1.0` for 1,
-//! and a field under its alias.
+//! Coercing arguments as models send them: null or `""` for an optional field, JSON in a string,
+//! `"True"`, `1.0` for 1, and a field under its alias.
 //!
-//! It runs only on arguments that failed their check, and changes only parts that cannot fit as they
-//! are. So text that merely looks like JSON stays text wherever text is allowed.
+//! It changes only the parts that cannot be valid as they are. So text that merely looks like JSON
+//! stays text wherever text is allowed.
 
 use serde_json::Value;
 
 use super::check::Pass;
 use super::node::{Id, Logic, Node};
+use super::read::Kind;
 use super::scalar::as_integer;
 use crate::Object;
 
 impl Pass<'_> {
     pub fn coerce(&self, id: Id, value: &mut Value) {
-        if !self.admits_type(id, value) {
+        if !self.admits_type(id, value) || (is_blank(value) && !self.takes_blank(id, value)) {
             self.convert(id, value);
         }
         self.descend(|| self.coerce_within(id, value));
@@ -24,7 +25,11 @@ impl Pass<'_> {
             return;
         }
         let parsed = match &*value {
-            Value::String(text) => serde_json::from_str(text).ok(),
+            Value::String(text) => {
+                let is_keyword = |word: &&str| text.trim().eq_ignore_ascii_case(word);
+                let keyword = ["true", "false", "null"].into_iter().find(is_keyword);
+                serde_json::from_str(keyword.unwrap_or(text)).ok()
+            }
             Value::Number(_) => Some(value.clone()),
             _ => None,
         };
@@ -69,19 +74,46 @@ impl Pass<'_> {
             let Some(schema) = schema(key) else {
                 return true;
             };
-            if value.is_null() {
-                return node.requires(key) || self.admits_type(schema, value);
+            if !value.is_null() {
+                self.coerce(schema, value);
             }
-            self.coerce(schema, value);
-            true
+            if node.requires(key) {
+                return true;
+            }
+            let is_map_entry = node.named(key).is_none() && !self.nodes[schema].never;
+            if !is_blank(value) || is_map_entry {
+                return !value.is_null() || self.admits_type(schema, value);
+            }
+            let stays = self.takes_blank(schema, value) && !self.dropped.contains(&schema);
+            self.note_blank(stays.then_some(schema));
+            stays
         });
     }
 
-    /// Coerces for the first branch that then fits, or else for the nearest, whose error will be told.
+    /// Under a written schema, free text that breaks a bound is an error even when it is blank.
+    fn takes_blank(&self, id: Id, blank: &Value) -> bool {
+        let is_free_text = || {
+            self.nodes[id].values.is_none()
+                && self.nodes[id].unions.is_empty()
+                && self.admits_type(id, blank)
+        };
+        self.fits(id, blank) || (self.kind == Kind::Written && is_free_text())
+    }
+
+    pub fn note_blank(&self, field: Option<Id>) {
+        let mut blanks = self.blanks.borrow_mut();
+        let new = field.filter(|id| !blanks.contains(id));
+        blanks.extend(new);
+    }
+
+    /// Coerces for the first branch that then fits, or else for the nearest, whose error is reported.
     fn coerce_union(&self, branches: &[Id], value: &mut Value) {
         let candidates = self.candidates(branches, value);
         if candidates.len() > 1 {
-            if candidates.iter().any(|branch| self.fits(*branch, value)) {
+            if let Some(branch) = candidates.iter().find(|branch| self.fits(**branch, value)) {
+                if !self.dropped.is_empty() {
+                    self.coerce(*branch, value);
+                }
                 return;
             }
             for branch in &candidates {
@@ -107,7 +139,7 @@ impl Pass<'_> {
         }
         if let Some(rest) = logic.unevaluated_properties {
             let applied = self.applied(id, value);
-            // With no branch that fits, the fields of all would be taken for the rest.
+            // If no branch fits, every branch's fields would count as unevaluated.
             let node = &self.nodes[id];
             let settled = |union: &Vec<Id>| union.iter().any(|branch| applied.contains(branch));
             if let (Value::Object(object), true) = (value, node.unions.iter().all(settled)) {
@@ -117,7 +149,7 @@ impl Pass<'_> {
         }
     }
 
-    /// Pays for copying or parsing a value, if the budget allows.
+    /// Charges the budget for copying or parsing a value, and says whether it sufficed.
     fn afford(&self, value: &Value) -> bool {
         let cost = |text: &str| u32::try_from(1 + text.len() / 16).unwrap_or(u32::MAX);
         self.spend(value.as_str().map_or(1, cost));
@@ -131,6 +163,11 @@ impl Pass<'_> {
             _ => true,
         }
     }
+}
+
+/// Whether the value is text that hosts and models send for "nothing".
+pub(super) fn is_blank(value: &Value) -> bool {
+    value.as_str().is_some_and(|text| text.is_empty() || text.eq_ignore_ascii_case("null"))
 }
 
 fn rename_aliases(node: &Node, object: &mut Object) {

@@ -1,13 +1,14 @@
 //! The deserializer for handlers' inputs.
 //!
-//! It stands in for serde_json's for two reasons. Its errors know their path. And it reads a struct
-//! from a map alone, so each input type compiles to much less code.
+//! It replaces serde_json's for two reasons: its errors have a path, and it reads a struct only
+//! from a map, so each input type compiles to much less code.
 
 use serde::de::{self, DeserializeSeed, Deserializer, Visitor};
 use serde::forward_to_deserialize_any;
 use serde_json::Value;
 
 use super::error::{Hint, ValidationError};
+use super::probe::{MARKER, Reader};
 
 pub(crate) struct Decoder(pub Value);
 
@@ -18,8 +19,7 @@ impl Decoder {
                 Ok(Fields { rest: object.into_iter(), current: Default::default() })
             }
             other => {
-                Err(ValidationError::expected("an object", &other)
-                    .hinting(Some(Hint::Fields(names))))
+                Err(ValidationError::expected("an object", &other).with_hint(Hint::Fields(names)))
             }
         }
     }
@@ -32,7 +32,8 @@ impl Decoder {
                 Ok(Variant(name, value))
             }
             other => {
-                Err(ValidationError::expected("a string, or an object with one field", &other))
+                Err(ValidationError::expected("a string, or an object with one field", &other)
+                    .with_hint(Hint::Enum))
             }
         }
     }
@@ -130,7 +131,7 @@ struct Fields {
     current: (String, Value),
 }
 
-/// All that does not depend on a field's type is here, where it is compiled once.
+/// The code that does not depend on a field's type is here, so that it is compiled only once.
 impl Fields {
     fn advance(&mut self) -> bool {
         self.rest.next().map(|next| self.current = next).is_some()
@@ -140,8 +141,15 @@ impl Fields {
         Key(&self.current.0)
     }
 
-    fn value(&mut self) -> Decoder {
-        Decoder(self.current.1.take())
+    /// `seed` is the name of the type that is about to read the value.
+    fn value(&mut self, seed: &str) -> Result<Decoder, ValidationError> {
+        match self.current.1.take() {
+            Value::String(text) if text == MARKER => {
+                let error = ValidationError::new("this text is reserved");
+                Err(self.locate(error.with_hint(Hint::Reader(Reader::named(seed)))))
+            }
+            value => Ok(Decoder(value)),
+        }
     }
 
     fn locate(&self, error: ValidationError) -> ValidationError {
@@ -169,7 +177,7 @@ impl<'de> de::MapAccess<'de> for Fields {
         &mut self,
         seed: S,
     ) -> Result<S::Value, ValidationError> {
-        match seed.deserialize(self.value()) {
+        match seed.deserialize(self.value(std::any::type_name::<S>())?) {
             Ok(value) => Ok(value),
             Err(error) => Err(self.locate(error)),
         }

@@ -5,9 +5,10 @@ use std::fmt::{self, Write as _};
 use serde::de::{self, Expected, Unexpected};
 use serde_json::Value;
 
-use super::probe::PROBE;
+use super::probe::{PROBE, Reader};
+use super::recover::Waiver;
 
-/// Its path is filled in on the way out, so a value that fits costs nothing.
+/// The path is added as the error propagates, so a valid value costs nothing.
 #[derive(Debug)]
 pub struct ValidationError(Box<Details>);
 
@@ -16,31 +17,41 @@ struct Details {
     problem: String,
     /// Innermost first.
     path: Vec<Step>,
-    hint: Option<Hint>,
+    hint: Hint,
 }
 
-/// What a type told of itself when it refused a value.
+/// What an error reveals about the type or the schema that refused a value.
 #[derive(Debug)]
-pub(super) enum Hint {
+pub(crate) enum Hint {
+    /// Nothing more.
+    Refused,
     /// It is a struct with these fields, aliases included.
     Fields(&'static [&'static str]),
     /// It was given this field twice.
     Twice(&'static str),
+    /// It lacks a field.
+    Missing,
+    /// It is an enum.
+    Enum,
     /// It was given the probe's text, and is an enum with these variants.
     Variants(&'static [&'static str]),
     /// It was given the probe's text, and describes itself so.
     Expects(String),
+    /// It was given the probe's marker as a field, which this would have read.
+    Reader(Reader),
+    /// The schema refused the value, but the input type may take it.
+    Waivable(Waiver),
 }
 
 #[derive(Debug)]
-enum Step {
+pub(super) enum Step {
     Key(String),
     Index(usize),
 }
 
 impl ValidationError {
     pub(super) fn new(problem: impl Into<String>) -> Self {
-        Self(Box::new(Details { problem: problem.into(), path: Vec::new(), hint: None }))
+        Self(Box::new(Details { problem: problem.into(), path: Vec::new(), hint: Hint::Refused }))
     }
 
     /// For a handler that was only asked whether a value decodes, which it did.
@@ -48,13 +59,26 @@ impl ValidationError {
         Self::new("")
     }
 
-    pub(super) fn hinting(mut self, hint: Option<Hint>) -> Self {
+    pub(super) fn with_hint(mut self, hint: Hint) -> Self {
         self.0.hint = hint;
         self
     }
 
-    pub(super) fn into_hint(self) -> Option<Hint> {
+    pub(super) fn into_hint(self) -> Hint {
         self.0.hint
+    }
+
+    pub(super) fn waiver(&self) -> Option<Waiver> {
+        if let Hint::Waivable(waiver) = self.0.hint { Some(waiver) } else { None }
+    }
+
+    /// Innermost first.
+    pub(super) fn path(&self) -> &[Step] {
+        &self.0.path
+    }
+
+    pub(super) fn append(&mut self, note: &str) {
+        let _ = write!(self.0.problem, "; {note}");
     }
 
     pub(super) fn expected(what: impl fmt::Display, found: &Value) -> Self {
@@ -95,7 +119,7 @@ impl ValidationError {
     }
 }
 
-/// An error repeats the input, which may be megabytes long.
+/// An error quotes the input, which may be megabytes long.
 fn shorten(text: &str, length: usize) -> String {
     match text.char_indices().nth(length) {
         Some((end, _)) => format!("{}…", &text[..end]),
@@ -111,7 +135,7 @@ impl fmt::Display for ValidationError {
 
 impl std::error::Error for ValidationError {}
 
-/// The words are serde's own.
+/// The messages are serde's own.
 impl de::Error for ValidationError {
     fn custom<T: fmt::Display>(problem: T) -> Self {
         Self::new(shorten(&problem.to_string(), 500))
@@ -119,24 +143,32 @@ impl de::Error for ValidationError {
 
     fn invalid_type(found: Unexpected<'_>, expected: &dyn Expected) -> Self {
         Self::custom(de::value::Error::invalid_type(found, expected))
-            .hinting(expects(found, expected))
+            .with_hint(expects(found, expected))
     }
 
     fn invalid_value(found: Unexpected<'_>, expected: &dyn Expected) -> Self {
         Self::custom(de::value::Error::invalid_value(found, expected))
-            .hinting(expects(found, expected))
+            .with_hint(expects(found, expected))
     }
 
     fn unknown_variant(found: &str, variants: &'static [&'static str]) -> Self {
-        Self::custom(de::value::Error::unknown_variant(found, variants))
-            .hinting((found == PROBE).then_some(Hint::Variants(variants)))
+        let hint = if found == PROBE { Hint::Variants(variants) } else { Hint::Refused };
+        Self::custom(de::value::Error::unknown_variant(found, variants)).with_hint(hint)
+    }
+
+    fn missing_field(field: &'static str) -> Self {
+        Self::custom(de::value::Error::missing_field(field)).with_hint(Hint::Missing)
     }
 
     fn duplicate_field(field: &'static str) -> Self {
-        Self::custom(de::value::Error::duplicate_field(field)).hinting(Some(Hint::Twice(field)))
+        Self::custom(de::value::Error::duplicate_field(field)).with_hint(Hint::Twice(field))
     }
 }
 
-fn expects(found: Unexpected<'_>, expected: &dyn Expected) -> Option<Hint> {
-    (found == Unexpected::Str(PROBE)).then(|| Hint::Expects(expected.to_string()))
+fn expects(found: Unexpected<'_>, expected: &dyn Expected) -> Hint {
+    if found == Unexpected::Str(PROBE) {
+        Hint::Expects(expected.to_string())
+    } else {
+        Hint::Refused
+    }
 }

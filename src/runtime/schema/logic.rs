@@ -98,20 +98,20 @@ impl Pass<'_> {
     }
 
     pub fn evaluates_field(&self, applied: &[Id], key: &str) -> bool {
-        applied.iter().enumerate().any(|(place, id)| {
+        applied.iter().enumerate().any(|(position, id)| {
             self.spend(1);
             let node = &self.nodes[*id];
-            let takes_rest = |logic: &Logic| place > 0 && logic.unevaluated_properties.is_some();
+            let takes_rest = |logic: &Logic| position > 0 && logic.unevaluated_properties.is_some();
             self.property(node, key).is_some() || node.logic.as_deref().is_some_and(takes_rest)
         })
     }
 
     fn evaluates_item(&self, applied: &[Id], index: usize, item: &Value) -> bool {
-        applied.iter().enumerate().any(|(place, id)| {
+        applied.iter().enumerate().any(|(position, id)| {
             self.spend(1);
             let node = &self.nodes[*id];
             let takes_it = |logic: &Logic| {
-                (place > 0 && logic.unevaluated_items.is_some())
+                (position > 0 && logic.unevaluated_items.is_some())
                     || logic.contains.is_some_and(|(wanted, _)| self.fits(wanted, item))
             };
             node.item(index).is_some() || node.logic.as_deref().is_some_and(takes_it)

@@ -1,19 +1,24 @@
 //! From a type to the schema that hosts see, and from a model's arguments back to the type.
 //!
 //! An input has two schemas. The exact one, with its nulls and unions, checks arguments. The
-//! published one is that, made plain enough for every host.
+//! published one is a copy that is simplified until every host accepts it.
 
 mod check;
 mod coerce;
 mod decode;
+mod encode;
 mod error;
+mod format;
+mod guard;
 mod logic;
 mod merge;
 mod node;
 mod numbers;
 mod pattern;
+mod portable;
 mod probe;
 mod read;
+mod recover;
 mod scalar;
 mod tidy;
 mod union;
@@ -21,19 +26,36 @@ mod union;
 use std::sync::Arc;
 
 use schemars::generate::SchemaSettings;
-use schemars::{Schema, SchemaGenerator};
+use schemars::{JsonSchema, Schema, SchemaGenerator};
+use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 pub(crate) use check::Checker;
 pub(crate) use decode::Decoder;
+pub(crate) use encode::to_value;
 pub(crate) use error::{ValidationError, ValidationError as Fault};
+pub(crate) use portable::describe_patterns;
 use probe::Decode;
 use read::Kind;
+use recover::Recovery;
 
 use crate::Object;
 
 /// A type's `JsonSchema::json_schema`.
 pub(crate) type SchemaFn = fn(&mut SchemaGenerator) -> Schema;
+
+/// What is kept of an input type once it is erased.
+#[derive(Clone, Copy)]
+pub(crate) struct InputType(SchemaFn, Decode);
+
+impl InputType {
+    pub fn of<T: DeserializeOwned + JsonSchema>() -> Self {
+        Self(T::json_schema, |value| match T::deserialize(Decoder(value)) {
+            Ok(_) => None,
+            Err(error) => Some(error.into_hint()),
+        })
+    }
+}
 
 /// The arguments of a tool or a prompt, the variables of a URI, or the fields of a form.
 pub(crate) struct Input {
@@ -41,30 +63,36 @@ pub(crate) struct Input {
     pub warnings: Vec<String>,
     /// Absent for `()` and unit structs, which ignore what they are given.
     checker: Option<Checker>,
+    /// Absent for a written schema, which is followed to the letter.
+    recovery: Option<Recovery>,
 }
 
 impl Input {
-    /// The error, like each warning, goes on a sentence that starts with the definition's name.
-    pub fn of(input_type: SchemaFn, decode: Decode<'_>) -> Result<Self, String> {
-        let mut schema = generate(input_type, SchemaSettings::draft2020_12().for_deserialize());
+    /// The error, like each warning, completes a sentence that starts with the definition's name.
+    pub fn of(InputType(schema, decode): InputType) -> Result<Self, String> {
+        let schema = generate(schema, SchemaSettings::draft2020_12().for_deserialize());
         if schema.get("type").is_some_and(|kind| kind == "null") {
             let published = into_object(json!({ "type": "object", "properties": {} }));
-            return Ok(Self {
-                published: Arc::new(published),
-                warnings: Vec::new(),
-                checker: None,
-            });
+            return Ok(Self::new(published, Vec::new(), None, None));
         }
-        probe::complete(&mut schema, decode);
-        tidy::walk(&mut schema, &mut numbers::bound);
-        tidy::walk(&mut schema, &mut tidy::for_any_host);
+        let mut schema = probe::complete(schema, decode);
+        tidy::walk(&mut schema, &mut |schema| {
+            numbers::bound(schema);
+            tidy::note_form(schema);
+            tidy::for_any_host(schema);
+        });
         let checker = Checker::new(&schema, Kind::Derived);
         if let Some(rule) = checker.unreadable().pop() {
             return Err(rule);
         }
 
-        tidy::walk(&mut schema, &mut probe::publish);
-        tidy::walk(&mut schema, &mut tidy::without_null);
+        tidy::walk(&mut schema, &mut |schema| {
+            probe::publish(schema);
+            tidy::without_null(schema);
+            portable::decimal_as_string(schema);
+        });
+        describe_patterns(&mut schema);
+        tidy::walk(&mut schema, &mut tidy::restore_null);
         let published = merge::into_one_object(schema).ok_or(
             "has an input that cannot be a JSON object: take a struct with named fields, or `()`",
         )?;
@@ -72,7 +100,17 @@ impl Input {
         if published.contains_key("$defs") {
             warnings.push("has a recursive input, whose `$ref` some hosts cannot follow".into());
         }
-        Ok(Self { published: Arc::new(published), warnings, checker: Some(checker) })
+        Ok(Self::new(published, warnings, Some(checker), Some(Recovery::new(decode))))
+    }
+
+    fn new(
+        mut published: Object,
+        mut warnings: Vec<String>,
+        checker: Option<Checker>,
+        recovery: Option<Recovery>,
+    ) -> Self {
+        warnings.append(&mut portable::check_for_hosts(&mut published));
+        Self { published: Arc::new(published), warnings, checker, recovery }
     }
 
     /// A rule that cannot be enforced is only a warning here. Such a schema often comes from another
@@ -85,15 +123,18 @@ impl Input {
                 for warning in &mut warnings {
                     warning.push_str(". Arguments that it applies to are refused");
                 }
-                Ok(Self { published: Arc::new(schema), warnings, checker: Some(checker) })
+                warnings.extend(checker.unportable_pattern().map(|pattern| {
+                    format!("has the pattern `{pattern}`, which some hosts cannot compile")
+                }));
+                Ok(Self::new(schema, warnings, Some(checker), None))
             }
             _ => Err(r#"needs `"type": "object"` at the root of its input schema"#.into()),
         }
     }
 
-    /// A form has no maps to ask about, and can carry only a few string formats.
-    pub fn form(input_type: SchemaFn) -> Result<Self, String> {
-        let mut form = Self::of(input_type, &|_| None)?;
+    /// An elicitation form, which can carry only a few string formats.
+    pub fn form(input_type: InputType) -> Result<Self, String> {
+        let mut form = Self::of(input_type)?;
         tidy::walk(Arc::make_mut(&mut form.published), &mut |schema| {
             let known = |format: &Value| {
                 ["email", "uri", "date", "date-time"].iter().any(|name| format == name)
@@ -103,7 +144,7 @@ impl Input {
         Ok(form)
     }
 
-    /// A form that no answer can pass must not be shown.
+    /// Here a rule that cannot be enforced is an error, since no answer could pass it.
     pub fn written_form(schema: Value) -> Result<Self, String> {
         let form = Self::written(schema)?;
         let rule = form.checker.as_ref().and_then(|checker| checker.unreadable().pop());
@@ -116,8 +157,28 @@ impl Input {
             return Ok(Value::Null);
         };
         let mut arguments = Value::Object(arguments);
-        checker.accept(&mut arguments)?;
+        let (is_valid, blanks) = match checker.precheck(&arguments)? {
+            Some(blanks) => (true, blanks),
+            None => (false, checker.coerce(&mut arguments, &[])),
+        };
+        if let Some(recovery) = &self.recovery {
+            recovery.drop_blanks(checker, &mut arguments, blanks);
+        }
+        if !is_valid && let Err(error) = checker.check(&arguments) {
+            match &self.recovery {
+                Some(recovery) => recovery.waive(checker, &arguments, error)?,
+                None => return Err(error),
+            }
+        }
         Ok(arguments)
+    }
+
+    /// Completes the error of an input type that refused what [`Self::accept`] let through.
+    pub fn explain(&self, mut error: ValidationError) -> ValidationError {
+        if let Some(checker) = &self.checker {
+            checker.explain(&mut error);
+        }
+        error
     }
 
     pub fn fields(&self) -> impl Iterator<Item = (&String, &Value)> {
@@ -156,7 +217,10 @@ pub(crate) fn output(output_type: SchemaFn) -> (Object, bool) {
         schema = into_object(wrapper);
         schema.extend(definitions.map(|definitions| ("$defs".to_owned(), definitions)));
     }
-    tidy::walk(&mut schema, &mut tidy::for_any_host);
+    tidy::walk(&mut schema, &mut |schema| {
+        schema.shift_remove(tidy::NULLABLE);
+        tidy::for_any_host(schema);
+    });
     let any_object = || into_object(json!({ "type": "object", "properties": {} }));
     (merge::into_one_object(schema).unwrap_or_else(any_object), wrapped)
 }

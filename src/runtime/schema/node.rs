@@ -43,8 +43,12 @@ pub(super) struct Node {
     /// `anyOf` and `oneOf`. One branch of each must fit.
     pub unions: Vec<Vec<Id>>,
     pub logic: Option<Box<Logic>>,
-    /// A field's other name, and its published one.
+    /// Each alias, with the published name of its field.
     pub aliases: Vec<(String, String)>,
+    /// The form of a string, in words. It is not checked, but explains a decoding error.
+    pub form: Option<String>,
+    /// Whether this schema or one inside it has a limit that the Rust type does not enforce.
+    pub has_bounds: bool,
 }
 
 /// The keywords that few schemas have.
@@ -61,7 +65,7 @@ pub(super) struct Logic {
     pub dependents: Vec<(String, Id)>,
     pub unevaluated_properties: Option<Id>,
     pub unevaluated_items: Option<Id>,
-    /// A rule that could not be read. It goes on a sentence that starts with a schema.
+    /// A rule that could not be read. It completes a sentence that starts with "the schema".
     pub unreadable: Option<String>,
 }
 

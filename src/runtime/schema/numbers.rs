@@ -2,11 +2,15 @@
 
 use serde_json::{Number, Value};
 
+use super::encode::widen;
 use super::scalar::MAX_EXACT;
 use crate::Object;
 
 /// A round number near `f32::MAX`. What lies well beyond it would be decoded as infinity.
 const MAX_FLOAT: f64 = 3.4e38;
+
+/// The keyword that marks a range as only that of the Rust type. It is not published.
+pub(super) const TYPE_RANGE: &str = "$typeRange";
 
 /// States the range of an input's number.
 ///
@@ -16,6 +20,9 @@ const MAX_FLOAT: f64 = 3.4e38;
 pub(super) fn bound(schema: &mut Object) {
     let format = schema.get("format").and_then(Value::as_str).unwrap_or_default();
     if format == "float" {
+        if !schema.contains_key("minimum") && !schema.contains_key("maximum") {
+            schema.insert(TYPE_RANGE.into(), true.into());
+        }
         schema.entry("minimum").or_insert((-MAX_FLOAT).into());
         schema.entry("maximum").or_insert(MAX_FLOAT.into());
         return;
@@ -25,15 +32,32 @@ pub(super) fn bound(schema: &mut Object) {
     };
     let stated = |keyword| schema.get(keyword).and_then(Value::as_f64);
     let (minimum, maximum) = (stated("minimum"), stated("maximum"));
+    let is_narrowed =
+        minimum.is_some_and(|n| n > least as f64) || maximum.is_some_and(|n| n < most as f64);
     let is_exact = |bound: Option<f64>| bound.is_none_or(|n| n.abs() <= MAX_EXACT as f64);
     if is_exact(minimum) && is_exact(maximum) && is_exact(stated("default")) {
         (least, most) = (least.max((-MAX_EXACT).into()), most.min(MAX_EXACT.into()));
+    }
+    if !is_narrowed {
+        schema.insert(TYPE_RANGE.into(), true.into());
     }
     if minimum.is_none_or(|minimum| minimum < least as f64) {
         schema.insert("minimum".into(), Number::from_i128(least).into());
     }
     if maximum.is_none_or(|maximum| maximum > most as f64) {
         schema.insert("maximum".into(), Number::from_i128(most).into());
+    }
+}
+
+/// schemars widens the `f32` values in a schema, as serde_json does.
+pub(super) fn shorten_floats(schema: &mut Object) {
+    if schema.get("format").is_some_and(|format| format == "float") {
+        for value in schema.values_mut().filter(|value| value.is_f64()) {
+            let narrow = value.as_f64().unwrap_or_default() as f32;
+            if *value == f64::from(narrow) {
+                *value = widen(narrow).into();
+            }
+        }
     }
 }
 
@@ -71,9 +95,9 @@ fn range(name: &str, signed: &str, unsigned: &str) -> Option<(i128, i128)> {
 fn up_to(most: i128) -> String {
     let digits = most.to_string();
     let mut pattern = format!(r"[1-9]\d{{0,{}}}", digits.len() - 2);
-    for (place, digit) in digits.bytes().map(|digit| digit - b'0').enumerate() {
-        let (lowest, rest) = (u8::from(place == 0), digits.len() - place - 1);
-        let start = &digits[..place];
+    for (index, digit) in digits.bytes().map(|digit| digit - b'0').enumerate() {
+        let (lowest, rest) = (u8::from(index == 0), digits.len() - index - 1);
+        let start = &digits[..index];
         if rest == 0 {
             pattern += &format!("|{start}[0-{digit}]");
         } else if digit > lowest {

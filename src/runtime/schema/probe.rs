@@ -1,13 +1,16 @@
-//! Asking a type what schemars leaves out of its schema: the keys of a map, and the aliases of a field.
+//! Finding out what schemars leaves out of a type's schema: the keys of a map, the aliases of a field,
+//! and the fields that serde lets be absent.
 //!
-//! Each question is a value that the type must refuse at one place. Its error tells what it wanted.
-
-use std::panic::{AssertUnwindSafe, catch_unwind};
+//! A probe is a made-up value that the type should refuse at one position. Its error tells what the
+//! type expected there.
 
 use serde_json::{Value, json};
 
-use super::error::{Hint, ValidationError};
-use super::numbers::key_pattern;
+use super::error::Hint;
+use super::format::Format;
+use super::guard::contain;
+use super::numbers::{TYPE_RANGE, key_pattern};
+use super::tidy::{FORM, NULLABLE, has_type};
 use super::{entries, list};
 use crate::Object;
 
@@ -19,29 +22,84 @@ const KEYS: &str = "$keys";
 /// A key that is no variant, number or character.
 pub(super) const PROBE: &str = "(any key)";
 
-/// Decodes a value as the input type, and gives the error.
-pub(crate) type Decode<'a> = &'a dyn Fn(Value) -> Option<ValidationError>;
+/// A field's value that the decoder refuses before the field's type sees it.
+pub(super) const MARKER: &str = "\0(probe)";
 
-/// Puts a value at some place in the arguments, decodes them, and gives what the type said.
+/// Decodes a value as the input type. `None` means that it decoded.
+pub(super) type Decode = fn(Value) -> Option<Hint>;
+
+/// Puts a value at some position in the arguments, and decodes them.
 type Ask<'a> = &'a dyn Fn(Value) -> Option<Hint>;
 
-pub(super) fn complete(schema: &mut Object, decode: Decode<'_>) {
+/// What reads a field's value.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Reader {
+    /// A `with` or `deserialize_with` function.
+    Function,
+    /// serde's buffer for flattened structs and tagged enums, which hides the real reader.
+    Buffer,
+    Ignored,
+    Option,
+    /// A primitive, a `String` or a collection.
+    Plain,
+    Other,
+}
+
+impl Reader {
+    /// Type names are not guaranteed. One that is not recognized only makes the check stricter.
+    pub fn named(seed: &str) -> Self {
+        let name = seed.strip_prefix("core::marker::PhantomData<").unwrap_or(seed);
+        let plain = ["alloc::string", "alloc::vec", "alloc::collections", "std::collections"];
+        match name {
+            _ if name.contains("__DeserializeWith") => Self::Function,
+            _ if name.starts_with("serde") && name.contains("::Content") => Self::Buffer,
+            _ if name.starts_with("serde") && name.contains("::IgnoredAny") => Self::Ignored,
+            _ if name.starts_with("core::option::Option<") => Self::Option,
+            _ if !name.contains("::") || plain.iter().any(|it| name.starts_with(it)) => Self::Plain,
+            _ => Self::Other,
+        }
+    }
+}
+
+pub(super) fn marker() -> Value {
+    MARKER.into()
+}
+
+/// Whether a struct reads this position, and not a map or a `Value` that only has a struct's schema.
+pub(super) fn is_struct(ask: Ask<'_>) -> bool {
+    match ask(json!({ PROBE: MARKER })) {
+        Some(Hint::Reader(Reader::Buffer)) => ask(false.into()).is_some(),
+        Some(Hint::Reader(reader)) => reader == Reader::Ignored,
+        refusal => refusal.is_some(),
+    }
+}
+
+/// The schema with what the probes found.
+pub(super) fn complete(schema: Object, decode: Decode) -> Object {
     // A hand-written `Deserialize` may panic on a value that the schema would have kept from it.
-    let ask = |value| catch_unwind(AssertUnwindSafe(|| decode(value))).ok()??.into_hint();
+    // That is rare, and a guard can cost a thread, so each probe gets its own only after a panic.
+    let copy = schema.clone();
+    contain(move || probe(copy, &decode)).unwrap_or_else(|| {
+        probe(schema, &|value| contain(move || decode(value)).unwrap_or(Some(Hint::Refused)))
+    })
+}
+
+fn probe(mut schema: Object, ask: Ask<'_>) -> Object {
     let definitions = match schema.shift_remove("$defs") {
         Some(Value::Object(definitions)) => definitions,
         _ => Object::new(),
     };
-    let mut prober = Prober { unvisited: definitions.clone(), definitions };
-    prober.visit(schema, &Object::new(), &ask);
+    let mut prober = Prober { unvisited: definitions.clone(), definitions, is_untagged: false };
+    prober.visit(&mut schema, &Object::new(), ask);
     if !prober.definitions.is_empty() {
         schema.insert("$defs".into(), prober.definitions.into());
     }
+    schema
 }
 
-/// Replaces this module's own keywords with what hosts are shown.
+/// Replaces our private keywords with what hosts are shown.
 pub(super) fn publish(schema: &mut Object) {
-    schema.shift_remove(ALIASES);
+    schema.retain(|keyword, _| ![ALIASES, FORM, TYPE_RANGE].contains(&keyword.as_str()));
     if let Some(Value::String(pattern)) = schema.shift_remove(KEYS)
         && let Some(Value::Object(patterns)) = schema.get_mut("patternProperties")
         && let Some((_, values)) = std::mem::take(patterns).into_iter().next()
@@ -53,6 +111,8 @@ pub(super) fn publish(schema: &mut Object) {
 struct Prober {
     definitions: Object,
     unvisited: Object,
+    /// Whether the position is inside an untagged enum, where another variant may be what decodes.
+    is_untagged: bool,
 }
 
 impl Prober {
@@ -67,9 +127,13 @@ impl Prober {
 
         let mut others = around.clone();
         others.append(&mut self.required_fields(schema, 0));
-        // The other fields come last, so that a plain struct answers before it reads them.
+        let mut whole = others.clone();
+        if let Value::Object(mut fields) = self.sample_of(schema, 0) {
+            whole.append(&mut fields);
+        }
+        // The other fields come last, so that a plain struct fails before it reads them.
         let ask_with = |mut fields: Object| {
-            for (name, value) in &others {
+            for (name, value) in &whole {
                 fields.entry(name).or_insert_with(|| value.clone());
             }
             ask(fields.into())
@@ -86,6 +150,9 @@ impl Prober {
         {
             self.find_aliases(schema, names, ask);
         }
+
+        self.relax_required(schema, &whole, ask);
+        mark_nullable(schema, ask);
 
         let items: Vec<_> =
             list(schema, "prefixItems").iter().map(|item| self.sample(item, 0)).collect();
@@ -111,9 +178,13 @@ impl Prober {
                     }
                 }
                 ("oneOf" | "anyOf" | "allOf", Value::Array(parts)) => {
+                    let outer = self.is_untagged;
+                    let variants = parts.iter().filter(|part| part["type"] != "null").count();
+                    self.is_untagged |= keyword == "anyOf" && variants > 1;
                     for part in parts.iter_mut().filter_map(Value::as_object_mut) {
                         self.visit(part, &others, ask);
                     }
+                    self.is_untagged = outer;
                 }
                 _ => {}
             }
@@ -123,6 +194,33 @@ impl Prober {
     fn enter(&mut self, schema: &mut Value, ask: Ask<'_>) {
         if let Value::Object(schema) = schema {
             self.visit(schema, &Object::new(), ask);
+        }
+    }
+
+    /// schemars requires an `Option` that has `with` or `schema_with`, though serde does not. `whole`
+    /// is a sample of the object.
+    fn relax_required(&self, schema: &mut Object, whole: &Object, ask: Ask<'_>) {
+        let Some(Value::Array(required)) = schema.get_mut("required") else {
+            return;
+        };
+        required.retain(|name| {
+            let name = name.as_str().unwrap_or_default();
+            let decodes_without = || {
+                let mut others = whole.clone();
+                others.shift_remove(name);
+                !self.is_untagged && ask(others.into()).is_none()
+            };
+            let takes_null = || matches!(ask(json!({ name: null })), None | Some(Hint::Missing));
+            let may_be_absent = match ask(json!({ name: MARKER })) {
+                Some(Hint::Reader(Reader::Option)) => true,
+                Some(Hint::Reader(Reader::Buffer)) => decodes_without(),
+                Some(Hint::Reader(Reader::Other)) => takes_null() && decodes_without(),
+                _ => false,
+            };
+            !(may_be_absent && is_struct(ask))
+        });
+        if required.is_empty() {
+            schema.shift_remove("required");
         }
     }
 
@@ -144,9 +242,13 @@ impl Prober {
 
     /// A small value that the schema's type is likely to decode.
     fn sample(&self, schema: &Value, depth: u32) -> Value {
-        let (Value::Object(schema), ..16) = (schema, depth) else {
-            return Value::Null;
-        };
+        schema
+            .as_object()
+            .filter(|_| depth < 16)
+            .map_or(Value::Null, |it| self.sample_of(it, depth))
+    }
+
+    fn sample_of(&self, schema: &Object, depth: u32) -> Value {
         if let Some(value) = schema.get("const").or(list(schema, "enum").first()) {
             return value.clone();
         }
@@ -157,7 +259,7 @@ impl Prober {
         match kind.and_then(Value::as_str) {
             Some("boolean") => false.into(),
             Some("integer" | "number") => 1.into(),
-            Some("string") => sample_text(schema.get("format").and_then(Value::as_str)).into(),
+            Some("string") => Format::of(schema).map_or("1", |format| format.example).into(),
             Some("array") => {
                 let count = schema.get("minItems").and_then(Value::as_u64).unwrap_or(0);
                 let item = |index| list(schema, "prefixItems").get(index).or(schema.get("items"));
@@ -190,17 +292,22 @@ fn definition_name(schema: &Object) -> Option<&str> {
     schema.get("$ref")?.as_str()?.strip_prefix("#/$defs/")
 }
 
-fn sample_text(format: Option<&str>) -> &'static str {
-    match format.unwrap_or_default() {
-        "date" => "2000-01-01",
-        "date-time" => "2000-01-01T00:00:00Z",
-        "partial-date-time" => "2000-01-01T00:00:00",
-        "partial-time" => "00:00:00",
-        "ip" | "ipv4" => "192.0.2.1",
-        "ipv6" => "::1",
-        "uri" => "about:blank",
-        "uuid" => "00000000-0000-0000-0000-000000000000",
-        _ => "1",
+/// Marks the fields for which null differs from absence, as it does for an `Option<Option<T>>`. No
+/// probe can see that difference: the signs are a custom reader, and a doc comment that mentions null.
+fn mark_nullable(schema: &mut Object, ask: Ask<'_>) {
+    let fields = schema.get_mut("properties").and_then(Value::as_object_mut).into_iter().flatten();
+    for (name, field) in fields {
+        let docs = field["description"].as_str().unwrap_or_default();
+        let mut words = docs.split(|c: char| !c.is_alphanumeric());
+        if words.any(|word| word.eq_ignore_ascii_case("null"))
+            && let Value::Object(field) = field
+            && (has_type(field, "null")
+                || list(field, "anyOf").iter().any(|it| it["type"] == "null"))
+            && let Some(Hint::Reader(Reader::Function | Reader::Other)) =
+                ask(json!({ name: MARKER }))
+        {
+            field.entry(NULLABLE).or_insert(true.into());
+        }
     }
 }
 

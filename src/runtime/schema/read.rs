@@ -6,15 +6,17 @@ use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
 use super::node::{Bound, Id, Logic, Node, Range, Type};
+use super::numbers::TYPE_RANGE;
 use super::pattern::Pattern;
 use super::probe::ALIASES;
 use super::scalar::canonical;
+use super::tidy::{FORM, has_type};
 use super::{entries, list};
 use crate::Object;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Kind {
-    /// A type's input. serde takes the first variant that fits, so `oneOf` need try no others.
+    /// Derived from an input type. serde takes the first variant that fits, so `oneOf` acts as `anyOf`.
     Derived,
     Written,
     Output,
@@ -25,11 +27,16 @@ pub(super) fn read(root: &Object, kind: Kind) -> Vec<Node> {
         root,
         kind,
         nodes: vec![Node::default()],
+        parents: vec![0],
         unread: vec![(0, root)],
         references: HashMap::from([("#", 0)]),
     };
     while let Some((id, schema)) = reader.unread.pop() {
         reader.nodes[id] = reader.node(schema);
+        reader.parents.resize(reader.nodes.len(), id);
+    }
+    for (id, parent) in reader.parents.into_iter().enumerate().rev() {
+        reader.nodes[parent].has_bounds |= reader.nodes[id].has_bounds;
     }
     reader.nodes
 }
@@ -38,6 +45,8 @@ struct Reader<'a> {
     root: &'a Object,
     kind: Kind,
     nodes: Vec<Node>,
+    /// For each node, the earlier one that added it.
+    parents: Vec<Id>,
     /// A list rather than recursion, since a chain of references can have any length.
     unread: Vec<(Id, &'a Object)>,
     references: HashMap<&'a str, Id>,
@@ -76,6 +85,8 @@ impl<'a> Reader<'a> {
             required: names(list(schema, "required")),
             property_count: range(schema, "minProperties", "maxProperties"),
             all: self.children(schema, "allOf"),
+            form: text(FORM).map(str::to_owned),
+            has_bounds: has_bounds(schema),
             ..Node::default()
         };
         for (name, child) in entries(schema, "properties") {
@@ -105,7 +116,7 @@ impl<'a> Reader<'a> {
         node
     }
 
-    /// Adds the rules that may prove unreadable.
+    /// Adds the rules that can fail to parse: patterns and references.
     fn add_fallible(&mut self, schema: &'a Object, node: &mut Node) -> Result<(), String> {
         let text = |keyword| schema.get(keyword).and_then(Value::as_str);
         node.pattern = text("pattern").map(pattern).transpose()?;
@@ -186,6 +197,17 @@ impl<'a> Reader<'a> {
         let (first, rest) = pointer.split_at(pointer.find('/').unwrap_or(pointer.len()));
         self.root.get(first)?.pointer(rest)
     }
+}
+
+fn has_bounds(schema: &Object) -> bool {
+    let is_bound = |keyword: &String| match keyword.as_str() {
+        "minimum" | "maximum" => !schema.contains_key(TYPE_RANGE),
+        "pattern" | "multipleOf" | "contains" | "not" | "if" | "$ref" => true,
+        // Strings are the names of an enum's variants. Other lists narrow a wider type.
+        "enum" | "const" => !has_type(schema, "string") || schema.contains_key("format"),
+        _ => ["min", "max", "exclusive"].iter().any(|start| keyword.starts_with(start)),
+    };
+    schema.keys().any(is_bound)
 }
 
 fn anchored<'a>(schema: &'a Value, anchor: &str) -> Option<&'a Value> {

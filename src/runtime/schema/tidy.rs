@@ -1,9 +1,17 @@
 //! Rewrites of a generated schema, each for something that real hosts refuse.
 
+use std::collections::HashSet;
+
 use serde_json::{Value, json};
 
-use super::{into_object, list};
+use super::format::Format;
+use super::{into_object, list, numbers};
 use crate::Object;
+
+/// The keyword for a string's format in words. It is not published.
+pub(super) const FORM: &str = "$form";
+/// The keyword by which an optional field is published as admitting null.
+pub(super) const NULLABLE: &str = "x-nullable";
 
 const UNIONS: [&str; 2] = ["oneOf", "anyOf"];
 
@@ -46,32 +54,31 @@ pub(super) fn walk(schema: &mut Object, rewrite: &mut dyn FnMut(&mut Object)) {
     rewrite(schema);
 }
 
-/// The string formats that schemars has made up, each in words.
-fn unknown_format(schema: &Object) -> Option<&'static str> {
-    Some(match schema.get("format")?.as_str()? {
-        "ip" => "An IPv4 or IPv6 address.",
-        "partial-time" => "A time with no offset, such as 09:30:00.",
-        "partial-date-time" => "A date and time with no offset, such as 2030-01-31T09:30:00.",
-        "zoned-date-time" => {
-            "A date and time in a zone, such as 2030-01-31T09:30:00+01:00[Europe/Oslo]."
-        }
-        _ => return None,
-    })
-}
-
 /// The clean-up that inputs and outputs share. It keeps the set of valid values.
 ///
 /// A validator warns about each format that it does not know, which floods a client's terminal.
 pub(super) fn for_any_host(schema: &mut Object) {
     schema.shift_remove("$schema");
+    numbers::shorten_floats(schema);
     if has_type(schema, "integer") || has_type(schema, "number") {
         schema.shift_remove("format");
     }
-    if let Some(words) = unknown_format(schema) {
+    if let Some(sentence) = Format::of(schema).and_then(Format::sentence) {
         schema.shift_remove("format");
-        describe(schema, words);
+        describe(schema, &sentence);
     }
     plain_enum(schema);
+
+    // The meta-schema forbids a repeated name, as from a flattened struct, and an empty tuple.
+    for keyword in ["required", "enum", "type"] {
+        if let Some(Value::Array(values)) = schema.get_mut(keyword) {
+            let mut seen = HashSet::new();
+            values.retain(|value| seen.insert(value.clone()));
+        }
+    }
+    if list(schema, "prefixItems").is_empty() {
+        schema.shift_remove("prefixItems");
+    }
 
     // Some hosts refuse an array without `items`, and draft-07 does not know `prefixItems`.
     if has_type(schema, "array") && !schema.contains_key("items") {
@@ -87,6 +94,23 @@ pub(super) fn for_any_host(schema: &mut Object) {
             _ => json!({ "anyOf": kinds }),
         };
         schema.insert("items".into(), items);
+    }
+}
+
+/// Keeps the words for a string's format, which [`for_any_host`] may remove.
+pub(super) fn note_form(schema: &mut Object) {
+    let form = Format::of(schema).and_then(Format::expectation);
+    schema.extend(form.map(|form| (FORM.to_owned(), form.into())));
+}
+
+/// Publishes null for a marked field. It takes a union, as more hosts refuse a list of types.
+pub(super) fn restore_null(schema: &mut Object) {
+    if schema.shift_remove(NULLABLE).is_some_and(|marked| marked == true) {
+        let mut plain = std::mem::take(schema);
+        for keyword in ["title", "description", "default"] {
+            schema.extend(plain.shift_remove_entry(keyword));
+        }
+        schema.insert("anyOf".into(), json!([plain, { "type": "null" }]));
     }
 }
 
@@ -137,7 +161,8 @@ fn absorb(schema: &mut Object, branch: Object) {
     }
 }
 
-/// schemars makes a union of a unit enum as soon as one variant has a doc comment.
+/// Turns a union of strings into one `enum`. schemars makes such a union for a unit enum as soon as
+/// one variant has a doc comment.
 fn plain_enum(schema: &mut Object) {
     let Some(union) = UNIONS.into_iter().find(|union| schema.contains_key(*union)) else {
         return;

@@ -2,25 +2,44 @@
 
 use serde_json::Value;
 
-use super::ValidationError;
 use super::check::Pass;
+use super::error::{Hint, ValidationError};
 use super::node::{Id, Node, Type};
 use super::scalar::has_value;
 use crate::Object;
 
 impl Pass<'_> {
-    pub fn check_union(&self, branches: &[Id], value: &Value) -> Result<(), ValidationError> {
+    pub fn check_union(
+        &self,
+        id: Id,
+        branches: &[Id],
+        value: &Value,
+    ) -> Result<(), ValidationError> {
         let mut nearest = None;
-        for branch in self.candidates(branches, value) {
-            match self.check(branch, value) {
+        let candidates = self.candidates(branches, value);
+        for branch in &candidates {
+            match self.check(*branch, value) {
                 Ok(()) => return Ok(()),
                 Err(error) => drop(nearest.get_or_insert(error)),
             }
         }
-        Err(nearest.unwrap_or_else(|| self.no_branch(branches, value)))
+        match nearest {
+            // serde might read the value as another branch, past that one's bounds: waive nothing.
+            Some(error) if candidates.len() > 1 => Err(error.with_hint(Hint::Refused)),
+            Some(error) => Err(error),
+            None => self.mismatch(id, value, || self.no_branch(branches, value)),
+        }
     }
 
-    /// The branches that `value` may be meant for, those whose required fields it has first.
+    /// A schema, and all those within it that describe the same value.
+    pub fn branches(&self, id: Id) -> Vec<&Node> {
+        let node = &self.nodes[id];
+        let inner = node.all.iter().chain(node.unions.iter().flatten());
+        let inner = inner.filter_map(|id| self.descend(|| self.branches(*id)));
+        std::iter::once(node).chain(inner.flatten()).collect()
+    }
+
+    /// The branches that `value` may be meant for. Those whose required fields it has come first.
     pub fn candidates(&self, branches: &[Id], value: &Value) -> Vec<Id> {
         let plausible = |id: &Id| {
             let node = &self.nodes[*id];

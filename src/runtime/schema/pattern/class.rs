@@ -1,4 +1,4 @@
-//! The sets of characters that one place of a pattern can stand for.
+//! Character classes.
 
 use unicode_general_category::get_general_category;
 
@@ -79,7 +79,7 @@ impl Set {
     pub const SPACE: Self = Self::Test(|c| c == '\u{feff}' || (c.is_whitespace() && c != '\u{85}'));
     pub const LINE_END: Self = Self::Test(|c| matches!(c, '\n' | '\r' | '\u{2028}' | '\u{2029}'));
 
-    /// The set of `\p{name}`, if its table is one that a server has anyway.
+    /// The set of `\p{name}`, if it needs no Unicode table beyond those that a server links anyway.
     pub fn named(name: &str) -> Option<Self> {
         Some(Self::Test(match name {
             "Any" => |_| true,

@@ -14,11 +14,14 @@ use class::Class;
 use parse::{Anchor, Expr, Look};
 pub(super) use search::Searcher;
 
-/// A counted repeat is written out, so a short pattern can be a large automaton.
+/// A counted repeat is expanded, so a short pattern can be a large automaton.
 const MAX_STATES: usize = 250_000;
 
 pub(super) struct Pattern {
     source: String,
+    /// Whether it avoids what Go, Python or a strict JavaScript engine cannot compile, such as
+    /// look-around, `\p{…}` and named groups.
+    pub portable: bool,
     states: Vec<State>,
     classes: Vec<Class>,
     /// The look-arounds, each after those within it.
@@ -44,7 +47,7 @@ const MATCHED: Index = 0;
 #[derive(Clone, Copy, Default)]
 struct Program {
     start: Index,
-    /// A look-ahead reads backwards, so that one pass finds every place where it starts.
+    /// A look-ahead reads backwards, so that one pass finds every position where it starts.
     backwards: bool,
     negated: bool,
     /// Whether a match can begin only where reading does.
@@ -56,14 +59,15 @@ impl Pattern {
         let parsed = parse::parse(source)?;
         let mut pattern = Self {
             source: source.to_owned(),
+            portable: parsed.portable,
             states: vec![State::Matched],
             classes: parsed.classes,
             looks: Vec::new(),
             main: Program::default(),
         };
-        let mut room = MAX_STATES;
+        let mut budget = MAX_STATES;
         for Look { body, ahead, negated } in &parsed.looks {
-            let start = pattern.compile(body, MATCHED, *ahead, &mut room)?;
+            let start = pattern.compile(body, MATCHED, *ahead, &mut budget)?;
             pattern.looks.push(Program {
                 start,
                 backwards: *ahead,
@@ -71,11 +75,15 @@ impl Pattern {
                 anchored: false,
             });
         }
-        let start = pattern.compile(&parsed.main, MATCHED, false, &mut room)?;
+        let start = pattern.compile(&parsed.main, MATCHED, false, &mut budget)?;
         pattern.main.start = start;
         pattern.main.anchored =
             matches!(pattern.states[start as usize], State::Anchor(Anchor::Start, _));
         Ok(pattern)
+    }
+
+    pub fn is_portable(source: &str) -> bool {
+        parse::parse(source).is_ok_and(|parsed| parsed.portable)
     }
 
     /// Adds the states that read `expr` and go on to `next`, and gives the first.
@@ -84,10 +92,10 @@ impl Pattern {
         expr: &Expr,
         next: Index,
         backwards: bool,
-        room: &mut usize,
+        budget: &mut usize,
     ) -> Result<Index, String> {
-        // Every part takes room, or a large count of an empty group would take long.
-        *room = room
+        // Even an empty part counts, or `(){1000000000}` would take long to compile.
+        *budget = budget
             .checked_sub(1)
             .ok_or("its counted repeats are too large: limit the string's length instead")?;
         let mut start = next;
@@ -98,12 +106,12 @@ impl Pattern {
             Expr::Sequence(parts) => {
                 for index in 0..parts.len() {
                     let index = if backwards { index } else { parts.len() - 1 - index };
-                    start = self.compile(&parts[index], start, backwards, room)?;
+                    start = self.compile(&parts[index], start, backwards, budget)?;
                 }
             }
             Expr::Either(branches) => {
                 for (index, branch) in branches.iter().enumerate() {
-                    let first = self.compile(branch, next, backwards, room)?;
+                    let first = self.compile(branch, next, backwards, budget)?;
                     start = match index {
                         0 => first,
                         _ => self.add(State::Either(first, start)),
@@ -113,15 +121,15 @@ impl Pattern {
             Expr::Repeat(body, min, max) => {
                 if max.is_none() {
                     start = self.add(State::Matched);
-                    let again = self.compile(body, start, backwards, room)?;
+                    let again = self.compile(body, start, backwards, budget)?;
                     self.states[start as usize] = State::Either(again, next);
                 }
                 for _ in *min..max.unwrap_or(0) {
-                    let more = self.compile(body, start, backwards, room)?;
+                    let more = self.compile(body, start, backwards, budget)?;
                     start = self.add(State::Either(more, next));
                 }
                 for _ in 0..*min {
-                    start = self.compile(body, start, backwards, room)?;
+                    start = self.compile(body, start, backwards, budget)?;
                 }
             }
         }

@@ -1,6 +1,6 @@
 //! Reading a pattern.
 //!
-//! The grammar is that of the `u` flag, with two liberties that patterns without the flag often take:
+//! The grammar is that of the `u` flag, with two extensions that patterns without the flag often rely on:
 //! any punctuation may be escaped, as schemars does, and the `-` in `[\w-.]` stands for itself.
 
 use super::Index;
@@ -12,6 +12,7 @@ pub(super) struct Parsed {
     pub main: Expr,
     pub classes: Vec<Class>,
     pub looks: Vec<Look>,
+    pub portable: bool,
 }
 
 pub(super) enum Expr {
@@ -21,7 +22,7 @@ pub(super) enum Expr {
     Look(Index),
     Sequence(Vec<Expr>),
     Either(Vec<Expr>),
-    /// The least and the most times. Laziness does not change whether a pattern matches.
+    /// The minimum and maximum counts. Laziness does not change whether a pattern matches.
     Repeat(Box<Expr>, u32, Option<u32>),
 }
 
@@ -42,12 +43,13 @@ pub(super) struct Look {
 type Result<T> = std::result::Result<T, String>;
 
 pub(super) fn parse(source: &str) -> Result<Parsed> {
-    let mut parser = Parser { rest: source, depth: 0, classes: Vec::new(), looks: Vec::new() };
+    let mut parser =
+        Parser { rest: source, depth: 0, classes: Vec::new(), looks: Vec::new(), portable: true };
     let main = parser.branches()?;
     if !parser.rest.is_empty() {
         return Err("a `)` has no `(`".into());
     }
-    Ok(Parsed { main, classes: parser.classes, looks: parser.looks })
+    Ok(Parsed { main, classes: parser.classes, looks: parser.looks, portable: parser.portable })
 }
 
 struct Parser<'a> {
@@ -55,6 +57,7 @@ struct Parser<'a> {
     depth: u32,
     classes: Vec<Class>,
     looks: Vec<Look>,
+    portable: bool,
 }
 
 impl<'a> Parser<'a> {
@@ -125,6 +128,7 @@ impl<'a> Parser<'a> {
 
     fn group(&mut self) -> Result<Expr> {
         if self.eat("?<") {
+            self.portable = false;
             let is_part = |c: char| c.is_alphanumeric() || c == '_' || c == '$';
             let name = self.until('>').unwrap_or_default();
             if !name.starts_with(|c: char| !c.is_ascii_digit()) || !name.chars().all(is_part) {
@@ -140,6 +144,7 @@ impl<'a> Parser<'a> {
 
     fn look(&mut self, ahead: bool, negated: bool) -> Result<Expr> {
         let body = self.body()?;
+        self.portable = false;
         self.looks.push(Look { body, ahead, negated });
         Ok(Expr::Look(self.looks.len() as Index - 1))
     }
@@ -173,7 +178,10 @@ impl<'a> Parser<'a> {
                 (Part::Range(first, _), Part::Range(last, _)) => {
                     parts.push(Part::Range(first, last));
                 }
-                (first, last) => parts.extend([first, single('-' as u32), last]),
+                (first, last) => {
+                    self.portable = false;
+                    parts.extend([first, single('-' as u32), last]);
+                }
             }
         }
         Ok(self.char(parts, negated))
@@ -182,6 +190,7 @@ impl<'a> Parser<'a> {
     fn member(&mut self) -> Result<Part> {
         match self.next().map_err(|_| "a `[` has no `]`")? {
             '\\' if self.eat("b") => Ok(single(8)),
+            '\\' if self.eat("-") => Ok(single('-' as u32)),
             c => self.part(c),
         }
     }
@@ -192,6 +201,8 @@ impl<'a> Parser<'a> {
             return Ok(single(first as u32));
         }
         let letter = self.next()?;
+        self.portable &= r"dDsSwWtnvfrxu^$\.*+?()[]{}|/".contains(letter)
+            && !(letter == 'u' && self.rest.starts_with('{'));
         let set = |set| Ok(Part::Set(set, letter.is_ascii_lowercase()));
         let code = match letter {
             'd' | 'D' => return set(Set::DIGIT),

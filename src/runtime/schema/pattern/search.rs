@@ -3,13 +3,13 @@
 use super::parse::Anchor;
 use super::{Index, Pattern, Program, State};
 
-/// The memory of searches, which one check reuses for all of its strings.
+/// Scratch space, which one check reuses for all of its strings.
 #[derive(Default)]
 pub(in crate::schema) struct Searcher {
-    /// For each state, the last round that reached it. A round is one place in one text.
+    /// For each state, the last round that reached it. A round is one position in one text.
     reached: Vec<u64>,
     round: u64,
-    /// The states to follow at this place.
+    /// The states to follow at this position.
     pending: Vec<Index>,
     /// The states that have read the next character.
     advanced: Vec<Index>,
@@ -17,7 +17,7 @@ pub(in crate::schema) struct Searcher {
 
 impl Searcher {
     /// Whether `pattern` matches somewhere in `text`. Each state that is followed costs one of `fuel`,
-    /// and the answer means nothing if none is left.
+    /// and the result is invalid if it runs out.
     pub fn finds(&mut self, pattern: &Pattern, text: &str, fuel: &mut u32) -> bool {
         if self.reached.len() < pattern.states.len() {
             self.reached.resize(pattern.states.len(), 0);

@@ -10,7 +10,7 @@ use serde_json::json;
 use super::{generate, print, usage_error};
 use crate::assets;
 use crate::codegen::model::{Kind, Model, Undeclared};
-use crate::codegen::{self, MAX_TOOL_NAME, fits_tool_name};
+use crate::codegen::{self, MAX_HOST_NAME, fits_tool_name};
 use crate::diagnostic::Diagnostic;
 use crate::project::config::{self, Ui};
 use crate::project::{CONFIG_FILE, Project, npm};
@@ -95,10 +95,12 @@ fn stem(path_name: &str) -> &str {
 
 /// A name from the path that a tool may have, and that no other definition has.
 fn mcp_name(kind: Kind, path_name: &str, model: &Model) -> String {
-    let words: Vec<_> =
-        path_name.split(|it| !fits_tool_name(it)).filter(|it| !it.is_empty()).collect();
+    let words: Vec<_> = path_name
+        .split(|it| !fits_tool_name(it) || it == '.' && kind == Kind::Tool)
+        .filter(|it| !it.is_empty())
+        .collect();
     let mut base = if words.is_empty() { kind.noun().to_owned() } else { words.join("_") };
-    base.truncate(MAX_TOOL_NAME - "_9999".len());
+    base.truncate(MAX_HOST_NAME - "_9999".len());
     let is_taken = |name: &str| {
         let mut others = model.definitions.iter().filter(|it| it.kind == kind);
         others.any(|it| {

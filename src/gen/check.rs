@@ -4,13 +4,19 @@ use std::collections::BTreeMap;
 
 use super::model::{Definition, Kind, Model};
 use crate::diagnostic::{Diagnostic, Place};
+use crate::project::Config;
 
 pub const MAX_TOOL_NAME: usize = 128;
+/// The longest name of a tool or an argument that every host takes.
+pub const MAX_HOST_NAME: usize = 64;
 
-pub fn check(model: &Model) -> Vec<Diagnostic> {
+pub fn check(model: &Model, config: &Config) -> Vec<Diagnostic> {
     let rules = [name, app, description];
     let alone = model.definitions.iter().flat_map(|it| rules.iter().filter_map(|rule| rule(it)));
     let mut diagnostics: Vec<_> = alone.collect();
+    if config.is_strict() {
+        diagnostics.extend(model.definitions.iter().filter_map(name_for_hosts));
+    }
 
     let mut names = BTreeMap::new();
     let mut uris = BTreeMap::<&str, &Place>::new();
@@ -67,6 +73,21 @@ fn name(definition: &Definition) -> Option<Diagnostic> {
         return None;
     };
     Some(Diagnostic::error(rule).at(definition.name_place.clone(), label).help(help))
+}
+
+/// A name that MCP allows, and some hosts do not.
+fn name_for_hosts(tool: &Definition) -> Option<Diagnostic> {
+    let label = match &tool.mcp_name {
+        _ if tool.kind != Kind::Tool || name(tool).is_some() => return None,
+        name if name.contains('.') => "holds a dot".to_owned(),
+        name if name.len() > MAX_HOST_NAME => format!("has {} characters", name.len()),
+        _ => return None,
+    };
+    Some(
+        Diagnostic::warning(format!("some hosts refuse the tool name `{}`", tool.mcp_name))
+            .at(tool.name_place.clone(), label)
+            .help(format!("use at most {MAX_HOST_NAME} of `A-Z`, `a-z`, `0-9`, `_` and `-`")),
+    )
 }
 
 fn app(definition: &Definition) -> Option<Diagnostic> {

@@ -19,7 +19,7 @@ use anyhow::{Context, Result, anyhow};
 use crate::diagnostic::{Diagnostic, has_errors};
 use crate::files::Files;
 use crate::project::Project;
-pub use check::{MAX_TOOL_NAME, fits_tool_name};
+pub use check::{MAX_HOST_NAME, fits_tool_name};
 use model::Model;
 pub use shape::capitalized;
 pub use support::fnv1a;
@@ -70,7 +70,7 @@ fn read(program: &mut rust::Program) -> Plan {
     types::describe(program, &mut model, &handlers);
 
     let mut diagnostics = mem::take(&mut program.diagnostics);
-    diagnostics.extend(check::check(&model));
+    diagnostics.extend(check::check(&model, &program.project.config));
     diagnostics.sort_by(|a, b| (a.position(), &a.message).cmp(&(b.position(), &b.message)));
     diagnostics.dedup();
     Plan { model, diagnostics, inputs: program.inputs.drain(..).collect(), ..Plan::default() }

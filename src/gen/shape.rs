@@ -33,6 +33,26 @@ pub struct Property {
     pub docs: String,
     pub optional: bool,
     pub shape: Shape,
+    pub origin: Origin,
+}
+
+/// Where a key comes from, for warnings. It is no part of the shape, so all origins are equal.
+#[derive(Debug, Clone, Copy, Eq)]
+pub enum Origin {
+    /// An index into the field names that were read.
+    Field(usize),
+    Alias,
+    Other,
+}
+
+impl PartialEq for Origin {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
+impl std::hash::Hash for Origin {
+    fn hash<H: std::hash::Hasher>(&self, _: &mut H) {}
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -78,7 +98,8 @@ pub struct Signature {
 
 impl Property {
     pub fn required(name: &str, shape: Shape) -> Self {
-        Self { name: name.to_owned(), docs: String::new(), optional: false, shape }
+        let origin = Origin::Other;
+        Self { name: name.to_owned(), docs: String::new(), optional: false, shape, origin }
     }
 
     /// A key that must not be there.
@@ -170,6 +191,7 @@ impl Shape {
                         docs: it.docs.clone(),
                         optional: it.optional,
                         shape: change(&it.shape),
+                        origin: it.origin,
                     })
                     .collect(),
             ),

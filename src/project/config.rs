@@ -91,7 +91,6 @@ impl Default for Config {
 impl Config {
     /// Whether the project is of edition 2. Whatever could fail the commands of a project that has no
     /// `edition` key, or publish more of it, applies only then.
-    #[allow(dead_code, reason = "no rule waits for it yet")]
     pub fn is_strict(&self) -> bool {
         self.edition >= 2
     }

@@ -7,6 +7,7 @@ mod damaged_source;
 mod diagnostics;
 mod discovery;
 mod generated;
+mod hosts;
 mod new;
 mod output;
 mod output_rule;

@@ -125,6 +125,41 @@ fn enums_that_all_stand_for_each_other_end() {
     assert!(sandbox.read(".chapplin/types/tools/a.rs.d.ts").contains("export type E0 = number;"));
 }
 
+/// A tool that returns `L0`, with `layer(n)` for each `n` below `count`, and a struct at the end.
+fn layers(count: usize, layer: impl Fn(usize, usize) -> String) -> String {
+    let layers: String = (0..count).map(|n| layer(n, n + 1) + "\n").collect();
+    let last = format!("#[derive(Serialize)] struct L{count} {{ end: u8 }}");
+    tool("a").replace("Result<()>", "Result<L0>") + &layers + &last
+}
+
+fn flattening(name: &str, first: &str, second: &str) -> String {
+    let fields = format!("#[serde(flatten)] a: {first}, #[serde(flatten)] b: {second}");
+    format!("#[derive(Serialize)] struct {name} {{ {fields} }}")
+}
+
+#[test]
+fn a_struct_that_is_flattened_twice_in_each_layer() {
+    let twice = |n, next| flattening(&format!("L{n}"), &format!("L{next}"), &format!("L{next}"));
+    assert!(stderr_of(&layers(60, twice)).contains("Generated"));
+
+    let diamond = |n, next| {
+        let side = |name| flattening(&format!("{name}{n}"), &format!("L{next}"), "()");
+        flattening(&format!("L{n}"), &format!("A{n}"), &format!("B{n}")) + &side("A") + &side("B")
+    };
+    assert!(stderr_of(&layers(6, diamond)).contains("Generated"));
+    assert!(stderr_of(&layers(60, diamond)).contains("can flatten at most 4096 others"));
+}
+
+#[test]
+fn aliases_and_newtypes_nest_up_to_the_limit() {
+    let alias = |n, next| format!("type L{n} = L{next};");
+    let newtype = |n, next| format!("#[derive(Serialize)] struct L{n}(L{next});");
+    assert!(stderr_of(&layers(255, alias)).contains("Generated"));
+    for text in [layers(256, alias), layers(20_000, alias), layers(5000, newtype)] {
+        assert!(stderr_of(&text).contains("can nest at most 256 deep"));
+    }
+}
+
 #[test]
 fn a_thousand_definitions() {
     let sandbox = Sandbox::project(&[]);

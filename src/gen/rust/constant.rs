@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::{ItemId, ItemKind, ModuleId, Namespace, Program, Target, name_of};
 
-/// Constants may name each other in a circle.
+/// Constants may name each other in a cycle.
 const MAX_STEPS: usize = 64;
 
 impl Program<'_> {

@@ -182,15 +182,15 @@ impl Program<'_> {
         let declaration = self.place(parent, item.ident.span());
         let is_cycle = location.file.is_some()
             && self.ancestors(parent).any(|id| self.module(id).location.file == location.file);
-        let fault = match &location.file {
+        let problem = match &location.file {
             Some(_) if is_cycle => Some("is already a module around this one"),
             Some(file) if !file.is_file() => Some("does not exist"),
             _ => None,
         };
-        if let (Some(fault), Some(file), Presence::On) = (fault, &location.file, presence) {
+        if let (Some(problem), Some(file), Presence::On) = (problem, &location.file, presence) {
             self.diagnostics.push(
                 Diagnostic::error(format!("the module `{name}` has no file of its own"))
-                    .at(declaration.clone(), format!("`{}` {fault}", self.project.relative(file)))
+                    .at(declaration.clone(), format!("`{}` {problem}", self.project.relative(file)))
                     .help("create the file, name another with `#[path = \"…\"]`, or remove this `mod`"),
             );
         }
@@ -201,7 +201,7 @@ impl Program<'_> {
         module.presence = presence;
         module.conditions.extend(cfg::condition(&item.attrs));
         module.declaration = Some(declaration);
-        module.broken = fault.is_some();
+        module.broken = problem.is_some();
         module.loaded = module.broken || presence == Presence::Never;
         if let (Some((_, items)), false) = (item.content, module.loaded) {
             self.fill(id, items);

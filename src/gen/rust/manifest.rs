@@ -1,6 +1,6 @@
 //! The project's package and its path dependencies, with their features, read without cargo.
 //!
-//! A manifest that cannot be read counts as empty: cargo explains that fault better than we could.
+//! A manifest that cannot be read counts as empty: cargo explains that error better than we could.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 

@@ -63,7 +63,7 @@ pub fn exposed(
         && signature.output != syn::ReturnType::Default
         && !returns(signature, "Result")
         && !returns(signature, "Option");
-    let fault = if !is_visible {
+    let error = if !is_visible {
         Some(
             Diagnostic::error(format!("this {noun} is not exposed"))
                 .at(place.clone(), "private")
@@ -93,8 +93,8 @@ pub fn exposed(
     } else {
         None
     };
-    let call = calls.pop().filter(|_| fault.is_none());
-    program.diagnostics.extend(fault);
+    let call = calls.pop().filter(|_| error.is_none());
+    program.diagnostics.extend(error);
     let description =
         found.descriptions.first().map(|(scope, it)| program.constant_text(*scope, it));
     Some(Exposed {
@@ -119,11 +119,11 @@ pub fn arguments<'a>(
         (Kind::Tool | Kind::Prompt, &[name, handler]) => (name, None, handler),
         _ => {
             let uri = if kind == Kind::Resource { " \"scheme://path\"," } else { "" };
-            let fault =
+            let error =
                 Diagnostic::error(format!("`define_{noun}` has the wrong number of arguments"))
                     .at(program.place(call.scope, call.syntax.span()), "")
                     .help(format!("write `define_{noun}(\"name\",{uri} handler)`"));
-            program.diagnostics.push(fault);
+            program.diagnostics.push(error);
             return None;
         }
     };
@@ -151,10 +151,10 @@ pub fn arguments<'a>(
             syn::Expr::Closure(_) => "a closure",
             _ => "not the name of a function",
         };
-        let fault = Diagnostic::error("a handler must be a named function")
+        let error = Diagnostic::error("a handler must be a named function")
             .at(program.place(call.scope, handler.span()), label)
             .help("write `async fn run(input: Input, cx: Ctx) -> Result<Output>` and pass `run`: the types are read from its signature");
-        program.diagnostics.push(fault);
+        program.diagnostics.push(error);
     }
     let uri = match uri {
         Some(uri) => Some(uri?),
@@ -206,7 +206,7 @@ pub fn refuse_hidden(
             continue;
         }
         let noun = call.kind.map_or("app", Kind::noun);
-        let fault = match (call.kind, exposed) {
+        let error = match (call.kind, exposed) {
             (Some(_), Some(first)) => two_definitions(first.clone(), place_of(program, call)),
             (kind, _) if kind.unwrap_or(Kind::Tool) != folder => {
                 wrong_folder(program, call, folder)
@@ -216,7 +216,7 @@ pub fn refuse_hidden(
                 .at(program.place(owner, name.span()), "nothing registers this function")
                 .help(format!("return it from `pub fn {noun}()` at the top level of the file")),
         };
-        program.diagnostics.push(fault);
+        program.diagnostics.push(error);
     }
 }
 

@@ -155,7 +155,7 @@ impl Scan<'_, '_> {
         let modules: Vec<_> = modules.into_iter().map(|id| program.module(id)).collect();
         let private =
             modules.iter().find(|it| !program.is_visible(it.visibility, program.register));
-        let fault = private.and_then(|it| Some((&it.name, it.declaration.clone()?))).map(
+        let error = private.and_then(|it| Some((&it.name, it.declaration.clone()?))).map(
             |(module, declaration)| {
                 Diagnostic::error(format!(
                     "the {} `{}` is in a private module",
@@ -189,7 +189,7 @@ impl Scan<'_, '_> {
             app_condition,
             signature: Default::default(),
         });
-        program.diagnostics.extend(fault);
+        program.diagnostics.extend(error);
         self.handlers.push(Handler {
             scope: call.scope,
             expression: handler.clone(),
@@ -216,7 +216,7 @@ impl Scan<'_, '_> {
         let attribute = (!is_found).then(|| format!("#[path = {relative:?}]"));
         let item = format!("pub mod {};", mount::identifier(&name));
         let declaration: Vec<_> = attribute.into_iter().chain([item]).collect();
-        let fault =
+        let error =
             Diagnostic::error(format!("no module declares the file of this {}", kind.noun()))
                 .at(exposed.place, "never compiled")
                 .note(format!(
@@ -230,6 +230,6 @@ impl Scan<'_, '_> {
             declaration,
             head_lines: owner.head.map_or(0, |it| it.end().line),
         });
-        program.diagnostics.push(fault);
+        program.diagnostics.push(error);
     }
 }

@@ -12,7 +12,23 @@ use crate::codegen::rust::string_literal;
 
 /// The type that `#[schemars(with = "…")]` gives.
 pub fn declared_type(attributes: &[Attribute]) -> Option<syn::Type> {
-    match &option(attributes, "schemars", "with")?.require_name_value().ok()?.value {
+    quoted(attributes, "with")
+}
+
+/// The function that `#[schemars(schema_with = "…")]` names.
+pub fn schema_function(attributes: &[Attribute]) -> Option<syn::Path> {
+    quoted(attributes, "schema_with")
+}
+
+pub fn derives_schema(attributes: &[Attribute]) -> bool {
+    let lists = attributes.iter().filter(|it| it.path().is_ident("derive"));
+    let mut tokens =
+        lists.filter_map(|it| it.meta.require_list().ok()).flat_map(|it| it.tokens.clone());
+    tokens.any(|it| matches!(it, TokenTree::Ident(it) if it == "JsonSchema"))
+}
+
+fn quoted<T: syn::parse::Parse>(attributes: &[Attribute], name: &str) -> Option<T> {
+    match &option(attributes, "schemars", name)?.require_name_value().ok()?.value {
         syn::Expr::Lit(syn::ExprLit { lit: syn::Lit::Str(text), .. }) => text.parse().ok(),
         _ => None,
     }
@@ -24,7 +40,7 @@ pub fn is_remote(attributes: &[Attribute]) -> bool {
 }
 
 /// The `name…` in `#[attribute(name…)]`.
-fn option(attributes: &[Attribute], attribute: &str, name: &str) -> Option<syn::Meta> {
+pub fn option(attributes: &[Attribute], attribute: &str, name: &str) -> Option<syn::Meta> {
     let parse = Punctuated::<syn::Meta, syn::Token![,]>::parse_terminated;
     let lists = attributes.iter().filter(|it| it.path().is_ident(attribute));
     // Few have the option, and looking at tokens is far quicker than parsing them.

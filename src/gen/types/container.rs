@@ -42,6 +42,8 @@ pub enum Fields {
 pub struct Field {
     /// Its name, then its aliases.
     pub names: Vec<String>,
+    /// Of its name, or of the `rename` that gives it one.
+    pub span: proc_macro2::Span,
     pub docs: String,
     pub ty: syn::Type,
     pub custom: Custom,
@@ -57,4 +59,8 @@ pub struct Custom {
     pub function: Option<syn::Path>,
     /// The type that `#[schemars(with)]` declares.
     pub declared: Option<syn::Type>,
+    /// The function that `#[schemars(schema_with)]` names.
+    pub schema_function: Option<syn::Path>,
+    /// Whether the schema of the input is that of the Rust type, whatever `function` reads.
+    pub publishes_own_type: bool,
 }

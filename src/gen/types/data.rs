@@ -5,7 +5,7 @@ use super::container::{Container, Field, Fields, Tagging, Variant};
 use super::derive::Reading;
 use super::lower::{Context, Type, TypeId};
 use crate::codegen::rust::{ItemId, ItemKind};
-use crate::codegen::shape::{Alternative, Direction, Property, Shape};
+use crate::codegen::shape::{Alternative, Direction, Origin, Property, Shape};
 
 /// A tuple whose elements may be left out has a shape for each choice, up to this many elements.
 const MAX_SKIPPABLE: usize = 4;
@@ -58,7 +58,7 @@ impl Types<'_, '_> {
     fn variant(&mut self, site: &Site, variant: &Variant) -> Shape {
         let names = || variant.names.iter().map(String::as_str);
         let name = if variant.is_other { Shape::String } else { Shape::literals(names()) };
-        let custom = self.custom(site, &variant.custom);
+        let custom = self.custom(site, &variant.custom, false);
         if let (Tagging::Internal { tag }, Fields::Named(_), None) =
             (&variant.tagging, &variant.fields, &custom)
         {
@@ -127,7 +127,10 @@ impl Types<'_, '_> {
                 continue;
             }
             let optional = field.is_optional || may_be_missing;
+            let origin = Origin::Field(self.field_names.len());
+            self.field_names.push((site.context.scope, field.span));
             let property = |name: &String| Property {
+                origin: if *name == field.names[0] { origin } else { Origin::Alias },
                 name: name.clone(),
                 docs: field.docs.clone(),
                 optional,

@@ -7,7 +7,7 @@ use syn::punctuated::Punctuated;
 use super::Types;
 use super::container::Container;
 use super::lower::{path_text, unknown_type};
-use super::serde;
+use super::{attributes, published, serde};
 use crate::codegen::rust::{ItemId, ItemKind, ModuleId, Namespace, Target};
 use crate::codegen::shape::{Direction, Shape};
 
@@ -33,18 +33,39 @@ impl Types<'_, '_> {
         };
         let reading = self.read(item.module, data, direction).unwrap_or_else(|(span, reason)| {
             let path = self.program.path_of(id);
-            if let Some(declared) = super::attributes::declared_type(&data.attrs) {
+            if let Some(declared) = attributes::declared_type(&data.attrs) {
                 Reading::Derived(Container::Converted(Box::new(declared)))
             } else if let Some(custom) = self.table.similar(&path, false) {
                 Reading::Plain(Shape::Custom(custom))
+            } else if let Some(reading) = self.published(id, data, direction) {
+                reading
             } else {
                 let warning = unknown_type(&path, self.program.place(item.module, span), &reason);
-                Reading::Unknown(self.defer(warning))
+                Reading::Unknown(self.defer(Some(path), warning))
             }
         });
         let reading = Rc::new(reading);
         self.readings.insert((id, direction), Rc::clone(&reading));
         reading
+    }
+
+    /// What the schema says of a type whose `Serialize` or `Deserialize` cannot be read. A derived schema
+    /// counts only for input: the server holds arguments to it, but nothing holds a serializer to it.
+    fn published(
+        &mut self,
+        id: ItemId,
+        data: &syn::DeriveInput,
+        direction: Direction,
+    ) -> Option<Reading> {
+        if !attributes::derives_schema(&data.attrs) {
+            return self.written_schema(id);
+        }
+        if direction == Direction::Output || rewriter(&data.attrs).is_some() {
+            return None;
+        }
+        let features = self.program.features(self.program.item(id).module);
+        let item = published::as_schemars_sees(&attributes::configure(data, features))?;
+        serde::read(&item, direction, features).ok().map(Reading::Derived)
     }
 
     fn read(
@@ -57,24 +78,7 @@ impl Types<'_, '_> {
             Direction::Input => ("Deserialize", "DeserializeFromStr"),
             Direction::Output => ("Serialize", "SerializeDisplay"),
         };
-        let mut rewriter = None;
-        for attribute in &data.attrs {
-            if !attribute.path().is_ident("derive") {
-                let is_harmless = attribute
-                    .path()
-                    .segments
-                    .iter()
-                    .any(|it| HARMLESS.split(' ').any(|name| it.ident == name));
-                // After a derive, an attribute that we do not know is that derive's own.
-                let follows_derive = data
-                    .attrs
-                    .iter()
-                    .take_while(|it| !std::ptr::eq(*it, attribute))
-                    .any(|it| it.path().is_ident("derive"));
-                rewriter =
-                    rewriter.or((!is_harmless && !follows_derive).then_some(attribute.path()));
-                continue;
-            }
+        for attribute in data.attrs.iter().filter(|it| it.path().is_ident("derive")) {
             let paths = attribute
                 .parse_args_with(Punctuated::<syn::Path, syn::Token![,]>::parse_terminated);
             for path in paths.iter().flatten() {
@@ -88,7 +92,7 @@ impl Types<'_, '_> {
                     return Ok(Reading::Plain(Shape::Number));
                 } else if name != wanted {
                     continue;
-                } else if let Some(path) = rewriter {
+                } else if let Some(path) = rewriter(&data.attrs) {
                     return Err((
                         syn::spanned::Spanned::span(path),
                         "this macro may change it".into(),
@@ -111,4 +115,14 @@ impl Types<'_, '_> {
         };
         full.rsplit("::").next().unwrap_or_default().to_owned()
     }
+}
+
+/// An attribute macro that may change the item before its derives see it. After a derive, an attribute
+/// that we do not know is that derive's own.
+fn rewriter(attributes: &[syn::Attribute]) -> Option<&syn::Path> {
+    let is_harmless = |path: &syn::Path| {
+        path.segments.iter().any(|it| HARMLESS.split(' ').any(|name| it.ident == name))
+    };
+    let paths = attributes.iter().map(syn::Attribute::path);
+    paths.take_while(|it| !it.is_ident("derive")).find(|it| !is_harmless(it))
 }

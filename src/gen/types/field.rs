@@ -10,7 +10,7 @@ use crate::codegen::rust::{ItemId, ItemKind, Namespace, Target};
 use crate::codegen::shape::{Direction, Shape};
 use crate::diagnostic::Diagnostic;
 
-/// Wrappers may wrap each other in a circle.
+/// Wrappers may wrap each other in a cycle.
 const MAX_WRAPPERS: usize = 64;
 
 impl Types<'_, '_> {
@@ -22,7 +22,8 @@ impl Types<'_, '_> {
         let is_serdes_own = function.is_some_and(|it| {
             matches!(&*path_text(it), "Option::deserialize" | "Deserialize::deserialize")
         });
-        if !is_serdes_own && let Some(shape) = self.custom(site, &field.custom) {
+        let is_option = self.option_of(ty).is_some();
+        if !is_serdes_own && let Some(shape) = self.custom(site, &field.custom, is_option) {
             return (shape, false);
         }
         let may_be_missing =
@@ -30,18 +31,26 @@ impl Types<'_, '_> {
         if let Some(declared) = &field.custom.declared
             && self.is_opaque(ty, site.direction)
         {
-            let is_option = self.option_of(ty).is_some();
             ty = self.lower(&site.context, declared);
             if is_option && !without_none {
                 return (self.shape(ty, site.direction).or_null(), may_be_missing);
             }
+        } else if let Some(function) = &field.custom.schema_function
+            && self.is_opaque(ty, site.direction)
+            && let Some(shape) = self.schema_with(site, function)
+        {
+            return (
+                if is_option && !without_none { shape.or_null() } else { shape },
+                may_be_missing,
+            );
         }
         let ty = self.option_of(ty).filter(|_| without_none).unwrap_or(ty);
         (self.shape(ty, site.direction), may_be_missing)
     }
 
-    /// The shape that a `with`, `serialize_with` or `deserialize_with` gives.
-    pub fn custom(&mut self, site: &Site, custom: &Custom) -> Option<Shape> {
+    /// The shape that a `with`, `serialize_with` or `deserialize_with` gives. `None` if the Rust type's
+    /// own shape stands.
+    pub fn custom(&mut self, site: &Site, custom: &Custom, is_option: bool) -> Option<Shape> {
         let mut path = custom.function.clone()?;
         let is_module = path.segments.len() > 1
             && path
@@ -75,17 +84,20 @@ impl Types<'_, '_> {
             let ty = self.lower(&site.context, ty);
             return Some(self.shape(ty, site.direction));
         }
-        let or_list = match key.as_str() {
-            // That is an attribute, and stands for no one function.
-            "serde_as" => String::new(),
-            _ => format!(", or put `\"{key}\" = \"string\"` under `[types]` in chapplin.toml"),
-        };
+        if let Some(shape) =
+            custom.schema_function.as_ref().and_then(|it| self.schema_with(site, it))
+        {
+            return Some(shape);
+        }
+        if custom.publishes_own_type {
+            return None;
+        }
+        // `serde_as` is an attribute, and stands for no one function.
+        let function = (key != "serde_as").then_some(key);
         let warning = Diagnostic::warning("this becomes `unknown`, as a function decides its JSON")
             .at(self.place(&site.context, &path), "")
-            .help(format!(
-                "add `#[schemars(with = \"String\")]` with the type that travels{or_list}"
-            ));
-        self.program.diagnostics.push(warning);
+            .help(custom_hint(custom, function.as_deref(), is_option));
+        self.warn_once(function, warning);
         Some(Shape::Unknown)
     }
 
@@ -153,5 +165,20 @@ impl Types<'_, '_> {
             _ => Vec::new(),
         };
         inner.into_iter().any(|it| self.is_opaque(it, direction))
+    }
+}
+
+/// schemars refuses `with` beside `schema_with`, and an `Option` needs its null.
+fn custom_hint(custom: &Custom, function: Option<&str>, is_option: bool) -> String {
+    let (rust, typescript) =
+        if is_option { ("Option<String>", "string | null") } else { ("String", "string") };
+    let declare = format!("`#[schemars(with = \"{rust}\")]` with the type that travels");
+    let list = function
+        .map(|key| format!("put `\"{key}\" = \"{typescript}\"` under `[types]` in chapplin.toml"));
+    match (&custom.schema_function, list) {
+        (None, Some(list)) => format!("add {declare}, or {list}"),
+        (None, None) => format!("add {declare}"),
+        (Some(_), Some(list)) => list,
+        (Some(_), None) => format!("in place of `schema_with`, write {declare}"),
     }
 }

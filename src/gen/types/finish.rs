@@ -1,4 +1,5 @@
-//! The last steps, over all shapes at once: flattening, arguments that are strings, and twins.
+//! The last steps, over all shapes at once: flattening, arguments that are strings, and one
+//! declaration for a type that is the same in both directions.
 
 use std::collections::HashMap;
 
@@ -6,30 +7,31 @@ use super::flatten;
 use crate::codegen::model::{Kind, Model};
 use crate::codegen::shape::{Direction, NamedType, Property, Shape};
 
-pub fn finish(model: &mut Model, mut types: Vec<NamedType>) {
+pub fn finish(model: &mut Model, types: &mut Vec<NamedType>) -> Result<(), flatten::Limit> {
     for definition in &mut model.definitions {
         let signature = &mut definition.signature;
-        signature.input = flatten::finish(&types, &signature.input, Direction::Input);
+        signature.input = flatten::finish(types, &signature.input, Direction::Input);
         for shape in signature.output.iter_mut().chain(&mut signature.meta) {
-            *shape = flatten::finish(&types, shape, Direction::Output);
+            *shape = flatten::finish(types, shape, Direction::Output);
         }
     }
-    let shapes: Vec<_> = (0..types.len()).map(|id| flatten::finish_named(&types, id)).collect();
+    let shapes = (0..types.len()).map(|id| flatten::finish_named(types, id));
+    let shapes = shapes.collect::<Result<Vec<_>, _>>()?;
     for (named, shape) in types.iter_mut().zip(shapes) {
         named.shape = shape;
     }
 
-    let twins = twins(&types);
+    let symmetric = symmetric_types(types);
     for named in types.iter_mut().filter(|it| it.direction == Direction::Output) {
-        named.shape = redirect(&named.shape, &twins);
+        named.shape = redirect(&named.shape, &symmetric);
     }
     for definition in &mut model.definitions {
         let signature = &mut definition.signature;
         for shape in signature.output.iter_mut().chain(&mut signature.meta) {
-            *shape = redirect(shape, &twins);
+            *shape = redirect(shape, &symmetric);
         }
         if definition.kind != Kind::Tool {
-            let strings = as_strings(&types, &signature.input);
+            let strings = as_strings(types, &signature.input);
             signature.input = match signature.input {
                 Shape::Named(id) => {
                     types.push(NamedType {
@@ -43,19 +45,19 @@ pub fn finish(model: &mut Model, mut types: Vec<NamedType>) {
             };
         }
     }
-    model.types = types;
+    Ok(())
 }
 
 /// For each type that is written just as it is read, the id of its input from that of its output.
-fn twins(types: &[NamedType]) -> HashMap<usize, usize> {
+fn symmetric_types(types: &[NamedType]) -> HashMap<usize, usize> {
     let of = |direction| types.iter().enumerate().filter(move |(_, it)| it.direction == direction);
     let inputs: HashMap<_, _> = of(Direction::Input).map(|(id, it)| (it.identity, id)).collect();
-    let mut twins: HashMap<_, _> = of(Direction::Output)
+    let mut symmetric: HashMap<_, _> = of(Direction::Output)
         .filter_map(|(id, it)| Some((id, *inputs.get(&it.identity)?)))
         .collect();
 
     let mut users = HashMap::<usize, Vec<usize>>::new();
-    for &id in twins.keys() {
+    for &id in symmetric.keys() {
         let mut stack = vec![&types[id].shape];
         while let Some(shape) = stack.pop() {
             stack.extend(shape.children());
@@ -64,24 +66,24 @@ fn twins(types: &[NamedType]) -> HashMap<usize, usize> {
             }
         }
     }
-    // All are taken for twins until shown otherwise, so that recursive types can be.
-    let mut unsure: Vec<_> = twins.keys().copied().collect();
+    // Each type counts as symmetric until it is shown not to be, so that recursive types can qualify.
+    let mut unsure: Vec<_> = symmetric.keys().copied().collect();
     while let Some(id) = unsure.pop() {
-        if twins
+        if symmetric
             .get(&id)
-            .is_some_and(|&input| redirect(&types[id].shape, &twins) != types[input].shape)
+            .is_some_and(|&input| redirect(&types[id].shape, &symmetric) != types[input].shape)
         {
-            twins.remove(&id);
+            symmetric.remove(&id);
             unsure.extend(users.remove(&id).unwrap_or_default());
         }
     }
-    twins
+    symmetric
 }
 
-fn redirect(shape: &Shape, twins: &HashMap<usize, usize>) -> Shape {
+fn redirect(shape: &Shape, symmetric: &HashMap<usize, usize>) -> Shape {
     match shape {
-        Shape::Named(id) => Shape::Named(*twins.get(id).unwrap_or(id)),
-        _ => shape.with_children(|it| redirect(it, twins)),
+        Shape::Named(id) => Shape::Named(*symmetric.get(id).unwrap_or(id)),
+        _ => shape.with_children(|it| redirect(it, symmetric)),
     }
 }
 

@@ -1,22 +1,64 @@
 //! Making shapes fit for TypeScript, once every named type is known: flattening, map keys, cycles.
 
+use std::cell::Cell;
 use std::collections::HashSet;
 
 use crate::codegen::shape::{Direction, NamedType, Property, Shape};
 
-/// The shape of the named type `id`, finished.
-pub fn finish_named(types: &[NamedType], id: usize) -> Shape {
-    let mut finisher = Finisher {
-        types,
-        direction: types[id].direction,
-        open: vec![id],
-        expanded: HashSet::new(),
-    };
-    finisher.direct(&types[id].shape)
+/// Of the named types that describe one JSON value, each inside the last.
+const MAX_DEPTH: usize = 256;
+/// Of the named types that are written out inside one, with repeats. Each layer can double them.
+const MAX_INLINED: usize = 4096;
+
+/// A limit that a named type is past.
+pub struct Limit {
+    pub named: usize,
+    pub rule: String,
 }
 
+/// Refuses long chains of aliases, newtypes and flattened types, on which all later steps are quadratic.
+pub fn check_depth(types: &[NamedType]) -> Result<(), Limit> {
+    fn depth(types: &[NamedType], shape: &Shape, known: &mut [Option<usize>]) -> usize {
+        match *shape {
+            Shape::Named(id) => known[id].unwrap_or_else(|| {
+                // A cycle adds nothing when it comes back here.
+                known[id] = Some(0);
+                let depth = 1 + depth(types, &types[id].shape, known);
+                *known[id].insert(depth)
+            }),
+            Shape::Union(_) | Shape::Merged(_) => {
+                shape.children().into_iter().map(|it| depth(types, it, known)).max().unwrap_or(0)
+            }
+            _ => 0,
+        }
+    }
+    let mut known = vec![None; types.len()];
+    match (0..types.len()).find(|&id| depth(types, &Shape::Named(id), &mut known) > MAX_DEPTH) {
+        Some(named) => Err(Limit {
+            named,
+            rule: format!(
+                "aliases, newtypes and flattened types can nest at most {MAX_DEPTH} deep"
+            ),
+        }),
+        None => Ok(()),
+    }
+}
+
+/// The shape of the named type `id`, finished.
+pub fn finish_named(types: &[NamedType], id: usize) -> Result<Shape, Limit> {
+    let inlined = Cell::new(0);
+    let mut finisher = Finisher::new(types, types[id].direction, &inlined);
+    let shape = finisher.inside(id, Finisher::direct);
+    if inlined.get() > MAX_INLINED {
+        let rule = format!("a type can flatten at most {MAX_INLINED} others, counted with repeats");
+        return Err(Limit { named: id, rule });
+    }
+    Ok(shape)
+}
+
+/// For a shape outside any named type, which flattens nothing.
 pub fn finish(types: &[NamedType], shape: &Shape, direction: Direction) -> Shape {
-    Finisher { types, direction, open: Vec::new(), expanded: HashSet::new() }.direct(shape)
+    Finisher::new(types, direction, &Cell::new(0)).direct(shape)
 }
 
 struct Finisher<'a> {
@@ -24,11 +66,21 @@ struct Finisher<'a> {
     direction: Direction,
     /// The named types that the shape at hand is part of, with no object or array in between.
     open: Vec<usize>,
-    /// The types of a circle whose alternatives have been taken in already.
+    /// The types of a cycle whose alternatives have been taken in already.
     expanded: HashSet<usize>,
+    inlined: &'a Cell<usize>,
 }
 
-impl Finisher<'_> {
+impl<'a> Finisher<'a> {
+    fn new(types: &'a [NamedType], direction: Direction, inlined: &'a Cell<usize>) -> Self {
+        Self { types, direction, open: Vec::new(), expanded: HashSet::new(), inlined }
+    }
+
+    /// Finishes the shape of a value inside an object or an array.
+    fn nested(&self, shape: &Shape) -> Shape {
+        Self::new(self.types, self.direction, self.inlined).direct(shape)
+    }
+
     fn direct(&mut self, shape: &Shape) -> Shape {
         match shape {
             // TypeScript refuses `type A = A | null`. The inner `A` adds no value, so it goes.
@@ -41,14 +93,16 @@ impl Finisher<'_> {
             }
             Shape::Union(_) => shape.with_children(|it| self.direct(it)),
             Shape::Merged(parts) => self.merge(parts),
-            Shape::Map(key, value) => {
-                Shape::map(self.key(key), finish(self.types, value, self.direction))
-            }
-            _ => shape.with_children(|it| finish(self.types, it, self.direction)),
+            Shape::Map(key, value) => Shape::map(self.key(key), self.nested(value)),
+            _ => shape.with_children(|it| self.nested(it)),
         }
     }
 
     fn inside(&mut self, id: usize, work: fn(&mut Self, &Shape) -> Shape) -> Shape {
+        self.inlined.update(|count| count + 1);
+        if self.inlined.get() > MAX_INLINED {
+            return Shape::NEVER;
+        }
         self.open.push(id);
         let shape = work(self, &self.types[id].shape);
         self.open.pop();
@@ -85,7 +139,12 @@ impl Finisher<'_> {
             Shape::Merged(inner) => inner,
             part => vec![part],
         };
-        let mut parts: Vec<_> = parts.iter().flat_map(members).collect();
+        // A part that is there twice adds nothing the second time.
+        let mut seen = HashSet::new();
+        let mut parts: Vec<_> =
+            parts.iter().filter(|it| seen.insert(*it)).flat_map(members).collect();
+        let mut seen = HashSet::new();
+        parts.retain(|it| seen.insert(it.clone()));
         if parts.contains(&Shape::NEVER) {
             return Shape::NEVER;
         }
@@ -188,10 +247,7 @@ impl Finisher<'_> {
                 });
                 let values =
                     std::iter::once(&**value).chain(maps).chain(properties().map(|it| &it.shape));
-                Shape::map(
-                    Shape::String,
-                    Shape::any_of(values.map(|it| finish(self.types, it, self.direction))),
-                )
+                Shape::map(Shape::String, Shape::any_of(values.map(|it| self.nested(it))))
             }
             // Alone, such a map refuses the key `length`, which here may be another part's.
             Shape::Map(key, value) if **key == Shape::Number => {
@@ -220,7 +276,7 @@ impl Finisher<'_> {
     }
 }
 
-fn properties_of(shape: &Shape) -> &[Property] {
+pub fn properties_of(shape: &Shape) -> &[Property] {
     match shape {
         Shape::Object(properties) => properties,
         _ => &[],
@@ -228,7 +284,7 @@ fn properties_of(shape: &Shape) -> &[Property] {
 }
 
 /// The shape, and all that describe the same JSON value: through names, unions and merges.
-fn level<'a>(types: &'a [NamedType], shape: &'a Shape) -> Vec<&'a Shape> {
+pub fn level<'a>(types: &'a [NamedType], shape: &'a Shape) -> Vec<&'a Shape> {
     let (mut all, mut seen) = (Vec::new(), HashSet::new());
     let mut stack = vec![shape];
     while let Some(shape) = stack.pop() {

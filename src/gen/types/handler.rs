@@ -173,7 +173,7 @@ impl Types<'_, '_> {
         let shape = self.complete_shape(ty, Direction::Output);
         let is_value = self.arguments_of(ty, "Value").is_some();
         let mut inner = &shape;
-        // Named types may name each other in a circle.
+        // Named types may name each other in a cycle.
         for _ in 0..self.named.len() {
             match inner {
                 Shape::Named(id) if !self.is_enum(*id) => inner = &self.named[*id].shape,

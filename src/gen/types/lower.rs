@@ -80,7 +80,7 @@ impl Types<'_, '_> {
                 let warning = Diagnostic::warning("this type becomes `unknown`, as only the compiler can tell what it is")
                     .at(self.place(context, syntax), "")
                     .help("name a struct, an enum or an alias here, or put `#[schemars(with = \"Type\")]` on the field");
-                Type::Unknown(self.defer(warning))
+                Type::Unknown(self.defer(None, warning))
             }
         };
         let parts = match &ty {
@@ -138,7 +138,8 @@ impl Types<'_, '_> {
                     self.place(context, path),
                     "from a crate whose source is not read",
                 );
-                return Type::External(full, arguments, self.defer(warning));
+                let warning = self.defer(Some(full.clone()), warning);
+                return Type::External(full, arguments, warning);
             }
             _ => {}
         }
@@ -148,7 +149,7 @@ impl Types<'_, '_> {
         }
         let warning = unknown_type(&written, self.place(context, path), "no struct, enum or alias of this name is in scope")
             .note("what a macro defines, or a glob brings from a crate that is not on a path, cannot be seen");
-        Type::Unknown(self.defer(warning))
+        Type::Unknown(self.defer(Some(written), warning))
     }
 
     fn expand(&mut self, id: ItemId, alias: &syn::ItemType, arguments: Vec<TypeId>) -> Type {
@@ -253,7 +254,7 @@ impl Types<'_, '_> {
         ))
         .at(place, "")
         .help("write the type arguments out, as in `run::<Row>`");
-        let warning = self.defer(warning);
+        let warning = self.defer(None, warning);
         self.intern(Type::Unknown(warning), 1)
     }
 

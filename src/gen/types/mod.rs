@@ -8,8 +8,10 @@ mod field;
 mod finish;
 mod flatten;
 mod handler;
+mod keys;
 mod known;
 mod lower;
+mod published;
 mod serde;
 mod table;
 
@@ -26,6 +28,8 @@ use lower::{Type, TypeId};
 
 /// Of the named types that one input, output or meta can bring in.
 const MAX_NAMED: usize = 10_000;
+/// Of the places that one warning marks.
+const MAX_PLACES: usize = 3;
 
 /// Gives each definition its signature, and the model the named types that those refer to.
 pub fn describe(program: &mut Program, model: &mut Model, handlers: &[Handler]) {
@@ -39,6 +43,8 @@ pub fn describe(program: &mut Program, model: &mut Model, handlers: &[Handler]) 
         defaulting: HashSet::new(),
         readings: HashMap::new(),
         warnings: Vec::new(),
+        warned: HashMap::new(),
+        field_names: Vec::new(),
         named: Vec::new(),
         named_ids: HashMap::new(),
         pending: Vec::new(),
@@ -47,7 +53,17 @@ pub fn describe(program: &mut Program, model: &mut Model, handlers: &[Handler]) 
     for (definition, handler) in model.definitions.iter_mut().zip(handlers) {
         definition.signature = types.signature(definition, handler);
     }
-    finish::finish(model, types.named);
+    let finished = flatten::check_depth(&types.named).and_then(|()| {
+        if types.program.project.config.is_strict() {
+            let warnings = types.key_warnings(&model.definitions);
+            types.program.diagnostics.extend(warnings);
+        }
+        finish::finish(model, &mut types.named)
+    });
+    if let Err(limit) = finished {
+        types.refuse(limit);
+    }
+    model.types = types.named;
 }
 
 struct Types<'a, 'p> {
@@ -63,7 +79,11 @@ struct Types<'a, 'p> {
     defaulting: HashSet<(ModuleId, usize)>,
     readings: HashMap<(ItemId, Direction), Rc<derive::Reading>>,
     /// Warnings that count only if a shape is needed: a hasher or an error type is never serialized.
-    warnings: Vec<Option<Diagnostic>>,
+    warnings: Vec<Option<(Option<String>, Diagnostic)>>,
+    /// For each type or function that was warned of, the index of its warning.
+    warned: HashMap<String, usize>,
+    /// Where each field that became a key is named.
+    field_names: Vec<(ModuleId, proc_macro2::Span)>,
     named: Vec<NamedType>,
     named_ids: HashMap<(TypeId, Direction), usize>,
     /// The named types whose shape is still to be worked out.
@@ -221,14 +241,45 @@ impl Types<'_, '_> {
     }
 
     /// Keeps a warning for [`Self::unknown`].
-    fn defer(&mut self, warning: Diagnostic) -> Option<usize> {
-        self.warnings.push(Some(warning));
+    fn defer(&mut self, cause: Option<String>, warning: Diagnostic) -> Option<usize> {
+        self.warnings.push(Some((cause, warning)));
         Some(self.warnings.len() - 1)
     }
 
     fn unknown(&mut self, warning: Option<usize>) -> Shape {
-        self.program.diagnostics.extend(warning.and_then(|it| self.warnings[it].take()));
+        if let Some((cause, warning)) = warning.and_then(|it| self.warnings[it].take()) {
+            self.warn_once(cause, warning);
+        }
         Shape::Unknown
+    }
+
+    /// Warnings with one `cause`, the path of a type or a function, have one fix. So they become one
+    /// warning, which marks the first few places.
+    fn warn_once(&mut self, cause: Option<String>, warning: Diagnostic) {
+        let diagnostics = &mut self.program.diagnostics;
+        let next = diagnostics.len();
+        let index = cause.map_or(next, |cause| *self.warned.entry(cause).or_insert(next));
+        let Some(first) = diagnostics.get_mut(index) else {
+            return diagnostics.push(warning);
+        };
+        for (place, _) in warning.labels {
+            if first.labels.len() < MAX_PLACES && first.labels.iter().all(|it| it.0 != place) {
+                first.labels.push((place, "and here".into()));
+            }
+        }
+    }
+
+    fn refuse(&mut self, limit: flatten::Limit) {
+        let (Type::Data(item, _) | Type::Alias(item, _)) =
+            self.get(TypeId(self.named[limit.named].identity))
+        else {
+            return;
+        };
+        let item = self.program.item(*item);
+        let error = Diagnostic::error(limit.rule)
+            .at(self.program.place(item.module, item.ident.span()), "past the limit here")
+            .help("use fewer layers, or list the type under `[types]` in chapplin.toml");
+        self.program.diagnostics.push(error);
     }
 
     fn give_up(&mut self, error: Diagnostic) {

@@ -9,7 +9,7 @@ use serde_derive_internals::{Ctxt, Derive, ast, attr};
 use syn::Attribute;
 use syn::visit_mut::VisitMut;
 
-use super::attributes::{configure, declared_type, docs, is_named, members};
+use super::attributes::{self, configure, docs, is_named, members};
 use super::container::{Container, Custom, Field, Fields, Tagging, Variant};
 use crate::codegen::shape::Direction;
 
@@ -25,6 +25,7 @@ pub fn read(
     let reader = Reader {
         reads: direction == Direction::Input,
         has_default: !attributes.default().is_none(),
+        derives_schema: attributes::derives_schema(&item.attrs),
         skips_none: item.attrs.iter().any(|it| is_named(it, "skip_serializing_none")),
     };
 
@@ -109,6 +110,7 @@ fn refuse_bad_camel_case(item: &syn::DeriveInput, direction: Direction) -> syn::
 struct Reader {
     reads: bool,
     has_default: bool,
+    derives_schema: bool,
     /// serde_with's `#[skip_serializing_none]`.
     skips_none: bool,
 }
@@ -138,10 +140,7 @@ impl Reader {
             docs: docs(&variant.original.attrs),
             tagging,
             is_other: self.reads && attributes.other(),
-            custom: Custom {
-                function: function.map(|it| it.path.clone()),
-                declared: declared_type(&variant.original.attrs),
-            },
+            custom: self.custom(function.map(|it| &it.path), &variant.original.attrs),
             fields: match (variant.style, &variant.fields[..]) {
                 (ast::Style::Newtype, [only]) if self.is_skipped(only) => Fields::Unit,
                 (style, fields) => self.fields(style, fields),
@@ -183,13 +182,32 @@ impl Reader {
         let may_skip = skips_none || attributes.skip_serializing_if().is_some();
         Field {
             names: self.names(attributes.name(), attributes.aliases()),
+            span: self
+                .pick(attributes.name().deserialize_name(), attributes.name().serialize_name())
+                .span,
             docs: docs(original),
             ty: field.ty.clone(),
-            custom: Custom { function: function.cloned(), declared: declared_type(original) },
+            custom: self.custom(function, original),
             is_flattened: attributes.flatten(),
             is_optional: find("cfg").is_some()
                 || self.pick(has_default && !attributes.flatten(), may_skip),
             skips_none: !self.reads && skips_none,
+        }
+    }
+
+    fn custom(&self, function: Option<&syn::Path>, original: &[Attribute]) -> Custom {
+        let schema_function = attributes::schema_function(original);
+        // schemars passes over `deserialize_with`, but takes `with` and `serde_as` for another type.
+        let publishes_own_type = function.is_some_and(|it| !it.is_ident("serde_as"))
+            && self.reads
+            && self.derives_schema
+            && schema_function.is_none()
+            && attributes::option(original, "serde", "with").is_none();
+        Custom {
+            function: function.cloned(),
+            declared: attributes::declared_type(original),
+            schema_function,
+            publishes_own_type,
         }
     }
 

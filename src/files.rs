@@ -27,7 +27,7 @@ pub struct Change<'a> {
     pub path: PathBuf,
     /// What the disk holds, unless the file is missing.
     pub old: Option<Vec<u8>>,
-    /// What it should hold, unless the file should go.
+    /// What it should hold, unless the file should be deleted.
     pub new: Option<&'a [u8]>,
 }
 
@@ -120,7 +120,7 @@ fn read(path: &Path) -> Result<Option<Vec<u8>>> {
     }
 }
 
-/// Whether a file says the same, after what git (line ends) and the user's rustfmt may have done to it.
+/// Whether two contents differ only by git's line endings or the user's rustfmt.
 pub fn equivalent(path: &Path, old: &[u8], new: &[u8]) -> bool {
     if old == new {
         return true;

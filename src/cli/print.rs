@@ -11,7 +11,7 @@ use crate::diagnostic::Diagnostic;
 const GREEN: &str = "\x1b[1;32m";
 const RESET: &str = "\x1b[0m";
 
-/// A line on stderr. Colours are dropped where it is no terminal, and a closed pipe is no fault.
+/// A line on stderr. Colours are dropped where it is no terminal, and a closed pipe is no error.
 pub fn line(text: impl Display) {
     // Stderr has no buffer, and a script that reads it should not see half a line.
     let _ = anstream::stderr().write_all(format!("{text}\n").as_bytes());
@@ -31,7 +31,7 @@ pub fn data(text: impl Display) {
     let _ = write!(anstream::stdout(), "{text}");
 }
 
-/// Shows that something slow is under way, on a terminal only. It goes when it is dropped.
+/// Shows that something slow is under way, on a terminal only. Dropping it clears it.
 pub fn spinner(verb: &str, text: impl Into<String>) -> ProgressBar {
     let style =
         ProgressStyle::with_template("{prefix:>12.cyan.bold} {spinner} {elapsed:.dim} {wide_msg}")

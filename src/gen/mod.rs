@@ -24,7 +24,7 @@ use model::Model;
 pub use shape::capitalized;
 pub use support::fnv1a;
 
-/// Enough for the deepest nesting that the limits let through. Only what is used of it takes memory.
+/// Enough for the deepest nesting that the limits let through. Only the pages that are touched take memory.
 const STACK_SIZE: usize = 256 << 20;
 
 /// What `.chapplin/` should hold, but for the views.
@@ -43,12 +43,12 @@ pub struct Plan {
 
 pub fn plan(project: &Project) -> Result<Plan> {
     let scanned = start_scan(project.clone()).context("cannot start the scan")?;
-    let survey = support::Survey::of(project);
+    let inventory = support::Inventory::of(project);
     let mut plan =
         scanned.recv().map_err(|_| anyhow!("the scan failed, which is a bug in chapplin"))?;
     if !has_errors(&plan.diagnostics) {
         plan.files = render::render(project, &plan.model)?;
-        support::add(project, survey, &mut plan)?;
+        support::add(project, inventory, &mut plan)?;
     }
     Ok(plan)
 }
@@ -59,7 +59,7 @@ fn start_scan(project: Project) -> io::Result<mpsc::Receiver<Plan>> {
     let thread = thread::Builder::new().name("scan".into());
     thread.stack_size(STACK_SIZE).spawn(move || {
         let mut program = rust::Program::new(&project);
-        // The syntax trees are freed after this, while nobody waits.
+        // Sent before `program` is dropped, so that the caller does not wait for the trees to be freed.
         let _ = sender.send(read(&mut program));
     })?;
     Ok(receiver)

@@ -48,7 +48,7 @@ pub struct Definition {
     /// The `cfg` predicate under which it is compiled, if it is not always.
     pub condition: Option<String>,
     pub is_described: bool,
-    /// The description, where the source tells it.
+    /// The description, if it is a string constant.
     pub description: Option<String>,
     /// The file's `pub fn app`.
     pub app: Option<Place>,
@@ -70,7 +70,7 @@ pub struct Undeclared {
     pub file: String,
     /// The file that should declare it.
     pub owner: String,
-    /// The lines that would.
+    /// The lines that would declare it.
     pub declaration: Vec<String>,
     /// How many of the owner's lines must come before any item.
     pub head_lines: usize,

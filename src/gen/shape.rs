@@ -1,4 +1,4 @@
-//! The shapes of JSON values: what Rust types come to, and what TypeScript is printed from.
+//! The shapes of JSON values: what Rust types are lowered to, and what TypeScript is printed from.
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub enum Shape {
@@ -75,7 +75,7 @@ pub struct NamedType {
     pub name: String,
     /// Whether the name is made up of a generic type's and those of its arguments.
     pub is_generic: bool,
-    /// The modules around it, from the inside out, to tell it from another of its name.
+    /// Its ancestor modules, the innermost first, which distinguish it from another type of its name.
     pub modules: Vec<String>,
     /// The file that defines it, if that is not left to a module inside the file.
     pub file: Option<String>,

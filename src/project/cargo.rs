@@ -19,7 +19,7 @@ pub struct Package {
     /// The binary that is the server.
     pub binary: String,
     pub root: PathBuf,
-    /// Of the workspace's members alone, which needs no network.
+    /// From `cargo metadata --no-deps`, which needs no network.
     pub metadata: Metadata,
 }
 

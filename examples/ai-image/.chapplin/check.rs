@@ -9,7 +9,10 @@ use std::path::{Path, PathBuf};
 
 pub const RECORD: &str = ".chapplin/files.tsv";
 
-/// The functions whose coming or going changes `register.rs`.
+/// How many paths may lead to one folder. Pairs of symlinks double the paths at each level.
+pub const MAX_PATHS_TO_FOLDER: usize = 100;
+
+/// The functions whose addition or removal changes `register.rs`.
 const EXPOSED: [&str; 4] = ["app", "prompt", "resource", "tool"];
 
 /// Stops the build if `chapplin gen` is due. A release build also embeds the views, and so needs them.
@@ -25,7 +28,7 @@ pub fn run() {
     let mut found = BTreeMap::new();
     for folder in entries("folder") {
         watch_folder(&root, folder);
-        found.extend(survey(&root, folder));
+        found.extend(inventory(&root, folder));
     }
     let mut problems =
         compare(&entries("file").filter_map(|entry| entry.split_once('\t')).collect(), &found);
@@ -41,21 +44,32 @@ pub fn run() {
     }
 }
 
-/// Every Rust file below `folder`, with marks for what it seems to expose and for a view beside it.
+/// Every Rust file below `folder`, with tags for what it seems to expose and for a view beside it.
 ///
 /// This is no parser, and need not be one: `gen` records the result of this very function, so a wrong
 /// guess can only ask for a `gen` that was not needed.
-pub fn survey(root: &Path, folder: &str) -> BTreeMap<String, String> {
+pub fn inventory(root: &Path, folder: &str) -> BTreeMap<String, String> {
     let mut found = BTreeMap::new();
-    walk(root, folder, &mut Vec::new(), &mut found);
+    walk(root, folder, &mut Vec::new(), &mut BTreeMap::new(), &mut found);
     found
 }
 
-fn walk(root: &Path, folder: &str, above: &mut Vec<PathBuf>, found: &mut BTreeMap<String, String>) {
+fn walk(
+    root: &Path,
+    folder: &str,
+    above: &mut Vec<PathBuf>,
+    visits: &mut BTreeMap<PathBuf, usize>,
+    found: &mut BTreeMap<String, String>,
+) {
     let Ok(real) = root.join(folder).canonicalize() else {
         return;
     };
     if above.contains(&real) {
+        return;
+    }
+    if *visits.entry(real.clone()).and_modify(|count| *count += 1).or_insert(1)
+        > MAX_PATHS_TO_FOLDER
+    {
         return;
     }
     let entries = fs::read_dir(&real).into_iter().flatten().flatten();
@@ -67,17 +81,17 @@ fn walk(root: &Path, folder: &str, above: &mut Vec<PathBuf>, found: &mut BTreeMa
             continue;
         }
         if path.is_dir() {
-            walk(root, &format!("{folder}/{name}"), above, found);
+            walk(root, &format!("{folder}/{name}"), above, visits, found);
         } else if name.ends_with(".rs") && path.is_file() {
-            found.insert(format!("{folder}/{name}"), marks(&path));
+            found.insert(format!("{folder}/{name}"), tags(&path));
         }
     }
     above.pop();
 }
 
-fn marks(file: &Path) -> String {
+fn tags(file: &Path) -> String {
     let bytes = fs::read(file).unwrap_or_default();
-    let mut marks = Vec::new();
+    let mut tags = Vec::new();
     let mut in_comment = false;
     for line in
         String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').lines().map(str::trim_start)
@@ -87,22 +101,22 @@ fn marks(file: &Path) -> String {
         } else if !line.starts_with("//") && line.contains("pub") {
             for after in line.split("fn ").skip(1) {
                 let name = after.split('(').next().unwrap_or_default().trim();
-                marks.extend(EXPOSED.into_iter().find(|exposed| *exposed == name));
+                tags.extend(EXPOSED.into_iter().find(|exposed| *exposed == name));
             }
         }
     }
-    marks.sort_unstable();
+    tags.sort_unstable();
     if file.with_extension("tsx").is_file() {
-        marks.push("view");
+        tags.push("view");
     }
-    if marks.is_empty() { "-".to_owned() } else { marks.join(" ") }
+    if tags.is_empty() { "-".to_owned() } else { tags.join(" ") }
 }
 
 fn compare(recorded: &BTreeMap<&str, &str>, found: &BTreeMap<String, String>) -> Vec<String> {
     let gone = recorded.keys().filter(|path| !found.contains_key(**path));
-    let changed = found.iter().filter_map(|(path, marks)| match recorded.get(path.as_str()) {
+    let changed = found.iter().filter_map(|(path, tags)| match recorded.get(path.as_str()) {
         None => Some(format!("`{path}` is new")),
-        Some(old) if old != marks => {
+        Some(old) if old != tags => {
             Some(format!("`{path}` has gained or lost a definition, an `app()` or a view"))
         }
         Some(_) => None,
@@ -145,17 +159,17 @@ pub fn fnv1a(bytes: &[u8]) -> u64 {
 
 fn watch_folder(root: &Path, folder: &str) {
     let path = root.join(folder);
-    let stand_in = if path.exists() { None } else { stand_in_for(&path) };
+    let placeholder = if path.exists() { None } else { placeholder_for(&path) };
     println!(
         "cargo::rerun-if-changed={}",
-        stand_in.as_deref().unwrap_or(Path::new(folder)).display()
+        placeholder.as_deref().unwrap_or(Path::new(folder)).display()
     );
 }
 
-/// Cargo takes a missing path as changed on every run, but passes over a dangling link inside a folder.
+/// Cargo takes a missing path as changed on every run, but ignores a dangling link inside a folder.
 /// So a folder of ours that holds such a link changes just when the missing folder appears.
 #[cfg(unix)]
-fn stand_in_for(missing: &Path) -> Option<PathBuf> {
+fn placeholder_for(missing: &Path) -> Option<PathBuf> {
     let name = format!("{:016x}", fnv1a(missing.as_os_str().as_encoded_bytes()));
     let folder = Path::new(&std::env::var_os("OUT_DIR")?).join(name);
     if !folder.exists() {
@@ -167,6 +181,6 @@ fn stand_in_for(missing: &Path) -> Option<PathBuf> {
 }
 
 #[cfg(not(unix))]
-fn stand_in_for(_missing: &Path) -> Option<PathBuf> {
+fn placeholder_for(_missing: &Path) -> Option<PathBuf> {
     None
 }

@@ -34,7 +34,7 @@ pub fn assign(types: &[NamedType], roots: &[&Shape], file: &str) -> Vec<(usize, 
         groups.entry(plain(id)).or_default().push(id);
     }
 
-    // A type of the definition's own file keeps its name. Others take on those of their modules.
+    // A type of the definition's own file keeps its name. Others are prefixed with their modules' names.
     let mut wanted = HashMap::new();
     for (name, group) in &groups {
         let modules: HashSet<_> = group.iter().map(|&id| &types[id].modules).collect();
@@ -57,7 +57,7 @@ pub fn assign(types: &[NamedType], roots: &[&Shape], file: &str) -> Vec<(usize, 
     let mut taken: HashSet<String> = mentioned;
     let mut counts = HashMap::<&str, usize>::new();
     let mut names = HashMap::new();
-    // A name as it is written in Rust goes before one that we made up.
+    // In a clash, a name written in Rust wins over a generated one.
     let (written, made_up): (Vec<usize>, Vec<usize>) =
         used.iter().partition(|&id| wanted[id] == types[*id].name && !types[*id].is_generic);
     for id in written.into_iter().chain(made_up) {
@@ -79,7 +79,7 @@ pub fn assign(types: &[NamedType], roots: &[&Shape], file: &str) -> Vec<(usize, 
     used.into_iter().filter_map(|id| Some((id, names.remove(&id)?))).collect()
 }
 
-/// Also returns the words of any TypeScript from `[types]`, whose meaning no name may change.
+/// Also returns the words of any TypeScript from `[types]`, which no generated name may shadow.
 fn reachable(types: &[NamedType], roots: &[&Shape]) -> (Vec<usize>, HashSet<String>) {
     let (mut used, mut seen, mut words) = (Vec::new(), HashSet::new(), HashSet::new());
     let mut stack: Vec<_> = roots.iter().rev().copied().collect();

@@ -42,7 +42,7 @@ pub fn render(model: &Model) -> Result<String> {
     assets::render("gen/register.rs.tera", &values)
 }
 
-/// One, or two where only some builds have the tool's `app()`.
+/// A definition's entries: one, or two under opposite `cfg`s if only some builds have its `app()`.
 fn entries(definition: &Definition) -> Vec<Entry<'_>> {
     let entry = |has_app, only_if: Option<String>| Entry {
         module: &definition.module,

@@ -9,7 +9,7 @@ const LINE: usize = 72;
 const INDENT: &str = "  ";
 
 pub struct Printer<'a> {
-    /// Of the named types.
+    /// The TypeScript name of each named type.
     pub names: &'a HashMap<usize, String>,
 }
 
@@ -91,7 +91,7 @@ impl Printer<'_> {
         }
     }
 
-    /// A type that can stand beside `|` or `&`.
+    /// A type, in parentheses if it needs them beside `|` or `&`.
     fn operand(&self, shape: &Shape, indent: &str) -> String {
         match shape {
             Shape::Merged(_) => self.shape(shape, indent),
@@ -99,7 +99,7 @@ impl Printer<'_> {
         }
     }
 
-    /// A type that can stand before `[]` or `?`.
+    /// A type, in parentheses if it needs them before `[]` or `?`.
     fn atom(&self, shape: &Shape, indent: &str) -> String {
         let text = self.shape(shape, indent);
         let is_compound = match shape {
@@ -164,7 +164,7 @@ fn is_identifier(text: &str) -> bool {
     text.starts_with(|it: char| !it.is_ascii_digit()) && text.chars().all(fits)
 }
 
-/// The URIs that a resource answers to: a literal, or a template with `string` for each variable.
+/// The type of a resource's URIs: a literal, or a template with `string` for each variable.
 pub fn uri(template: &str) -> String {
     let escape = |text: &str| {
         let quoted = quote(text);

@@ -1,4 +1,4 @@
-//! Turning the items of a module into the names that it has.
+//! Binding the names that a module's items and imports declare.
 
 use std::rc::Rc;
 
@@ -94,7 +94,7 @@ impl Program<'_> {
     pub(super) fn bind(&mut self, id: ModuleId, name: String, binding: Binding) {
         let bindings = self.modules[id.0].names.entry(name).or_default();
         bindings.push(binding);
-        // An import from another crate fits either namespace, so what is surely there comes first.
+        // An external import matches both namespaces, so local items are tried before imports.
         bindings.sort_by_key(|it| (it.presence, matches!(it.meaning, Meaning::Import(_))));
     }
 
@@ -108,7 +108,7 @@ impl Program<'_> {
         {
             "crate" => self.crate_root(id),
             "super" => self.module(at).parent.unwrap_or(at),
-            // The path can only name a module around this one.
+            // `pub(in path)` can only name an ancestor module.
             name => self.ancestors(id).find(|&it| self.module(it).name == name).unwrap_or(at),
         };
         Some(path.segments.iter().fold(id, step))

@@ -8,7 +8,7 @@ use syn::{Attribute, Meta, Token};
 
 use super::string_literal;
 
-/// When some code is compiled, from the most often to the least.
+/// In which builds an item is compiled, ordered from all of them to none.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Presence {
     On,
@@ -62,7 +62,7 @@ pub fn presence(attributes: &[Attribute], features: &BTreeSet<String>) -> Presen
     }
 }
 
-/// What the `cfg` attributes ask for, as Rust, unless every build of the server gives it.
+/// The predicate of the `cfg` attributes as Rust source, or `None` if it holds in every build.
 pub fn condition(attributes: &[Attribute]) -> Option<String> {
     let predicate = Predicate::of(attributes)?;
     (predicate.constant() != Some(true)).then(|| predicate.to_string())

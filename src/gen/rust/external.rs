@@ -1,4 +1,4 @@
-//! The names that globs and the prelude bring from crates whose source is not read.
+//! The names that glob imports and the prelude provide from crates whose source is not parsed.
 
 use std::collections::HashSet;
 use std::sync::LazyLock;

@@ -79,7 +79,7 @@ impl Program<'_> {
     }
 
     /// A file that no module declares, read as if `parent` did.
-    pub fn stray(&mut self, parent: ModuleId, file: PathBuf) -> ModuleId {
+    pub fn load_undeclared(&mut self, parent: ModuleId, file: PathBuf) -> ModuleId {
         let id = self.add_module("_", Some(parent), 0, Location::below(file));
         self.load(id);
         id

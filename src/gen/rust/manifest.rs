@@ -56,7 +56,7 @@ impl Packages {
         dependencies.find(|(key, it)| is_called(key, it)).map(|(_, it)| it)
     }
 
-    /// `patches` is the manifest whose `[patch]` tables count.
+    /// Adds the package in `folder` and its path dependencies, applying the `[patch]` tables of `patches`.
     fn add(&mut self, folder: &Path, patches: &Manifest) -> usize {
         let folder = dunce::canonicalize(folder).unwrap_or_else(|_| normalize(folder));
         if let Some(index) = self.local.iter().position(|package| package.manifest.folder == folder)
@@ -88,7 +88,7 @@ impl Packages {
                 entries(patches.get(&["patch"]))
                     .find_map(|(_, patch)| path_of(&patches.folder, patch.get(package)?))
             });
-            // The runtime is known by name, wherever its source is.
+            // The scan recognizes `chapplin`'s items by their paths, so its source is never parsed.
             let local = path.filter(|_| package != "chapplin").map(|path| self.add(&path, patches));
 
             let flag = |entry: &Value, name| entry.get(name).and_then(Value::as_bool);

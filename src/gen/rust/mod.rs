@@ -131,7 +131,7 @@ impl<'a> Program<'a> {
         Rc::clone(&self.items[id.0])
     }
 
-    /// A module and those around it, from the inside out.
+    /// A module and its ancestors, the innermost first.
     pub fn ancestors(&self, id: ModuleId) -> impl Iterator<Item = ModuleId> {
         std::iter::successors(Some(id), |&id| self.module(id).parent)
     }
@@ -150,7 +150,7 @@ impl<'a> Program<'a> {
         place(&source.unwrap_or_else(|| Source::new("", "")), span)
     }
 
-    /// The names of a module and those around it, from the inside out, as the user's code has them.
+    /// The names of a module and its ancestors, the innermost first, as the user's code spells them.
     pub fn module_names(&self, id: ModuleId) -> Vec<String> {
         let named = self.ancestors(id).filter(|&id| id != self.register);
         let names = named.map(|id| self.module(id).name.clone());

@@ -1,4 +1,4 @@
-//! Reading one Rust file into a syntax tree, within limits that keep syn off the end of the stack.
+//! Reading one Rust file into a syntax tree, within limits that keep syn from overflowing the stack.
 
 use std::fs::File;
 use std::io::Read;
@@ -12,10 +12,10 @@ use super::{is_keyword, place};
 use crate::diagnostic::{Diagnostic, Place, Source};
 
 const MAX_MEBIBYTES: u64 = 4;
-/// Of `(`, `[` and `{`.
+/// The deepest nesting of `(`, `[` and `{`.
 const MAX_BRACKETS: usize = 128;
 /// syn also recurses without brackets (`&&&T`, `A<A<T>>`, `a = b = c`), once a token at most.
-const MAX_RUN: usize = 4096;
+const MAX_CHAIN: usize = 4096;
 
 /// `name` is the path as messages show it.
 pub fn read(path: &Path, name: String) -> Result<Arc<Source>> {
@@ -61,7 +61,7 @@ pub fn parse(source: &Arc<Source>) -> Result<syn::File> {
         .help("`cargo check` may say more")
     })?;
     let brackets = || text.bytes().filter(|byte| b"([{".contains(byte)).count();
-    if text.len() > MAX_RUN || brackets() > MAX_BRACKETS {
+    if text.len() > MAX_CHAIN || brackets() > MAX_BRACKETS {
         check_nesting(tokens.clone(), 0, Some(0)).map_err(|(span, rule)| {
             let start = span.byte_range().start;
             Diagnostic::error(rule)
@@ -85,49 +85,49 @@ pub fn parse(source: &Arc<Source>) -> Result<syn::File> {
 
 /// The tokens since the last point at which the parser is sure to be back at the start of its group.
 #[derive(Default)]
-struct Run {
+struct Chain {
     length: usize,
     open_angles: usize,
     in_closure_parameters: bool,
     has_operator_bar: bool,
 }
 
-/// `outer` is the length of the runs around this group, or `None` in a macro, which is not parsed.
+/// `outer` is the length of the chains around this group, or `None` in a macro, which is not parsed.
 fn check_nesting(
     tokens: TokenStream,
     depth: usize,
     outer: Option<usize>,
 ) -> Result<(), (Span, String)> {
-    let mut run = Run::default();
+    let mut chain = Chain::default();
     let (mut last, mut before_last) = (None, None);
     for token in tokens {
         let follows = |character| is_punct(last.as_ref(), character);
         let follows_block =
             matches!(&last, Some(TokenTree::Group(group)) if group.delimiter() == Delimiter::Brace);
-        run.length += 1;
+        chain.length += 1;
         match &token {
             TokenTree::Punct(punct) => match punct.as_char() {
-                ';' => run = Run::default(),
-                '>' if follows('=') => run = Run::default(),
-                ',' if run.open_angles == 0 && !run.in_closure_parameters => run.length = 0,
-                '<' => run.open_angles += 1,
-                '>' if !follows('-') => run.open_angles = run.open_angles.saturating_sub(1),
-                '|' if run.in_closure_parameters => run.in_closure_parameters = false,
+                ';' => chain = Chain::default(),
+                '>' if follows('=') => chain = Chain::default(),
+                ',' if chain.open_angles == 0 && !chain.in_closure_parameters => chain.length = 0,
+                '<' => chain.open_angles += 1,
+                '>' if !follows('-') => chain.open_angles = chain.open_angles.saturating_sub(1),
+                '|' if chain.in_closure_parameters => chain.in_closure_parameters = false,
                 // The second half of the operator `||`.
-                '|' if follows('|') && run.has_operator_bar => run.has_operator_bar = false,
+                '|' if follows('|') && chain.has_operator_bar => chain.has_operator_bar = false,
                 '|' => {
-                    run.has_operator_bar =
+                    chain.has_operator_bar =
                         is_operand(last.as_ref()) && punct.spacing() == Spacing::Joint;
-                    run.in_closure_parameters = !is_operand(last.as_ref());
+                    chain.in_closure_parameters = !is_operand(last.as_ref());
                 }
-                '#' if follows_block => run = Run::default(),
-                '#' => run.length -= 1,
-                '!' if follows('#') => run.length -= 1,
+                '#' if follows_block => chain = Chain::default(),
+                '#' => chain.length -= 1,
+                '!' if follows('#') => chain.length -= 1,
                 _ => {}
             },
             TokenTree::Ident(word) => {
                 if follows_block && word != "else" && word != "as" && word != "in" {
-                    run = Run::default();
+                    chain = Chain::default();
                 }
             }
             TokenTree::Group(group) => {
@@ -136,20 +136,20 @@ fn check_nesting(
                     return Err((group.span_open(), rule));
                 }
                 if follows('#') || follows('!') && is_punct(before_last.as_ref(), '#') {
-                    run.length -= 1;
+                    chain.length -= 1;
                 }
                 let in_macro = follows('!') && is_name(before_last.as_ref());
-                let outer = outer.filter(|_| !in_macro).map(|outer| outer + run.length);
+                let outer = outer.filter(|_| !in_macro).map(|outer| outer + chain.length);
                 check_nesting(group.stream(), depth + 1, outer)?;
             }
             // `<< 3` is a shift.
             TokenTree::Literal(_) if follows('<') && is_punct(before_last.as_ref(), '<') => {
-                run.open_angles = run.open_angles.saturating_sub(2);
+                chain.open_angles = chain.open_angles.saturating_sub(2);
             }
             TokenTree::Literal(_) => {}
         }
-        if outer.is_some_and(|outer| outer + run.length > MAX_RUN) {
-            let rule = format!("an expression or a type can chain at most {MAX_RUN} tokens");
+        if outer.is_some_and(|outer| outer + chain.length > MAX_CHAIN) {
+            let rule = format!("an expression or a type can chain at most {MAX_CHAIN} tokens");
             return Err((token.span(), rule));
         }
         before_last = last.replace(token);

@@ -1,4 +1,4 @@
-//! Name resolution: from a path in some module to the thing that rustc would take it for.
+//! Name resolution: from a path in some module to the item that rustc would resolve it to.
 
 use std::collections::{HashMap, HashSet};
 
@@ -15,7 +15,7 @@ pub enum Namespace {
 pub enum Target {
     Module(ModuleId),
     Item(ItemId),
-    /// In a crate whose source is not read: the whole path, from the package's own name on.
+    /// An item of a crate whose source is not parsed: its full path, starting with the package's name.
     External(String),
 }
 
@@ -29,19 +29,19 @@ pub struct Export {
 
 #[derive(Default)]
 pub struct Lookups {
-    /// The imports being followed. Imports may form cycles, which lead nowhere new.
+    /// The imports being followed. Meeting one again is an import cycle, and ends the search.
     following: HashSet<(ModuleId, String, Namespace)>,
     /// What each glob import names, by its module and index. `None` also while it is being resolved.
     globs: HashMap<(ModuleId, usize), Option<Target>>,
     /// How many globs are being resolved.
     open_globs: usize,
-    /// Globs that were resolved on the way to another, and so without what that one brings.
+    /// Globs resolved while another was still open. Their result may lack that one's names, so it is not kept.
     provisional: Vec<(ModuleId, usize)>,
 }
 
-/// Code that `cfg` turns off still names things, but only what nothing else answers to.
+/// Which items a lookup considers. Those that `cfg` turns off are tried only if no compiled one matches.
 #[derive(Clone, Copy, PartialEq)]
-enum Reach {
+enum CfgFilter {
     Compiled,
     Any,
 }
@@ -79,9 +79,9 @@ impl Program<'_> {
         for (index, name) in names {
             target = match target {
                 Target::Module(id) if name == "super" => Target::Module(self.module(id).parent?),
-                Target::Module(id) => [Reach::Compiled, Reach::Any]
+                Target::Module(id) => [CfgFilter::Compiled, CfgFilter::Any]
                     .into_iter()
-                    .find_map(|reach| self.in_module(id, name, namespace_at(index), reach))?,
+                    .find_map(|filter| self.in_module(id, name, namespace_at(index), filter))?,
                 Target::External(path) => Target::External(format!("{path}::{name}")),
                 Target::Item(_) => return None,
             };
@@ -89,7 +89,7 @@ impl Program<'_> {
         Some(target)
     }
 
-    /// The function or constant `name` of a module, leaving out what its globs bring.
+    /// The function or constant `name` of a module, ignoring its glob imports.
     pub fn export(&mut self, id: ModuleId, name: &str) -> Option<Export> {
         let mut found = Vec::new();
         for binding in self.module(id).names.get(name)?.clone() {
@@ -108,24 +108,24 @@ impl Program<'_> {
         namespace: Namespace,
         is_prefix: bool,
     ) -> Option<Target> {
-        let lexical = |program: &mut Self, reach| {
+        let lexical = |program: &mut Self, filter| {
             let mut at = scope;
             loop {
-                let found = program.in_module(at, name, namespace, reach);
+                let found = program.in_module(at, name, namespace, filter);
                 if found.is_some() || !program.module(at).name.is_empty() {
                     return found;
                 }
                 at = program.module(at).parent?;
             }
         };
-        let mut found = lexical(self, Reach::Compiled);
+        let mut found = lexical(self, CfgFilter::Compiled);
         if namespace == Namespace::Type {
             found = found
                 .or_else(|| external::prelude(name).map(Target::External))
                 .or_else(|| self.extern_crate(scope, name, false));
         }
         found
-            .or_else(|| lexical(self, Reach::Any))
+            .or_else(|| lexical(self, CfgFilter::Any))
             .or_else(|| self.extern_crate(scope, name, true).filter(|_| is_prefix))
     }
 
@@ -134,9 +134,9 @@ impl Program<'_> {
         id: ModuleId,
         name: &str,
         namespace: Namespace,
-        reach: Reach,
+        filter: CfgFilter,
     ) -> Option<Target> {
-        self.search(id, name, namespace, reach, &mut Vec::new(), &mut HashSet::new())
+        self.search(id, name, namespace, filter, &mut Vec::new(), &mut HashSet::new())
     }
 
     /// `importers` are the modules whose globs led here: each of them must be able to see the name.
@@ -145,14 +145,14 @@ impl Program<'_> {
         id: ModuleId,
         name: &str,
         namespace: Namespace,
-        reach: Reach,
+        filter: CfgFilter,
         importers: &mut Vec<ModuleId>,
         seen: &mut HashSet<ModuleId>,
     ) -> Option<Target> {
         self.load(id);
-        let counts = |binding: &Binding| match reach {
-            Reach::Compiled => binding.presence < Presence::Off,
-            Reach::Any => binding.presence < Presence::Never,
+        let counts = |binding: &Binding| match filter {
+            CfgFilter::Compiled => binding.presence < Presence::Off,
+            CfgFilter::Any => binding.presence < Presence::Never,
         };
         let is_open = |program: &Self, binding: &Binding, importers: &[ModuleId]| {
             importers.iter().all(|&from| program.is_visible(binding.visibility, from))
@@ -160,7 +160,7 @@ impl Program<'_> {
         let bindings = self.module(id).names.get(name).cloned().unwrap_or_default();
         for binding in bindings.iter().filter(|binding| counts(binding)) {
             if let Some(target) = self.follow(id, name, binding, namespace) {
-                // A private name still hides what the module's own globs would bring.
+                // A private name still shadows the module's glob imports.
                 return is_open(self, binding, importers).then_some(target);
             }
         }
@@ -175,7 +175,7 @@ impl Program<'_> {
             let found = match self.glob(id, index) {
                 Some(Target::Module(from)) => {
                     importers.push(id);
-                    let found = self.search(from, name, namespace, reach, importers, seen);
+                    let found = self.search(from, name, namespace, filter, importers, seen);
                     importers.pop();
                     found
                 }
@@ -250,7 +250,7 @@ impl Program<'_> {
         }
     }
 
-    /// With `assume`, a name that no manifest lists is taken for a crate all the same.
+    /// With `assume`, a name that no manifest lists is assumed to be an external crate.
     fn extern_crate(&mut self, scope: ModuleId, name: &str, assume: bool) -> Option<Target> {
         if matches!(name, "std" | "core" | "alloc") {
             return Some(Target::External("std".into()));

@@ -14,7 +14,7 @@ pub struct Call {
     pub kind: Option<Kind>,
     pub scope: ModuleId,
     pub syntax: syn::ExprCall,
-    /// The parameters and variables of the function around it, which hide items of the same name.
+    /// The parameters and variables of the function around it, which shadow items of the same name.
     pub variables: HashSet<String>,
 }
 

@@ -15,7 +15,7 @@ pub struct Exposed {
     pub place: Place,
     pub condition: Option<String>,
     pub call: Option<Call>,
-    /// Whether it has a description, and then whether the source tells its text.
+    /// Whether it has a description, and then whether that is a string constant.
     pub description: Option<Option<String>>,
     pub has_output_schema: bool,
 }
@@ -191,7 +191,7 @@ pub fn refuse_hidden(
     };
     for (id, owner, function) in functions() {
         let name = &function.sig.ident;
-        // Under another `cfg`, the exposed function has a twin.
+        // The same exposing function may be declared again under another `cfg`.
         let is_twin = || {
             functions().any(|(id, module, it)| {
                 reached.contains(&id) && module == owner && it.sig.ident == *name

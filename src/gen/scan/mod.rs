@@ -36,7 +36,7 @@ pub fn scan(program: &mut Program) -> (Model, Vec<Handler>) {
     // Every folder is mounted before any name is resolved, as one may use another's modules.
     let folders = Kind::ALL.map(|kind| {
         let folder = kind.folder(&project.config);
-        // A project may well have no `prompts`, but a name that someone typed should lead somewhere.
+        // A default folder may be missing, but a configured one that is missing is probably a typo.
         if folder != kind.folder(&Config::default()) && !project.root.join(folder).exists() {
             let warning = Diagnostic::warning(format!("the folder `{folder}` does not exist"))
                 .in_file(CONFIG_FILE)
@@ -80,7 +80,7 @@ struct Tree {
     /// The module that declares the files of each folder.
     owners: HashMap<PathBuf, ModuleId>,
     /// Folders of modules that are test code or could not be parsed.
-    closed: HashSet<PathBuf>,
+    skipped: HashSet<PathBuf>,
 }
 
 impl Scan<'_, '_> {
@@ -92,7 +92,7 @@ impl Scan<'_, '_> {
             let path = project.root.join(format!("{folder}/{path_name}.rs"));
             match tree.files.get(&path) {
                 Some(&module) => self.file(kind, module, path_name),
-                None if path.ancestors().any(|folder| tree.closed.contains(folder)) => {}
+                None if path.ancestors().any(|folder| tree.skipped.contains(folder)) => {}
                 None => {
                     let owner = path.ancestors().find_map(|folder| tree.owners.get(folder));
                     self.undeclared(kind, *owner.unwrap_or(&root), path);
@@ -113,9 +113,9 @@ impl Scan<'_, '_> {
                 _ => module.location.folder.clone(),
             };
             if module.broken || module.presence == Presence::Never {
-                tree.closed.insert(folder.clone());
+                tree.skipped.insert(folder.clone());
             }
-            // A file that is also declared by `#[path]` counts where it is least deep.
+            // A file that is also declared by `#[path]` is registered under its shortest module path.
             let depth = |id| self.program.ancestors(id).count();
             if let Some(file) = file
                 && tree.files.get(file).is_none_or(|&other| depth(id) < depth(other))
@@ -200,7 +200,7 @@ impl Scan<'_, '_> {
     /// A file that its folder's own module does not declare is no part of the crate.
     fn undeclared(&mut self, kind: Kind, owner: ModuleId, path: PathBuf) {
         let program = &mut *self.program;
-        let module = program.stray(owner, path.clone());
+        let module = program.load_undeclared(owner, path.clone());
         let Some(exposed) = definition::exposed(program, module, Some(kind), &mut self.reached)
         else {
             return;

@@ -21,7 +21,7 @@ pub fn files(project: &Project, folder: &str, diagnostics: &mut Vec<Diagnostic>)
             Ok(entry) => entry,
             Err(error) => {
                 let path = error.path().unwrap_or(&root);
-                // A link that leads nowhere or in a circle, or a file that an editor has just removed.
+                // A dangling or cyclic link, or a file that an editor has just removed.
                 if let Some(cause) = error.io_error()
                     && cause.kind() != ErrorKind::NotFound
                     && !path.is_symlink()

@@ -13,7 +13,7 @@ const DEPENDENCY_TABLES: [&str; 3] = ["dependencies", "dev-dependencies", "build
 /// `owner`, its members, or their path dependencies. `None` if `project` is not among those, since
 /// then nothing tells who else uses the copy.
 ///
-/// A manifest that cannot be read is passed over: cargo reports it.
+/// A manifest that cannot be read is skipped: cargo reports it.
 pub fn requested(owner: &Path, project: &Path, copy: &Path) -> Option<BTreeSet<String>> {
     let mut features = BTreeSet::new();
     let mut seen = BTreeSet::from([copy.to_owned()]);

@@ -2,7 +2,7 @@
 
 #[expect(
     dead_code,
-    reason = "`run` is for users' build scripts; the CLI shares `survey` with them"
+    reason = "`run` is for users' build scripts; the CLI shares `inventory` with them"
 )]
 mod build_check;
 mod client_copy;
@@ -32,45 +32,45 @@ const LICENSE: &str = concat!(
     include_str!("../../../LICENSE-MIT")
 );
 
-/// The lines in which the build check's own look at the three folders is recorded. They need no scan.
-pub struct Survey(Vec<String>);
+/// The lines of `files.tsv` that list the three folders, as the build check sees them. They need no scan.
+pub struct Inventory(Vec<String>);
 
-impl Survey {
+impl Inventory {
     pub fn of(project: &Project) -> Self {
         let config = &project.config;
         let mut lines = Vec::new();
         for folder in [&config.tools, &config.resources, &config.prompts] {
             lines.push(format!("folder\t{folder}"));
-            let files = build_check::survey(&project.root, folder).into_iter();
-            lines.extend(files.map(|(path, marks)| format!("file\t{path}\t{marks}")));
+            let files = build_check::inventory(&project.root, folder).into_iter();
+            lines.extend(files.map(|(path, tags)| format!("file\t{path}\t{tags}")));
         }
         Self(lines)
     }
 }
 
 /// Adds to a plan whose model is complete.
-pub fn add(project: &Project, survey: Survey, plan: &mut Plan) -> Result<()> {
+pub fn add(project: &Project, inventory: Inventory, plan: &mut Plan) -> Result<()> {
     let output = project.output_folder();
-    claim(project, &output, plan)?;
+    stamp_version(project, &output, plan)?;
     if let Some(owner) = runtime_copy::owner(project)? {
         // A workspace's members share one copy, in a `.chapplin` of its own at the root.
         if owner != project.root {
-            claim(project, &owner.join(OUTPUT_FOLDER), plan)?;
+            stamp_version(project, &owner.join(OUTPUT_FOLDER), plan)?;
         }
         runtime_copy::add(project, owner, &mut plan.files)?;
     }
-    // Claimed even when empty, so that a copy goes once nothing points at it.
+    // Owned even when empty, so that a copy is deleted once no manifest refers to it.
     plan.files.own(output.join("runtime"));
     plan.files.own(output.join("client"));
     if project.config.ui != Ui::None {
         add_client(project, plan)?;
     }
-    add_build_check(project, survey, plan);
+    add_build_check(project, inventory, plan);
     Ok(())
 }
 
 /// Marks a `.chapplin` folder as written by this version, unless a newer one wrote it.
-fn claim(project: &Project, folder: &Path, plan: &mut Plan) -> Result<()> {
+fn stamp_version(project: &Project, folder: &Path, plan: &mut Plan) -> Result<()> {
     let name = project.relative(folder);
     let stored = std::fs::read_to_string(folder.join(VERSION_FILE)).unwrap_or_default();
     let ours = Version::parse(VERSION)?;
@@ -97,10 +97,10 @@ fn add_client(project: &Project, plan: &mut Plan) -> Result<()> {
     Ok(())
 }
 
-fn add_build_check(project: &Project, survey: Survey, plan: &mut Plan) {
+fn add_build_check(project: &Project, inventory: Inventory, plan: &mut Plan) {
     let mut lines =
         vec![format!("# Written by `chapplin gen`, and read by {OUTPUT_FOLDER}/check.rs.")];
-    lines.extend(survey.0);
+    lines.extend(inventory.0);
     let with_views = plan.model.definitions.iter().filter(|it| it.view.is_some());
     lines.extend(with_views.map(|tool| format!("view\t{}", tool.path_name)));
     plan.files.add(project.root.join(build_check::RECORD), lines.join("\n") + "\n");

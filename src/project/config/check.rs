@@ -144,7 +144,7 @@ fn types(table: &DeTable) -> Vec<Problem> {
     problems
 }
 
-/// Whether the text ends where it should, so that it cannot change the declarations around it.
+/// Whether the TypeScript is balanced, so that it cannot change the declarations around it.
 fn is_one_type(text: &str) -> bool {
     let mut open = Vec::new();
     let mut characters = text.chars().peekable();

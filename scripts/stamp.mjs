@@ -1,4 +1,5 @@
-// `npm run stamp [VERSION]`: raises the version if a runtime has changed since the last one.
+// `npm run stamp [VERSION]`: raises the version if a runtime has changed since the last one, and
+// regenerates the examples.
 //
 // A project records the version of the CLI that wrote its runtimes, and an older CLI refuses it. That
 // protects a newer runtime only if no two runtimes share a version.
@@ -7,35 +8,36 @@
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
-import { repository } from "../tests/support/paths.mjs";
+import { cli, repository } from "../tests/support/paths.mjs";
 import { isNewer, runtimesHash, STAMPS, stamps, version } from "../tests/support/stamps.mjs";
-import { fail } from "./shell.mjs";
+import { generateExample } from "./checks.mjs";
+import { fail, run } from "./shell.mjs";
 
 const [last] = stamps().slice(-1);
-const current = version();
 const asked = process.argv[2];
-if (!asked && last.version === current && last.hash === runtimesHash()) {
-  console.log(`No runtime has changed since ${current}.`);
-  process.exit(0);
+if (asked || last.version !== version() || last.hash !== runtimesHash()) {
+  stamp(asked ?? nextVersion());
 }
-const nextPatch = last.version.replace(/\d+$/, (/** @type {string} */ it) => `${Number(it) + 1}`);
-const next = asked ?? (isNewer(current, last.version) ? current : nextPatch);
-if (!/^\d+\.\d+\.\d+$/.test(next) || !isNewer(next, last.version)) {
-  fail(`the version must be of the form 1.2.3, and above ${last.version}`);
+run("cargo", ["build", "--locked", "--all-features"]);
+for (const name of generateExample.keys())
+  run(cli, ["-C", `examples/${name}`, "gen", "--no-bundle"]);
+console.log(`The version is ${version()}. Commit what has changed.`);
+
+function nextVersion() {
+  if (isNewer(version(), last.version)) return version();
+  return last.version.replace(/\d+$/, (/** @type {string} */ it) => `${Number(it) + 1}`);
 }
 
-const patterns = ["Cargo.toml", "*Cargo.lock", "examples/*.chapplin/version"];
-const listed = execFileSync("git", ["ls-files", "-z", ...patterns], { cwd: repository });
-for (const name of listed.toString().split("\0").filter(Boolean)) {
-  const file = path.join(repository, name);
-  const before = name.endsWith("version")
-    ? /^()[\d.]+/
-    : /(^name = "chapplin"\r?\nversion = ")[^"]+/m;
-  const text = fs.readFileSync(file, "utf8");
-  fs.writeFileSync(
-    file,
-    text.replace(before, (_, head) => head + next),
-  );
+/** @param {string} next */
+function stamp(next) {
+  if (!/^\d+\.\d+\.\d+$/.test(next) || !isNewer(next, last.version)) {
+    fail(`the version must be of the form 1.2.3, and above ${last.version}`);
+  }
+  const args = ["ls-files", "-z", "Cargo.toml", "*Cargo.lock"];
+  const names = execFileSync("git", args, { cwd: repository }).toString().split("\0");
+  for (const file of names.filter(Boolean).map((name) => path.join(repository, name))) {
+    const entry = /(?<=^name = "chapplin"\r?\nversion = ")[^"]+/m;
+    fs.writeFileSync(file, fs.readFileSync(file, "utf8").replace(entry, next));
+  }
+  fs.appendFileSync(STAMPS, `${next} ${runtimesHash()}\n`);
 }
-fs.appendFileSync(STAMPS, `${next} ${runtimesHash()}\n`);
-console.log(`The version is now ${next}. Commit the result.`);

@@ -8,7 +8,7 @@ use crate::codegen::model::Kind;
 use crate::codegen::{self, Plan};
 use crate::diagnostic::Diagnostic;
 use crate::files::Change;
-use crate::project::{OUTPUT_FOLDER, Project};
+use crate::project::{OUTPUT_FOLDER, Project, wiring};
 
 /// Write .chapplin/: the register module, the TypeScript types and the views
 #[derive(clap::Args, Default)]
@@ -25,11 +25,23 @@ pub struct Args {
     /// Fail on a warning too
     #[arg(long)]
     pub deny_warnings: bool,
+    /// Set by `new` and `init`, which report for themselves what is not wired up.
+    #[arg(skip)]
+    pub is_setup: bool,
 }
 
 pub fn run(project: &Project, args: &Args) -> Result<()> {
     let mut plan = codegen::plan(project)?;
     report(&plan.diagnostics, args)?;
+    if !args.is_setup {
+        let has_views = plan.model.definitions.iter().any(|it| it.view.is_some());
+        let warnings = wiring::warnings(project, has_views);
+        match project.config.is_strict() {
+            true => report(&warnings, args)?,
+            // Shown, but not counted by `--deny-warnings`, which an edition 1 project used to pass.
+            false => warnings.iter().for_each(print::diagnostic),
+        }
+    }
     if args.check {
         return check(project, &plan);
     }

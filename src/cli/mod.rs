@@ -3,7 +3,9 @@
 mod add;
 mod build;
 mod dev;
+mod docs;
 mod generate;
+mod init;
 mod new;
 mod packages;
 mod print;
@@ -45,10 +47,12 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     New(new::Args),
+    Init(init::Args),
     Add(add::Args),
     Gen(generate::Args),
     Dev(dev::Args),
     Build(build::Args),
+    Docs(docs::Args),
     /// Print a shell's completion script
     #[command(after_help = "Examples:
   source <(chapplin completions bash)
@@ -73,10 +77,12 @@ fn run(cli: Cli) -> Result<()> {
     let project = || Project::open(&Project::find_root(&cli.folder)?);
     match cli.command {
         Command::New(args) => new::run(&cli.folder, args),
+        Command::Init(args) => init::run(&cli.folder, &args),
         Command::Add(args) => add::run(&project()?, &args),
         Command::Gen(args) => generate::run(&project()?, &args),
         Command::Dev(args) => dev::run(project()?, args),
         Command::Build(args) => build::run(&project()?, &args),
+        Command::Docs(args) => docs::run(&args),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "chapplin", &mut script);

@@ -95,7 +95,8 @@ pub fn run(start: &Path, args: Args) -> Result<()> {
 pub(super) fn store(root: &Path, files: &Files) -> Result<Project> {
     let written = files.begin()?;
     let project = Project::open(root)?;
-    generate::run(&project, &generate::Args { no_bundle: true, ..Default::default() })?;
+    let args = generate::Args { no_bundle: true, is_setup: true, ..Default::default() };
+    generate::run(&project, &args)?;
     written.commit();
     Ok(project)
 }
@@ -119,7 +120,11 @@ fn ensure_empty(root: &Path, shown: &str) -> Result<()> {
         Err(_) if root.is_file() => format!("`{shown}` is a file"),
         Err(error) => format!("cannot use `{shown}`: {error}"),
     };
-    bail!(Diagnostic::error(problem).help("name a new or empty folder; nothing was written"))
+    let help = match root.join("Cargo.toml").is_file() {
+        true => "run `chapplin init` there to use the existing crate; nothing was written",
+        false => "name a new or empty folder; nothing was written",
+    };
+    bail!(Diagnostic::error(problem).help(help))
 }
 
 /// Asks on a terminal. Tailwind is a follow-up question, since no flag can say no to it.
@@ -149,7 +154,7 @@ fn choose_views(args: &Args) -> Result<(Ui, bool)> {
     Ok((ui, question.default(false).interact()?))
 }
 
-fn report_placement(scaffold: &Scaffold) {
+pub(super) fn report_placement(scaffold: &Scaffold) {
     match &scaffold.placement {
         Placement::NoWorkspace => {}
         Placement::Member(workspace) => print::status(

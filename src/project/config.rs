@@ -28,7 +28,7 @@ pub struct Config {
     pub resources: String,
     pub prompts: String,
     pub dev: Dev,
-    /// Rust path to TypeScript, for types whose source does not tell.
+    /// Rust path to TypeScript, for types that cannot be inferred from source.
     pub types: BTreeMap<String, String>,
 }
 

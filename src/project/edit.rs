@@ -21,7 +21,6 @@ pub fn with_latest_edition(config: &str) -> Result<String> {
 }
 
 /// `Cargo.toml` with `feature` turned on for the dependency `name`, which it must have.
-#[allow(dead_code, reason = "for the `add` commands that need it")]
 pub fn with_feature(manifest: &str, name: &str, feature: &str) -> Result<String> {
     edit("Cargo.toml", manifest, |document| {
         let entry = (document.get_mut("dependencies").and_then(Item::as_table_like_mut))
@@ -49,7 +48,6 @@ pub fn with_feature(manifest: &str, name: &str, feature: &str) -> Result<String>
 }
 
 /// `Cargo.toml` with the dependency `name`, unless it has one. `value` is TOML, such as `"1"` in quotes.
-#[allow(dead_code, reason = "for the `add` commands that need it")]
 pub fn with_dependency(manifest: &str, name: &str, value: &str) -> Result<String> {
     edit("Cargo.toml", manifest, |document| {
         let dependencies = document.entry("dependencies").or_insert_with(toml_edit::table);

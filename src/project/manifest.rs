@@ -50,7 +50,11 @@ impl Manifest {
         rest.iter().try_fold(self.table.get(*first)?, |value, key| value.get(key))
     }
 
-    /// Whether this workspace's `members` take in a package at `folder`, by cargo's rules.
+    pub fn has_dependency(&self, name: &str) -> bool {
+        self.get(&["dependencies", name]).is_some()
+    }
+
+    /// Whether this workspace's `members` include a package at `folder`, by cargo's rules.
     pub fn has_member(&self, folder: &Path) -> bool {
         let entries = |key| {
             let list = self.get(&["workspace", key]).and_then(Value::as_array);

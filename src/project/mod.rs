@@ -5,6 +5,7 @@ pub mod config;
 pub mod edit;
 pub mod manifest;
 pub mod npm;
+pub mod wiring;
 
 use std::path::{Path, PathBuf};
 
@@ -31,6 +32,10 @@ impl Project {
             .with_context(|| format!("cannot open `{}`", start.display()))?;
         match start.ancestors().find(|folder| folder.join(CONFIG_FILE).is_file()) {
             Some(root) => Ok(root.to_owned()),
+            None if start.join("Cargo.toml").is_file() => bail!(
+                Diagnostic::error(format!("the crate in `{}` has no `{CONFIG_FILE}`", start.display()))
+                    .help("make it a project with `chapplin init`, or name one with `-C DIR`")
+            ),
             None => bail!(
                 Diagnostic::error(format!("no `{CONFIG_FILE}` in `{}` or any folder above it", start.display()))
                     .help("run this inside a project, name one with `-C DIR`, or start one with `chapplin new DIR`")
@@ -52,7 +57,7 @@ impl Project {
     }
 }
 
-/// The way from the folder `base` to `path`, with forward slashes. Both are absolute and hold no `..`.
+/// The relative path from the folder `base` to `path`, with forward slashes. Both are absolute and hold no `..`.
 pub fn relative(base: &Path, path: &Path) -> String {
     let shared = base.components().zip(path.components()).take_while(|(a, b)| a == b).count();
     if shared == 0 {

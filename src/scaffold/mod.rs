@@ -1,5 +1,7 @@
 //! A new project's own files, as values.
 
+pub mod adopt;
+pub mod existing;
 pub mod name;
 
 use std::path::{Path, PathBuf};
@@ -27,7 +29,7 @@ pub struct Scaffold {
     pub workflow: bool,
 }
 
-/// How the project stands to a Cargo workspace around it. The workspace's manifest is never edited.
+/// Whether the project is in a Cargo workspace. The workspace's manifest is never edited.
 pub enum Placement {
     NoWorkspace,
     /// The `members` of the workspace in this folder take the project in.
@@ -75,6 +77,20 @@ impl Scaffold {
     }
 
     pub fn files(&self) -> Result<Files> {
+        let groups = [(ALWAYS, true), (WITH_VIEWS, self.has_views()), (WORKFLOW, self.workflow)];
+        let mut files = Files::default();
+        for (template, path) in
+            groups.into_iter().filter(|(_, wanted)| *wanted).flat_map(|(group, _)| group)
+        {
+            let text = self.render(template)?;
+            if !text.trim().is_empty() {
+                files.add(self.root.join(path), text);
+            }
+        }
+        Ok(files)
+    }
+
+    fn render(&self, template: &str) -> Result<String> {
         let (placement, runtime_owner) = match &self.placement {
             Placement::NoWorkspace => ("alone", &self.root),
             Placement::Member(workspace) => ("member", workspace),
@@ -96,16 +112,6 @@ impl Scaffold {
             "placement": placement,
             "runtime": relative(&self.root, &runtime_owner.join(OUTPUT_FOLDER).join("runtime")),
         });
-        let groups = [(ALWAYS, true), (WITH_VIEWS, self.has_views()), (WORKFLOW, self.workflow)];
-        let mut files = Files::default();
-        for (template, path) in
-            groups.into_iter().filter(|(_, wanted)| *wanted).flat_map(|(group, _)| group)
-        {
-            let text = assets::render(&format!("{template}.tera"), &values)?;
-            if !text.trim().is_empty() {
-                files.add(self.root.join(path), text);
-            }
-        }
-        Ok(files)
+        assets::render(&format!("{template}.tera"), &values)
     }
 }

@@ -6,7 +6,7 @@ use crate::support::{Sandbox, snapshot};
 fn help() {
     let sandbox = Sandbox::empty();
     let mut pages = vec![sandbox.run(&["--help"]).succeeded().stdout];
-    for command in ["new", "add", "gen", "dev", "build", "completions"] {
+    for command in ["new", "init", "docs", "add", "gen", "dev", "build", "completions"] {
         pages.push(sandbox.run(&[command, "--help"]).succeeded().stdout);
     }
     assert!(pages.iter().all(|page| page.contains("Examples:")));

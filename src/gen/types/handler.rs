@@ -29,7 +29,7 @@ impl Types<'_, '_> {
             ))
             .at(self.place(&scope, name), "no function of this name is in scope")
             .help("define it in this package or in a path dependency, outside any macro");
-            self.program.diagnostics.push(warning);
+            self.warn_once(None, warning);
             return unknown;
         };
         let (Some(syn::FnArg::Typed(parameter)), 2, syn::ReturnType::Type(_, returned)) =
@@ -74,7 +74,7 @@ impl Types<'_, '_> {
             ))
             .at(self.place(&context, returned), "")
             .help("make the handler an `async fn` that returns `Result<Output>`");
-            self.program.diagnostics.push(warning);
+            self.warn_once(None, warning);
             return Signature { input, ..unknown };
         };
         let is_reply = matches!(self.get(self.unalias(value)), Type::External(path, ..) if path.starts_with("chapplin::"));

@@ -23,6 +23,7 @@ use super::rust::{ItemId, ItemKind, ModuleId, Program, name_of};
 use super::scan::Handler;
 use super::shape::{Direction, NamedType, Shape};
 use crate::diagnostic::Diagnostic;
+use crate::project::config::Ui;
 use known::Known;
 use lower::{Type, TypeId};
 
@@ -256,6 +257,10 @@ impl Types<'_, '_> {
     /// Warnings with one `cause`, the path of a type or a function, have one fix. So they become one
     /// warning, which marks the first few places.
     fn warn_once(&mut self, cause: Option<String>, warning: Diagnostic) {
+        // These warnings are about TypeScript types, which only views read.
+        if self.program.project.config.ui == Ui::None {
+            return;
+        }
         let diagnostics = &mut self.program.diagnostics;
         let next = diagnostics.len();
         let index = cause.map_or(next, |cause| *self.warned.entry(cause).or_insert(next));

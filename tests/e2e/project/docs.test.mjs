@@ -23,7 +23,8 @@ test("every Rust and TypeScript block passes `gen`, clippy and `tsc`", async () 
   project.write("Cargo.toml", project.read("Cargo.toml") + tables);
   await writeExamplesFeatures(project.path("features"));
   const written = new Map();
-  for (const { page, text } of pages) {
+  // That page starts from an rmcp crate, and has a test of its own.
+  for (const { page, text } of pages.filter((it) => it.page !== "docs/from-rmcp.md")) {
     for (const [, code] of text.matchAll(/^```(?:rust|tsx?|css)\n(.*?)^```$/gms)) {
       let file = code.match(/^(?:\/\/|\/\*) (\S+\.(?:rs|tsx?|css))\b/)?.[1];
       assert.ok(file, `${page} has a block that names no file:\n${code}`);

@@ -48,7 +48,7 @@ test(`random texts from the seed ${seed}`, async () => {
   const random = randomFrom(seed);
   const text = () => random.some(1, 5, () => random.pick(PIECES)).join("");
   const project = projectAt(scratchFolder());
-  project.write("chapplin.toml", 'ui = "none"');
+  project.write("chapplin.toml", 'ui = "preact"');
   project.write("Cargo.toml", '[package]\nname = "escaping"');
   const lines = ['import type { Resources } from "chapplin:resources";'];
   for (let index = 0; index < 200; index++) {

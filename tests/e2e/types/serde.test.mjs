@@ -100,6 +100,8 @@ function outputClaim(tool, value, takes) {
 
 before(async () => {
   project = await scaffold("types-against-serde", { ui: "none" });
+  // So that `gen` warns of a type that it cannot read.
+  project.edit("chapplin.toml", '"none"', '"preact"');
   for (const folder of ["tools", "resources", "prompts"]) project.remove(folder);
   const modules = ["random"];
   const corpus = new URL("corpus/", import.meta.url);

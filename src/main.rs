@@ -3,6 +3,7 @@
 mod assets;
 mod bundle;
 mod cli;
+mod client;
 #[path = "gen/mod.rs"]
 mod codegen;
 mod dev;

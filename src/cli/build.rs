@@ -1,9 +1,10 @@
-//! `chapplin build`.
+//! `chapplin build`, and the builds that other commands start from.
 
 use std::ffi::OsString;
 use std::io::BufReader;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
+use std::{fs, io};
 
 use anyhow::{Context, Result, bail};
 use cargo_metadata::Message;
@@ -11,6 +12,9 @@ use cargo_metadata::Message;
 use super::{generate, packages, print, usage_error};
 use crate::project::Project;
 use crate::project::cargo::Package;
+
+/// Starts the name of a binary that was moved out of the way while it ran.
+const REPLACED_PREFIX: &str = ".replaced-";
 
 /// Build one binary, dist/<package name>, with the views inside
 #[derive(clap::Args)]
@@ -24,7 +28,42 @@ pub struct Args {
 }
 
 pub fn run(project: &Project, args: &Args) -> Result<()> {
-    if args.has("--message-format") {
+    distribute(project, &args.cargo_args).map(drop)
+}
+
+/// Builds the server with its views inside, and gives its path in `dist`.
+pub fn distribute(project: &Project, cargo_args: &[OsString]) -> Result<PathBuf> {
+    let (package, executable) = release(project, cargo_args)?;
+    let mut path = project.root.join("dist").join(&package.name);
+    path.set_extension(executable.extension().unwrap_or_default());
+    let name = project.relative(&path);
+    let bytes = place(&executable, &path).with_context(|| format!("cannot write `{name}`"))?;
+    print::status("Built", format_args!("{name} ({})", print::size(bytes)));
+    Ok(path)
+}
+
+/// Builds the server with its views inside, and gives the path where cargo left it.
+pub fn release(project: &Project, cargo_args: &[OsString]) -> Result<(Package, PathBuf)> {
+    let package = prepare(project, cargo_args)?;
+    let mut command = package.build_command();
+    if !["--profile", "--release", "-r"].iter().any(|flag| has(cargo_args, flag)) {
+        command.arg("--release");
+    }
+    command.args(cargo_args).env("CHAPPLIN_EMBED_VIEWS", "1");
+    let executable = compile(&package, command, "; `dist` is as it was")?;
+    Ok((package, executable))
+}
+
+/// Builds the server as `dev` and `cargo run` do, so that all three share one build.
+pub fn debug(project: &Project, cargo_args: &[OsString]) -> Result<PathBuf> {
+    let package = prepare(project, cargo_args)?;
+    let mut command = package.build_command();
+    command.args(cargo_args);
+    compile(&package, command, "")
+}
+
+fn prepare(project: &Project, cargo_args: &[OsString]) -> Result<Package> {
+    if has(cargo_args, "--message-format") {
         bail!(usage_error(
             "build",
             "`--message-format` cannot be passed on: the binary is found in cargo's messages"
@@ -33,31 +72,20 @@ pub fn run(project: &Project, args: &Args) -> Result<()> {
     packages::install_missing(project)?;
     // Before cargo is asked anything, since it cannot read the project without the runtime's copy.
     generate::run(project, &generate::Args::default())?;
-    let package = Package::locate(project)?;
-    let executable = compile(&package, args)?;
-
-    let mut path = project.root.join("dist").join(&package.name);
-    path.set_extension(executable.extension().unwrap_or_default());
-    let name = project.relative(&path);
-    let bytes = place(&executable, &path).with_context(|| format!("cannot write `{name}`"))?;
-    print::status("Built", format_args!("{name} ({})", print::size(bytes)));
-    Ok(())
+    Package::locate(project)
 }
 
-impl Args {
-    fn has(&self, flag: &str) -> bool {
-        self.cargo_args.iter().any(|arg| arg.to_string_lossy().split('=').next() == Some(flag))
-    }
+fn has(cargo_args: &[OsString], flag: &str) -> bool {
+    cargo_args.iter().any(|arg| arg.to_string_lossy().split('=').next() == Some(flag))
 }
 
 /// Cargo keeps the terminal, so its progress and its errors look as they always do.
-fn compile(package: &Package, args: &Args) -> Result<PathBuf> {
-    let mut command = package.build_command();
+fn compile(
+    package: &Package,
+    mut command: std::process::Command,
+    if_failed: &str,
+) -> Result<PathBuf> {
     command.arg("--message-format=json-render-diagnostics");
-    if !["--profile", "--release", "-r"].iter().any(|flag| args.has(flag)) {
-        command.arg("--release");
-    }
-    command.args(&args.cargo_args).env("CHAPPLIN_EMBED_VIEWS", "1");
     let mut cargo = command.stdout(Stdio::piped()).spawn().context("cannot run cargo")?;
     let output = BufReader::new(cargo.stdout.take().context("cannot read cargo's output")?);
     let mut executables = Vec::new();
@@ -67,7 +95,7 @@ fn compile(package: &Package, args: &Args) -> Result<PathBuf> {
         }
     }
     if !cargo.wait()?.success() {
-        bail!("cargo could not build `{}`; `dist` is as it was", package.binary);
+        bail!("cargo could not build `{}`{if_failed}", package.binary);
     }
     match <[PathBuf; 1]>::try_from(executables) {
         Ok([executable]) => Ok(executable),
@@ -79,12 +107,58 @@ fn compile(package: &Package, args: &Args) -> Result<PathBuf> {
     }
 }
 
-/// Copies beside the place and then renames, which also replaces a binary that is running.
+/// Copies beside `path` and then renames, which also replaces a binary that a host is running.
 fn place(executable: &Path, path: &Path) -> Result<u64> {
     let folder = path.parent().context("it has no folder")?;
-    std::fs::create_dir_all(folder)?;
+    fs::create_dir_all(folder)?;
     let staged = tempfile::NamedTempFile::new_in(folder)?.into_temp_path();
-    let bytes = std::fs::copy(executable, &staged)?;
-    staged.persist(path)?;
+    let bytes = fs::copy(executable, &staged)?;
+    match cfg!(windows) && path.is_file() {
+        true => replace_running(staged, path, folder)?,
+        false => staged.persist(path)?,
+    }
     Ok(bytes)
+}
+
+/// Windows lets a running program's file be renamed, but neither replaced nor removed.
+fn replace_running(staged: tempfile::TempPath, path: &Path, folder: &Path) -> io::Result<()> {
+    let unique = staged.file_name().unwrap_or_default().display();
+    let aside = folder.join(format!("{REPLACED_PREFIX}{unique}"));
+    fs::rename(path, &aside)?;
+    if let Err(failure) = staged.persist(path) {
+        fs::rename(&aside, path)?;
+        return Err(failure.error);
+    }
+    // One that is still running stays, until a later build.
+    for entry in fs::read_dir(folder)?.flatten() {
+        if entry.file_name().to_string_lossy().starts_with(REPLACED_PREFIX) {
+            let _ = fs::remove_file(entry.path());
+        }
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_running_binary_is_moved_aside_and_comes_back_on_failure() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("server.exe");
+        let staged = || tempfile::NamedTempFile::new_in(&folder).unwrap().into_temp_path();
+        fs::write(&path, "old").unwrap();
+
+        let missing = staged();
+        fs::remove_file(&missing).unwrap();
+        replace_running(missing, &path, folder.path()).unwrap_err();
+        assert_eq!(fs::read(&path).unwrap(), b"old");
+
+        fs::write(folder.path().join(".replaced-earlier"), "older").unwrap();
+        let new = staged();
+        fs::write(&new, "new").unwrap();
+        replace_running(new, &path, folder.path()).unwrap();
+        assert_eq!(fs::read(&path).unwrap(), b"new");
+        assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
+    }
 }

@@ -2,13 +2,17 @@
 
 mod add;
 mod build;
+mod call;
 mod dev;
 mod docs;
 mod generate;
 mod init;
+mod list;
 mod new;
 mod packages;
 mod print;
+mod target;
+mod terminal;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -17,6 +21,7 @@ use anyhow::Result;
 use clap::error::ErrorKind;
 use clap::{CommandFactory, Parser, Subcommand};
 
+use crate::client::Interrupted;
 use crate::diagnostic::Diagnostic;
 use crate::project::Project;
 
@@ -53,6 +58,10 @@ enum Command {
     Dev(dev::Args),
     Build(build::Args),
     Docs(docs::Args),
+    List(list::Args),
+    Call(call::CallArgs),
+    Read(call::ReadArgs),
+    Prompt(call::PromptArgs),
     /// Print a shell's completion script
     #[command(after_help = "Examples:
   source <(chapplin completions bash)
@@ -68,6 +77,10 @@ pub fn main() -> ExitCode {
     };
     match error.downcast::<clap::Error>() {
         Ok(usage) => usage.exit(),
+        Err(error) if error.is::<Interrupted>() => {
+            print::line(error);
+            return Interrupted::EXIT_CODE.into();
+        }
         Err(error) => print::diagnostic(&Diagnostic::from(error)),
     }
     ExitCode::FAILURE
@@ -83,6 +96,10 @@ fn run(cli: Cli) -> Result<()> {
         Command::Dev(args) => dev::run(project()?, args),
         Command::Build(args) => build::run(&project()?, &args),
         Command::Docs(args) => docs::run(&args),
+        Command::List(args) => list::run(&cli.folder, &args),
+        Command::Call(args) => call::call(&cli.folder, &args),
+        Command::Read(args) => call::read(&cli.folder, &args),
+        Command::Prompt(args) => call::prompt(&cli.folder, &args),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "chapplin", &mut script);

@@ -1,9 +1,10 @@
 //! Everything that reaches the terminal. Status goes to stderr and data to stdout.
 
 use std::fmt::Display;
-use std::io::Write;
+use std::io::{self, IsTerminal, Write};
 use std::time::Duration;
 
+use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::diagnostic::Diagnostic;
@@ -29,6 +30,31 @@ pub fn diagnostic(diagnostic: &Diagnostic) {
 /// What a script may read.
 pub fn data(text: impl Display) {
     let _ = write!(anstream::stdout(), "{text}");
+}
+
+/// A server's text on stdout. A pipe gets it unchanged.
+pub fn text(text: &str) -> Result<()> {
+    match io::stdout().is_terminal() {
+        true => bytes(printable(text).as_bytes()),
+        false => bytes(text.as_bytes()),
+    }
+}
+
+pub fn json(value: &impl serde::Serialize) -> Result<()> {
+    text(&(serde_json::to_string_pretty(value)? + "\n"))
+}
+
+/// A reader that has seen enough, such as `head`, is no error. A full disk is.
+pub fn bytes(bytes: &[u8]) -> Result<()> {
+    match io::stdout().write_all(bytes).and_then(|()| io::stdout().flush()) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        written => written.context("cannot write to stdout"),
+    }
+}
+
+/// Text from a server, without the control characters that a terminal would obey.
+pub fn printable(text: &str) -> String {
+    text.replace("\r\n", "\n").replace(|c: char| c.is_control() && !"\n\t".contains(c), "\u{fffd}")
 }
 
 /// Shows that something slow is under way, on a terminal only. Dropping it clears it.

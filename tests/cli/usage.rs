@@ -6,8 +6,10 @@ use crate::support::{Sandbox, snapshot};
 fn help() {
     let sandbox = Sandbox::empty();
     let mut pages = vec![sandbox.run(&["--help"]).succeeded().stdout];
-    for command in ["new", "init", "docs", "add", "gen", "dev", "build", "completions"] {
-        pages.push(sandbox.run(&[command, "--help"]).succeeded().stdout);
+    let listed = pages[0].lines().skip_while(|line| *line != "Commands:").skip(1);
+    let commands = listed.map_while(|line| Some(line.split_whitespace().next()?.to_owned()));
+    for command in commands.filter(|command| command != "help").collect::<Vec<_>>() {
+        pages.push(sandbox.run(&[&command, "--help"]).succeeded().stdout);
     }
     assert!(pages.iter().all(|page| page.contains("Examples:")));
     snapshot("help", pages.join("\n────\n"));

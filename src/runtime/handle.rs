@@ -7,8 +7,8 @@ use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 use tokio::sync::broadcast;
 
 use crate::define::{PromptEntry, ResourceEntry, Spellings, ToolEntry, ViewEntry, normalize_uri};
-use crate::engine::Notice;
-use crate::{Object, Prompt, Resource, ServerError, Tool};
+use crate::pipeline::Definition;
+use crate::{Ctx, Object, Prompt, Resource, ServerError, Tool};
 
 /// Adds and removes definitions while the server runs, and tells clients about changes.
 ///
@@ -19,7 +19,33 @@ pub struct Handle(Arc<Shared>);
 
 struct Shared {
     definitions: RwLock<Definitions>,
-    notices: broadcast::Sender<Notice>,
+    changes: broadcast::Sender<Change>,
+}
+
+/// Something that listening clients may need a notification of.
+#[derive(Clone)]
+pub(crate) enum Change {
+    /// A list changed in these definitions. With none, it is not known which, and everyone is told.
+    List(List, Arc<[Arc<Definition>]>),
+    /// A resource has new contents.
+    Updated { uri: Arc<str>, normal_uri: Arc<str> },
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum List {
+    Tools,
+    Resources,
+    Prompts,
+}
+
+/// The server's own handle, among its state. A user's `Server::state(handle)` has another type.
+pub(crate) struct OwnHandle(pub Handle);
+
+impl Ctx {
+    /// The handle that adds and removes definitions, and tells clients about changes.
+    pub fn server(&self) -> &Handle {
+        &self.state::<OwnHandle>().expect("every server adds its handle to its state").0
+    }
 }
 
 /// Each by its MCP name, which is also the order of the lists.
@@ -33,7 +59,21 @@ pub(crate) struct Definitions {
 }
 
 impl Definitions {
-    pub fn insert_resource(&mut self, entry: ResourceEntry) -> Result<(), String> {
+    pub fn all(&self) -> Vec<Arc<Definition>> {
+        let tools = self.tools.values().map(|it| &it.definition);
+        let resources = self.resources.values().map(|it| &it.definition);
+        tools
+            .chain(resources)
+            .chain(self.prompts.values().map(|it| &it.definition))
+            .cloned()
+            .collect()
+    }
+
+    /// Gives the resource of the same name that it replaces.
+    pub fn insert_resource(
+        &mut self,
+        entry: ResourceEntry,
+    ) -> Result<Option<Arc<ResourceEntry>>, String> {
         let (name, uri) = (entry.listing.name.clone(), entry.listing.uri.clone());
         if let Some(other) = self.uris.get(&uri).filter(|other| other.listing.name != name) {
             let other = &other.listing.name;
@@ -41,36 +81,34 @@ impl Definitions {
                 "the resources `{other}` and `{name}` are both at `{uri}`: move one"
             ));
         }
-        self.remove_resource(&name);
+        let earlier = self.remove_resource(&name);
         let entry = Arc::new(entry);
         self.uris.insert(uri, entry.clone());
         self.resources.insert(name, entry);
-        Ok(())
+        Ok(earlier)
     }
 
-    /// The view at `uri` or an equivalent spelling. Its tool's name is the host, which has no case.
-    pub fn find_view(&self, uri: &str) -> Option<Arc<ViewEntry>> {
-        let exact = || self.tools.get(ViewEntry::tool_of(uri)?)?.view.clone();
-        exact().or_else(|| {
-            let normal = normalize_uri(uri);
-            let host = ViewEntry::tool_of(&normal)?;
-            let mut named = self.tools.values().filter(|t| t.name().eq_ignore_ascii_case(host));
-            named.find_map(|tool| tool.view.clone())
-        })
+    /// The tools whose view is at `uri` or an equivalent spelling, the best match first. A tool's name
+    /// is the URI's host, which has no case.
+    pub fn tools_with_view_at(&self, uri: &str) -> Vec<Arc<ToolEntry>> {
+        let normal = normalize_uri(uri);
+        let exact = ViewEntry::tool_of(uri).and_then(|name| self.tools.get(name));
+        let named = ViewEntry::tool_of(&normal).into_iter().flat_map(|host| {
+            self.tools.values().filter(move |tool| tool.name().eq_ignore_ascii_case(host))
+        });
+        exact.into_iter().chain(named).filter(|tool| tool.view.is_some()).cloned().collect()
     }
 
-    /// The most specific resource at `uri` or an equivalent spelling, with its variables.
-    pub fn find_resource(&self, uri: &str) -> Option<(Arc<ResourceEntry>, Object)> {
-        if let Some(exact) = self.uris.get(uri).filter(|entry| entry.template.is_none()) {
-            return Some((exact.clone(), Object::new()));
-        }
+    /// The resources at `uri` or an equivalent spelling, with their variables, the most specific first.
+    pub fn resources_at(&self, uri: &str) -> Vec<(Arc<ResourceEntry>, Object)> {
         let (normal, spellings) = (normalize_uri(uri), Spellings::of(uri));
         let matches = self.uris.values().filter_map(|entry| match &entry.template {
             Some(template) => Some((template.fixed_length, entry, template.matches(&spellings)?)),
             None => (entry.normal_uri == normal).then(|| (usize::MAX, entry, Object::new())),
         });
-        let (_, entry, variables) = matches.max_by_key(|(fixed_length, ..)| *fixed_length)?;
-        Some((entry.clone(), variables))
+        let mut matches: Vec<_> = matches.collect();
+        matches.sort_by_key(|(fixed_length, ..)| *fixed_length);
+        matches.into_iter().rev().map(|(_, entry, variables)| (entry.clone(), variables)).collect()
     }
 
     fn remove_resource(&mut self, name: &str) -> Option<Arc<ResourceEntry>> {
@@ -83,7 +121,7 @@ impl Handle {
     pub(crate) fn new() -> Self {
         Self(Arc::new(Shared {
             definitions: RwLock::default(),
-            notices: broadcast::Sender::new(256),
+            changes: broadcast::Sender::new(256),
         }))
     }
 
@@ -104,7 +142,7 @@ impl Handle {
     /// Replaces, in one step, the tools that were last set under the name `group`. Clients are told
     /// only if their list changes.
     ///
-    /// If a tool is faulty, or has the name of one outside the group, nothing changes.
+    /// If a tool is invalid, or has the name of one outside the group, nothing changes.
     pub fn set_tools(
         &self,
         group: &str,
@@ -133,68 +171,86 @@ impl Handle {
         definitions.tools.extend(entries.clone());
         drop(definitions);
 
-        if !earlier
-            .iter()
-            .map(|entry| entry.listing())
-            .eq(entries.values().map(|entry| entry.listing()))
-        {
-            self.tools_changed(earlier.iter().chain(entries.values()));
+        // Tags count, since a filter may show a tool by them.
+        let same = |a: &ToolEntry, b: &ToolEntry| {
+            a.listing() == b.listing() && a.definition.tags == b.definition.tags
+        };
+        let mut changed = Vec::new();
+        for old in earlier {
+            if entries.get(old.name()).is_some_and(|new| same(&old, new)) {
+                entries.remove(old.name());
+            } else {
+                changed.push(old);
+            }
         }
+        self.tools_changed(changed.iter().chain(entries.values()));
         Ok(())
     }
 
     /// Adds a resource or a template, in place of any with its name.
     pub fn add_resource(&self, resource: Resource) -> Result<(), ServerError> {
         let entry = resource.build().map_err(ServerError::new)?;
-        self.write().insert_resource(entry).map_err(ServerError::new)?;
-        self.resources_changed();
+        let definition = entry.definition.clone();
+        let earlier = self.write().insert_resource(entry).map_err(ServerError::new)?;
+        let earlier = earlier.map(|entry| entry.definition.clone());
+        self.list_changed(List::Resources, earlier.into_iter().chain([definition]));
         Ok(())
     }
 
     /// Removes a resource or a template by its name, and says whether there was one.
     pub fn remove_resource(&self, name: &str) -> bool {
         let removed = self.write().remove_resource(name);
-        removed.inspect(|_| self.resources_changed()).is_some()
+        removed.inspect(|it| self.list_changed(List::Resources, [it.definition.clone()])).is_some()
     }
 
     /// Adds a prompt, in place of any with its name.
     pub fn add_prompt(&self, prompt: Prompt) -> Result<(), ServerError> {
         let entry = prompt.build().map_err(ServerError::new)?;
-        let _earlier = self.write().prompts.insert(entry.listing.name.clone(), Arc::new(entry));
-        self.announce(Notice::Prompts);
+        let definition = entry.definition.clone();
+        let earlier = self.write().prompts.insert(entry.listing.name.clone(), Arc::new(entry));
+        let earlier = earlier.map(|entry| entry.definition.clone());
+        self.list_changed(List::Prompts, earlier.into_iter().chain([definition]));
         Ok(())
     }
 
     /// Removes a prompt, and says whether there was one.
     pub fn remove_prompt(&self, name: &str) -> bool {
         let removed = self.write().prompts.remove(name);
-        removed.inspect(|_| self.announce(Notice::Prompts)).is_some()
+        removed.inspect(|it| self.list_changed(List::Prompts, [it.definition.clone()])).is_some()
     }
 
     /// Tells the clients that subscribed to `uri` that its contents changed.
     pub fn resource_updated(&self, uri: impl Into<String>) {
-        self.announce(Notice::Updated(uri.into()));
+        let uri: String = uri.into();
+        self.announce(Change::Updated { normal_uri: normalize_uri(&uri).into(), uri: uri.into() });
     }
 
     /// Tells clients to list the resources again, as when a template has a new instance.
     pub fn resources_changed(&self) {
-        self.announce(Notice::Resources);
+        self.list_changed(List::Resources, []);
     }
 
     fn tools_changed<'a>(&self, entries: impl IntoIterator<Item = &'a Arc<ToolEntry>>) {
-        self.announce(Notice::Tools);
-        if entries.into_iter().any(|entry| entry.view.is_some()) {
-            self.resources_changed();
+        let all: Vec<_> = entries.into_iter().collect();
+        let with_views = all.iter().copied().filter(|tool| tool.view.is_some()).collect();
+        for (list, tools) in [(List::Tools, all), (List::Resources, with_views)] {
+            if !tools.is_empty() {
+                self.list_changed(list, tools.iter().map(|tool| tool.definition.clone()));
+            }
         }
     }
 
-    fn announce(&self, notice: Notice) {
-        // This fails only when nobody listens.
-        let _ = self.0.notices.send(notice);
+    fn list_changed(&self, list: List, changed: impl IntoIterator<Item = Arc<Definition>>) {
+        self.announce(Change::List(list, changed.into_iter().collect()));
     }
 
-    pub(crate) fn notices(&self) -> broadcast::Receiver<Notice> {
-        self.0.notices.subscribe()
+    fn announce(&self, change: Change) {
+        // This fails only when nobody listens.
+        let _ = self.0.changes.send(change);
+    }
+
+    pub(crate) fn changes(&self) -> broadcast::Receiver<Change> {
+        self.0.changes.subscribe()
     }
 
     pub(crate) fn read(&self) -> RwLockReadGuard<'_, Definitions> {

@@ -27,21 +27,28 @@
 #![warn(missing_docs)]
 
 mod auth;
+mod budget;
 mod call;
 mod content;
 mod define;
 mod engine;
 mod error;
 mod handle;
+mod observe;
+mod options;
+pub mod pipeline;
+mod policy;
 mod schema;
 mod serve;
 mod server;
+mod state;
 pub mod store;
 pub mod testing;
 
 pub use axum;
 pub use rmcp;
 pub use tracing;
+pub use tracing_subscriber;
 
 #[cfg(feature = "oauth")]
 pub use auth::{Algorithm, OAuth};
@@ -52,10 +59,12 @@ pub use define::{
     App, DisplayMode, Partial, Permission, Prompt, Reply, Resource, ResourceOutput, Tool,
     ToolOutput, View, Visibility, define_app, define_prompt, define_resource, define_tool,
 };
-pub use error::{Error, Result, ServerError};
+pub use error::{Error, ErrorKind, Result, ServerError};
 pub use handle::Handle;
-pub use serve::Options;
+pub use options::Options;
+pub use policy::{Disclosure, Policy};
 pub use server::Server;
+pub use state::{ServerState, States};
 
 /// What a definition file needs: `use chapplin::prelude::*;`.
 pub mod prelude {
@@ -108,5 +117,7 @@ fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
 
 /// 32 hexadecimal digits that nobody can guess.
 fn random_token() -> String {
-    rmcp::transport::common::server_side_http::session_id().replace('-', "")
+    let mut bytes = [0; 16];
+    getrandom::fill(&mut bytes).expect("the system has no source of random numbers");
+    format!("{:032x}", u128::from_be_bytes(bytes))
 }

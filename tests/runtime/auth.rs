@@ -102,7 +102,7 @@ async fn scopes_hold_without_a_verifier_and_for_a_tool_that_comes_late() {
         cx.server().add_tool(idle("late").scopes(["write"])).unwrap();
     });
     let text = call(late.test_client().header("x-api-key", BOB), "late").await;
-    assert_eq!(text.unwrap(), "the caller lacks the scope `write`");
+    assert_eq!(text, Err(Some(403)));
 
     let error = refusal(server().tool(idle("write").scopes(["read write"])));
     assert!(error.contains(r#"`write` needs the scope "read write", but"#));

@@ -229,7 +229,12 @@ async fn state_crosses_replicas_but_not_callers_arguments_or_secrets() {
         let server = server().authenticate(verify).tool(define_tool("twice", twice));
         server.router_with(Options::default().secret(secret.repeat(32))).unwrap()
     };
-    let params = json!({ "name": "twice", "arguments": { "x": 1, "y": 2 }, "inputResponses": { "one": { "action": "decline" } } });
+    // A yes to a question that was never put does not count.
+    let mut params = json!({ "name": "twice", "arguments": { "x": 1, "y": 2 }, "inputResponses": { "one": { "action": "accept" } } });
+    let first = rpc(&replica("s"), "a", "tools/call", params.clone()).await.body["result"].take();
+    assert!(first["inputRequests"]["one"].is_object());
+    params["requestState"] = first["requestState"].clone();
+    params["inputResponses"]["one"]["action"] = "decline".into();
     let state = &rpc(&replica("s"), "a", "tools/call", params).await.body["result"]["requestState"];
 
     let finish = async |secret, key, arguments| {

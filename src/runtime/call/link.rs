@@ -1,7 +1,10 @@
 //! The client of a call: what it declared, and the way back to it.
 
+use std::net::{IpAddr, SocketAddr};
 use std::sync::Arc;
 
+use axum::extract::ConnectInfo;
+use axum::http::Extensions;
 use axum::http::request::Parts;
 use futures::future::BoxFuture;
 use serde::Deserialize;
@@ -9,23 +12,49 @@ use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
 use super::LogLevel;
-use crate::{Identity, Object};
+use crate::budget::Account;
+use crate::{Identity, Object, Policy, Refusal};
 
 /// Carries messages to the client while a call runs. Each transport has its own.
 pub(crate) trait Link: Send + Sync {
     fn notify(&self, method: &'static str, params: Value) -> BoxFuture<'_, ()>;
 
     /// Sends a 2025 client a request, and waits for its result or for the reason that there is none.
-    fn request(&self, method: &'static str, params: Value) -> BoxFuture<'_, Result<Value, String>>;
+    /// Dropping the future withdraws the request.
+    fn request(
+        &self,
+        _method: &'static str,
+        _params: Value,
+    ) -> BoxFuture<'_, Result<Value, String>> {
+        Box::pin(async { Err("it takes no requests".into()) })
+    }
 
     /// What a 2025 client declared in `initialize`.
-    fn abilities(&self) -> Abilities;
+    fn capabilities(&self) -> Capabilities {
+        Capabilities::default()
+    }
 
     /// The name that a 2025 client gave in `initialize`.
-    fn client_name(&self) -> Option<&str>;
+    fn client_name(&self) -> Option<&str> {
+        None
+    }
 
     /// The level that a 2025 client has set.
-    fn log_level(&self) -> Option<LogLevel>;
+    fn log_level(&self) -> Option<LogLevel> {
+        None
+    }
+
+    /// Has the response carry this status and challenge, where the transport has such things.
+    fn refuse(&self, _refusal: &Refusal) {}
+}
+
+/// How a request came.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Transport {
+    Http,
+    Stdio,
+    /// From the test client, or from the server itself.
+    InProcess,
 }
 
 /// Everything about a request but what it asks for.
@@ -33,6 +62,8 @@ pub(crate) struct Caller {
     /// Whether it speaks 2026-07-28 or later, and so states its facts in each request's `_meta`.
     pub modern: bool,
     pub meta: Object,
+    pub transport: Transport,
+    pub policy: Policy,
     pub link: Arc<dyn Link>,
     pub http: Option<Parts>,
     pub identity: Option<Arc<Identity>>,
@@ -40,14 +71,50 @@ pub(crate) struct Caller {
     pub cancel: CancellationToken,
 }
 
+/// The link of a client that only listens for changes.
+struct NoLink;
+
+impl Link for NoLink {
+    fn notify(&self, _: &'static str, _: Value) -> BoxFuture<'_, ()> {
+        Box::pin(async {})
+    }
+}
+
 impl Caller {
-    pub fn abilities(&self) -> Abilities {
+    /// A 2025 client that waits for notifications, and has no request in progress.
+    pub fn listening(policy: Policy, http: Option<Parts>, identity: Option<Arc<Identity>>) -> Self {
+        let transport = if http.is_some() { Transport::Http } else { Transport::Stdio };
+        let (meta, cancel) = Default::default();
+        Self {
+            modern: false,
+            meta,
+            transport,
+            policy,
+            link: Arc::new(NoLink),
+            http,
+            identity,
+            cancel,
+        }
+    }
+
+    pub fn address(&self) -> Option<IpAddr> {
+        address_of(&self.http.as_ref()?.extensions)
+    }
+
+    pub fn account(&self) -> Account {
+        match self.transport {
+            Transport::Stdio => Account::Sole,
+            _ => Account::of(self.identity.as_deref().map(Identity::subject), self.address()),
+        }
+    }
+
+    pub fn capabilities(&self) -> Capabilities {
         if !self.modern {
-            return self.link.abilities();
+            return self.link.capabilities();
         }
         self.meta
             .get("io.modelcontextprotocol/clientCapabilities")
-            .map(Abilities::declared)
+            .map(Capabilities::declared)
             .unwrap_or_default()
     }
 
@@ -63,15 +130,24 @@ impl Caller {
         if !self.modern {
             return self.link.log_level().or(Some(LogLevel::Info));
         }
-        LogLevel::deserialize(self.meta.get("io.modelcontextprotocol/logLevel")?).ok()
+        self.stated_log_level()?.ok()
     }
+
+    pub fn stated_log_level(&self) -> Option<serde_json::Result<LogLevel>> {
+        self.meta.get("io.modelcontextprotocol/logLevel").map(LogLevel::deserialize)
+    }
+}
+
+/// The peer's address. An app that serves the router itself may not have recorded it.
+pub(crate) fn address_of(extensions: &Extensions) -> Option<IpAddr> {
+    extensions.get::<ConnectInfo<SocketAddr>>().map(|peer| peer.ip().to_canonical())
 }
 
 /// The kinds of question that a client can answer, as bits.
 #[derive(Clone, Copy, Default, PartialEq)]
-pub(crate) struct Abilities(pub u8);
+pub(crate) struct Capabilities(pub u8);
 
-impl Abilities {
+impl Capabilities {
     pub const FORM: Self = Self(1);
     pub const URL: Self = Self(2);
     pub const SAMPLING: Self = Self(4);
@@ -88,10 +164,10 @@ impl Abilities {
             (capabilities["sampling"].is_object(), Self::SAMPLING),
             (capabilities["roots"].is_object(), Self::ROOTS),
         ];
-        Self(all.iter().filter(|(declared, _)| *declared).map(|(_, ability)| ability.0).sum())
+        Self(all.iter().filter(|(declared, _)| *declared).map(|(_, capability)| capability.0).sum())
     }
 
-    pub fn has(self, ability: Self) -> bool {
-        self.0 & ability.0 != 0
+    pub fn has(self, capability: Self) -> bool {
+        self.0 & capability.0 != 0
     }
 }

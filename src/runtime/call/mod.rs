@@ -1,50 +1,84 @@
 //! One call, as its handler sees it.
 
+mod confirmation;
+mod lifetime;
 mod link;
 mod question;
 mod rounds;
 mod sampling;
 
-use std::any::{TypeId, type_name};
+use std::any::{Any, type_name};
 use std::fmt;
-use std::sync::{Arc, LazyLock, Mutex};
+use std::net::IpAddr;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, Uri};
+use rmcp::ErrorData;
+use rmcp::model::RequestStateCodec;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
-pub(crate) use link::{Abilities, Caller, Link};
+pub(crate) use confirmation::{Confirmations, TOKEN_ARGUMENT};
+pub(crate) use link::{Caller, Capabilities, Link, Transport, address_of};
 pub use question::{Answer, Root};
-pub(crate) use rounds::{Retry, Rounds};
+pub(crate) use rounds::{Binding, Retry, Rounds};
 pub use sampling::{Sampled, Sampling};
 
-use crate::engine::Engine;
-use crate::{Error, Handle, Identity, Object, Result, lock};
+use crate::budget::{Budget, Quota, network_of};
+use crate::{Error, ErrorKind, Identity, Object, Refusal, Result, States, lock};
 
 /// A handler's way to the server and to the client. It is cheap to clone.
 ///
 /// **A handler that asks the client a question may run again from the top**, once for each round of
 /// answers. Ask everything before you change anything.
 #[derive(Clone)]
-pub struct Ctx(pub(crate) Arc<Call>);
+pub struct Ctx(pub(crate) Arc<CallState>, Option<Arc<Provided>>);
 
-pub(crate) struct Call {
-    pub engine: Arc<Engine>,
-    pub caller: Caller,
+/// What all calls of one server have in common.
+pub(crate) struct Shared {
+    pub states: States,
+    pub codec: RequestStateCodec,
+    pub budget: Budget,
+    /// Counts what [`Ctx::spawn`] started.
+    pub spawned: Arc<Quota>,
+    /// Fires when the server starts to shut down. Streams of notifications end; calls go on.
+    pub closing: CancellationToken,
+}
+
+pub(crate) struct CallState {
+    pub shared: Arc<Shared>,
+    pub caller: Arc<Caller>,
     pub id: CallId,
+    pub setup: Setup,
+    idempotency_key: OnceLock<String>,
+    /// Fires when the call is over, either way.
+    ended: CancellationToken,
+    /// Whether the handler was dropped before it returned.
+    abandoned: AtomicBool,
+    progress: Mutex<f64>,
+}
+
+/// What only some calls have.
+#[derive(Default)]
+pub(crate) struct Setup {
     pub resource_uri: Option<String>,
-    /// Fires if the handler is dropped before it returns.
-    pub abandoned: CancellationToken,
     /// Present if the client answers questions by repeating its request.
     pub rounds: Option<Rounds>,
-    pub progress: Mutex<f64>,
+    /// Present if the tool takes a confirmation token.
+    pub confirmations: Option<Confirmations>,
+    /// Present if this request continues an earlier one.
+    pub idempotency_key: Option<String>,
 }
+
+/// A value that middleware handed on, and those that were handed on before it.
+struct Provided(Box<dyn Any + Send + Sync>, Option<Arc<Provided>>);
 
 /// Names a call in the log: a mark of this process, and a count.
 #[derive(Clone, Copy)]
-pub(crate) struct CallId(pub u64);
+pub(crate) struct CallId(u64);
 
 impl fmt::Display for CallId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -69,17 +103,43 @@ pub enum LogLevel {
 }
 
 impl Ctx {
-    /// The value of type `T` that was given to [`Server::state`](crate::Server::state).
-    pub fn state<T: Send + Sync + 'static>(&self) -> Result<&T> {
-        match self.0.engine.state.get(&TypeId::of::<T>()).and_then(|state| state.downcast_ref()) {
-            Some(state) => Ok(state),
-            None => Err(missing_state(type_name::<T>())),
-        }
+    pub(crate) fn new(shared: Arc<Shared>, caller: Arc<Caller>, mut setup: Setup) -> Self {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(1);
+        let state = CallState {
+            shared,
+            caller,
+            id: CallId(NEXT_ID.fetch_add(1, Ordering::Relaxed)),
+            idempotency_key: setup.idempotency_key.take().map_or_else(OnceLock::new, Into::into),
+            setup,
+            ended: CancellationToken::new(),
+            abandoned: AtomicBool::new(false),
+            progress: Mutex::new(f64::NEG_INFINITY),
+        };
+        Self(Arc::new(state), None)
     }
 
-    /// The handle that changes this server's definitions and sends change notices.
-    pub fn server(&self) -> &Handle {
-        &self.0.engine.handle
+    /// The value of type `T` that was given to [`Server::state`](crate::Server::state).
+    pub fn state<T: Send + Sync + 'static>(&self) -> Result<&T> {
+        self.0.shared.states.get()
+    }
+
+    /// The value of type `T` that middleware gave to [`Call::provide`](crate::pipeline::Call::provide).
+    pub fn provided<T: Send + Sync + 'static>(&self) -> Result<&T> {
+        let mut all = std::iter::successors(self.1.as_deref(), |value| value.1.as_deref());
+        all.find_map(|value| value.0.downcast_ref()).ok_or_else(|| {
+            let name = type_name::<T>();
+            Error::internal(format!("no middleware provided a `{name}`: see `Call::provide`"))
+        })
+    }
+
+    pub(crate) fn provide(&mut self, value: Box<dyn Any + Send + Sync>) {
+        self.1 = Some(Arc::new(Provided(value, self.1.take())));
+    }
+
+    /// A random name for this call that is the same in each of its rounds, and in a repeat of the last.
+    /// Give it to whatever must not happen twice, such as a payment.
+    pub fn idempotency_key(&self) -> &str {
+        self.0.idempotency_key.get_or_init(crate::random_token)
     }
 
     /// Reports how far the call is, if the client asked to know. `total` may be `None` and `message`
@@ -106,7 +166,7 @@ impl Ctx {
         if !message.is_empty() {
             params["message"] = message.into();
         }
-        self.0.caller.link.notify("notifications/progress", params).await;
+        self.notify("notifications/progress", params).await;
     }
 
     /// Sends text or JSON to the client's log, if the client wants that level. For the server's own
@@ -114,25 +174,49 @@ impl Ctx {
     pub async fn log(&self, level: LogLevel, data: impl Into<Value>) {
         if self.0.caller.log_level().is_some_and(|wanted| level >= wanted) {
             let params = json!({ "level": level, "data": data.into() });
-            self.0.caller.link.notify("notifications/message", params).await;
+            self.notify("notifications/message", params).await;
         }
     }
 
-    /// Resolves when the call is given up: cancelled, timed out, or ended to ask a question.
-    ///
-    /// The handler itself is dropped at that moment. This is for the tasks and threads that it started.
-    pub async fn cancelled(&self) {
-        self.0.abandoned.cancelled().await;
+    /// The protocol allows no progress or log message after a call's result.
+    async fn notify(&self, method: &'static str, params: Value) {
+        if !self.0.ended.is_cancelled() {
+            self.0.ended.run_until_cancelled(self.0.caller.link.notify(method, params)).await;
+        }
     }
 
-    /// Whether the call was given up. See [`Ctx::cancelled`].
-    pub fn is_cancelled(&self) -> bool {
-        self.0.abandoned.is_cancelled()
-    }
-
-    /// Who is calling, if the server has a [`Verifier`](crate::Verifier). Over stdio, nobody.
+    /// Who is calling, if the server has a [`Verifier`](crate::Verifier). Over stdio, it is what
+    /// [`Server::stdio_identity`](crate::Server::stdio_identity) set.
     pub fn identity(&self) -> Option<&Identity> {
         self.0.caller.identity.as_deref()
+    }
+
+    /// The address that the HTTP request came from. Behind a proxy, that is the proxy's.
+    pub fn address(&self) -> Option<IpAddr> {
+        self.0.caller.address()
+    }
+
+    /// A name to count the caller under: `subject:NAME`, or else `address:IP`, or else `local`.
+    pub fn caller_key(&self) -> String {
+        match (self.identity(), self.address()) {
+            (Some(identity), _) => format!("subject:{}", identity.subject()),
+            (None, Some(address)) => format!("address:{}", network_of(address)),
+            (None, None) => "local".to_owned(),
+        }
+    }
+
+    /// The check that no call gets around. A server that lacks a verifier refuses, and does not open up.
+    pub(crate) fn require_scopes(&self, needed: &[String]) -> Result<()> {
+        let caller = &self.0.caller;
+        match self.identity() {
+            Some(identity) => identity.require(needed).map_err(refusal_error),
+            None if needed.is_empty() => Ok(()),
+            None if caller.transport == Transport::Stdio && caller.policy.trust_stdio => Ok(()),
+            None => Err(Error::internal(
+                "this needs scopes, but nothing verifies callers: see `Server::authenticate`"
+                    .into(),
+            )),
+        }
     }
 
     /// The name that the client program gives itself. Nothing verifies it.
@@ -167,7 +251,7 @@ impl Ctx {
 
     /// The URI that is being read, in a resource's handler.
     pub fn resource_uri(&self) -> Option<&str> {
-        self.0.resource_uri.as_deref()
+        self.0.setup.resource_uri.as_deref()
     }
 
     /// The id that this call has in the server's log.
@@ -182,8 +266,8 @@ impl fmt::Debug for Ctx {
     }
 }
 
-fn missing_state(name: &str) -> Error {
-    Error::internal(format!(
-        "the server has no state of type `{name}`: give it one with `Server::state`"
-    ))
+/// A failure whose HTTP response has the refusal's status and challenge, unless middleware replaces it.
+pub(crate) fn refusal_error(refusal: Refusal) -> Error {
+    let error = ErrorData::invalid_request(refusal.message.clone(), None);
+    Error::answered_as(ErrorKind::Forbidden, error).replacing(refusal.into())
 }

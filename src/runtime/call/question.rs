@@ -7,8 +7,9 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use super::rounds::ANSWER_TIME;
-use super::{Abilities, Ctx, Sampled, Sampling};
+use super::rounds::{ANSWER_TIME, digest};
+use super::{Capabilities, Ctx, Sampled, Sampling};
+use crate::budget::Overload;
 use crate::schema::{Decoder, Input, InputType};
 use crate::{Error, Object, Result};
 
@@ -57,6 +58,9 @@ pub struct Root {
 /// `key` tells a call's questions apart, and must be the same in each run. Questions that are awaited
 /// together, as by `tokio::try_join!`, reach the client together.
 ///
+/// An answer counts only for the question that was shown. If a later run has another text or form under
+/// the same key, the client is asked again, so put nothing in a question that changes with each run.
+///
 /// Asking a client that cannot answer is an error at once.
 impl Ctx {
     /// Asks the user to fill in a form: a struct of strings, numbers, booleans, unit enums and lists
@@ -68,7 +72,7 @@ impl Ctx {
     ) -> Result<Answer<T>> {
         let answer = self.form(key, message, Input::form(InputType::of::<T>())).await?;
         let decode = |data| T::deserialize(Decoder(data));
-        answer.try_map(decode).map_err(|fault| Error::invalid(fault.about("answer field")))
+        answer.try_map(decode).map_err(|error| Error::invalid(error.about("answer field")))
     }
 
     /// Asks the user to fill in a form with a written schema, such as one whose choices are found at
@@ -83,7 +87,14 @@ impl Ctx {
     }
 
     /// Asks the user for a yes or a no. Closing the question is a no.
+    ///
+    /// For clients that cannot ask, see [`Tool::confirm_by_token`](crate::Tool::confirm_by_token).
     pub async fn confirm(&self, key: &str, message: &str) -> Result<bool> {
+        if let Some(confirmations) = &self.0.setup.confirmations
+            && !self.can_elicit()
+        {
+            return confirmations.require(self, key, message).map(|()| true);
+        }
         Ok(self.elicit::<()>(key, message).await?.accepted().is_some())
     }
 
@@ -92,40 +103,40 @@ impl Ctx {
     pub async fn elicit_url(&self, key: &str, message: &str, url: &str) -> Result<Answer<()>> {
         let id = crate::random_token();
         let params = json!({ "mode": "url", "message": message, "url": url, "elicitationId": id });
-        self.ask(key, Abilities::URL, params, |result| read_action(result)?.try_map(|_| Ok(())))
+        self.ask(key, Capabilities::URL, params, |result| read_action(result)?.try_map(|_| Ok(())))
             .await
     }
 
     /// Asks the client's model for a message. A string will do as the request.
     pub async fn sample(&self, key: &str, request: impl Into<Sampling>) -> Result<Sampled> {
-        self.ask(key, Abilities::SAMPLING, request.into().into_params(), Sampled::read).await
+        self.ask(key, Capabilities::SAMPLING, request.into().into_params(), Sampled::read).await
     }
 
     /// Asks the client for its roots.
     pub async fn roots(&self, key: &str) -> Result<Vec<Root>> {
         let read =
             |result: &Value| Vec::deserialize(&result["roots"]).map_err(|error| error.to_string());
-        self.ask(key, Abilities::ROOTS, json!({}), read).await
+        self.ask(key, Capabilities::ROOTS, json!({}), read).await
     }
 
     /// Whether the client can show forms and confirmations.
     pub fn can_elicit(&self) -> bool {
-        self.0.caller.abilities().has(Abilities::FORM)
+        self.0.caller.capabilities().has(Capabilities::FORM)
     }
 
     /// Whether the client can send the user to a page.
     pub fn can_elicit_url(&self) -> bool {
-        self.0.caller.abilities().has(Abilities::URL)
+        self.0.caller.capabilities().has(Capabilities::URL)
     }
 
     /// Whether the client can ask its model.
     pub fn can_sample(&self) -> bool {
-        self.0.caller.abilities().has(Abilities::SAMPLING)
+        self.0.caller.capabilities().has(Capabilities::SAMPLING)
     }
 
     /// Whether the client can list its roots.
     pub fn can_list_roots(&self) -> bool {
-        self.0.caller.abilities().has(Abilities::ROOTS)
+        self.0.caller.capabilities().has(Capabilities::ROOTS)
     }
 
     async fn form(
@@ -140,15 +151,15 @@ impl Ctx {
             json!({ "mode": "form", "message": message, "requestedSchema": *form.published });
         let read = |result: &Value| {
             read_action(result)?
-                .try_map(|data| form.accept(data).map_err(|fault| fault.about("field")))
+                .try_map(|data| form.accept(data).map_err(|error| error.about("field")))
         };
-        self.ask(key, Abilities::FORM, params, read).await
+        self.ask(key, Capabilities::FORM, params, read).await
     }
 
     async fn ask<T>(
         &self,
         key: &str,
-        kind: Abilities,
+        kind: Capabilities,
         params: Value,
         read: impl Fn(&Value) -> Result<T, String>,
     ) -> Result<T> {
@@ -163,6 +174,8 @@ impl Ctx {
         })?;
 
         if !self.0.caller.modern {
+            let open = self.0.shared.budget.questions.take(self.0.caller.account(), 1);
+            let _permit = open.map_err(Overload::into_error)?;
             let result =
                 tokio::time::timeout(ANSWER_TIME, self.0.caller.link.request(method, params)).await;
             let result = result.unwrap_or_else(|_| Err("no answer came in time".into()));
@@ -170,36 +183,44 @@ impl Ctx {
                 Error::msg(format_args!("the client gave no usable answer to `{key}`: {why}"))
             });
         }
-        let Some(rounds) = &self.0.rounds else {
+        let Some(rounds) = &self.0.setup.rounds else {
             return Err(Error::internal(
                 "only the handler of a tool, a resource or a prompt can ask".into(),
             ));
         };
-        if let Some(offered) = rounds.offered(key)
+        // Each run makes a new id for a URL question, and the user never sees it.
+        let mut shown = params;
+        shown.as_object_mut().map(|shown| shown.shift_remove("elicitationId"));
+        let fields = shown["requestedSchema"]["properties"].as_object();
+        let has_fields = fields.is_some_and(|fields| !fields.is_empty());
+        let digest = digest(shown);
+        if let Some(offered) = rounds.offered(key, &digest, has_fields)
             && let Ok(answer) = read(offered)
         {
-            rounds.take(key, offered);
+            rounds.take(key, digest, offered);
             return Ok(answer);
         }
         // The engine ends the call here, and drops the handler. Only a task that it spawned goes on.
-        rounds.ask(key, question);
-        self.cancelled().await;
+        rounds.ask(key, digest, question);
+        self.0.ended.cancelled().await;
         Err(Error::msg(format_args!("the call ended to ask `{key}`")))
     }
 
     /// The protocol's method for a kind of question, if the client declared that kind.
-    fn method_for(&self, kind: Abilities) -> Result<&'static str> {
+    fn method_for(&self, kind: Capabilities) -> Result<&'static str> {
         let (method, what, needed) = match kind {
-            Abilities::FORM => ("elicitation/create", "elicitation", json!({ "elicitation": {} })),
-            Abilities::URL => {
+            Capabilities::FORM => {
+                ("elicitation/create", "elicitation", json!({ "elicitation": {} }))
+            }
+            Capabilities::URL => {
                 ("elicitation/create", "URL elicitation", json!({ "elicitation": { "url": {} } }))
             }
-            Abilities::SAMPLING => {
+            Capabilities::SAMPLING => {
                 ("sampling/createMessage", "sampling", json!({ "sampling": {} }))
             }
             _ => ("roots/list", "roots", json!({ "roots": {} })),
         };
-        if self.0.caller.abilities().has(kind) {
+        if self.0.caller.capabilities().has(kind) {
             return Ok(method);
         }
         let message =

@@ -3,7 +3,8 @@
 //! A handler's types are erased here, at `define_*`. All that is compiled once per handler is the
 //! closure in [`erase`], so keep that small: it decides how long an edit takes to rebuild.
 
-/// The builder methods that every kind of definition has. Each keeps its list entry in `listing`.
+/// The builder methods that every kind of definition has. Each keeps its list entry in `listing`,
+/// and what the pipeline knows of it in `definition`.
 macro_rules! described {
     ($builder:ident) => {
         impl $builder {
@@ -35,6 +36,26 @@ macro_rules! described {
                 self.listing.meta.get_or_insert_default().insert(key.into(), value.into());
                 self
             }
+
+            /// Adds a label for [filters](crate::Server::filter) and middleware. Clients do not see it.
+            pub fn tag(mut self, tag: impl Into<String>) -> Self {
+                self.definition.tags.push(tag.into());
+                self
+            }
+
+            /// Lets only a caller with all of these scopes use it. Others get HTTP 403, with a challenge
+            /// that has an OAuth client ask for them. It is still listed for them: to hide it, see
+            /// [`Server::filter`](crate::Server::filter).
+            pub fn scopes(mut self, scopes: impl IntoIterator<Item = impl Into<String>>) -> Self {
+                self.definition.scopes.extend(scopes.into_iter().map(Into::into));
+                self
+            }
+
+            /// Runs [middleware](crate::pipeline) around each use of it, inside the server's own.
+            pub fn around(mut self, middleware: impl crate::pipeline::Middleware) -> Self {
+                self.definition.layers.push(std::sync::Arc::new(middleware));
+                self
+            }
         }
 
         impl std::fmt::Debug for $builder {
@@ -46,6 +67,7 @@ macro_rules! described {
 }
 
 mod completion;
+mod header_params;
 mod prompt;
 mod reply;
 mod resource;
@@ -53,6 +75,8 @@ mod tool;
 mod uri;
 mod uri_template;
 mod view;
+
+use std::sync::Arc;
 
 use futures::future::BoxFuture;
 use serde::de::DeserializeOwned;
@@ -73,22 +97,23 @@ pub(crate) use uri_template::Spellings;
 pub(crate) use view::ViewEntry;
 pub use view::{App, DisplayMode, Permission, View, define_app};
 
-use crate::schema::{Decoder, Fault};
+use crate::auth::check_scope_names;
+use crate::pipeline::Definition;
+use crate::schema::{Decoder, ValidationError};
 use crate::{Ctx, Error, Result};
 
 /// A handler at work.
 pub(crate) type Work<T> = BoxFuture<'static, Result<T>>;
 
 /// A handler without its types. It starts the work, unless the input does not decode.
-/// With no `Ctx` it only decodes.
-type Handler<T> = Box<dyn Fn(Value, Option<Ctx>) -> Result<Work<T>, Fault> + Send + Sync>;
+type Handler<T> = Box<dyn Fn(Value, Ctx) -> Result<Work<T>, ValidationError> + Send + Sync>;
 
 /// A callback that takes no input.
 pub(crate) type Callback<T> = Box<dyn Fn(Ctx) -> Work<T> + Send + Sync>;
 
 fn erase<I, O, E, T, Fut>(
     handler: impl Fn(I, Ctx) -> Fut + Send + Sync + 'static,
-    finish: fn(O) -> Result<T>,
+    convert: fn(O) -> Result<T>,
 ) -> Handler<T>
 where
     I: DeserializeOwned,
@@ -99,21 +124,23 @@ where
 {
     Box::new(move |input, cx| match I::deserialize(Decoder(input)) {
         Ok(input) => {
-            let Some(cx) = cx else {
-                return Err(Fault::none());
-            };
             let work = handler(input, cx);
             Ok(Box::pin(async move {
                 match work.await {
-                    Ok(output) => finish(output),
+                    Ok(output) => convert(output),
                     Err(error) => Err(error.into()),
                 }
             }))
         }
-        Err(fault) => Err(fault),
+        Err(error) => Err(error),
     })
 }
 
-fn invalid_arguments(fault: Fault) -> Error {
-    Error::invalid(fault.about("argument"))
+fn finish(definition: Definition) -> Result<Arc<Definition>, String> {
+    check_scope_names(&definition.scopes).map_err(|problem| format!("needs {problem}"))?;
+    Ok(Arc::new(definition))
+}
+
+fn invalid_arguments(error: ValidationError) -> Error {
+    Error::invalid(error.about("argument"))
 }

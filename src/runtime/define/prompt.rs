@@ -1,13 +1,16 @@
 //! Prompts.
 
+use std::sync::Arc;
+
 use rmcp::model::{self, PromptArgument};
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::{Completions, Handler, Partial, erase, invalid_arguments};
+use super::{Completions, Handler, Partial, erase, finish, invalid_arguments};
+use crate::pipeline::{Call, Definition, DefinitionKind, Middleware, Next, Outcome};
 use crate::schema::{Input, InputType};
-use crate::{Ctx, Error, Object, PromptMessage, Result};
+use crate::{Ctx, Error, PromptMessage, Result};
 
 /// Messages that a user picks and fills in. Made by [`define_prompt`].
 #[must_use]
@@ -16,6 +19,7 @@ pub struct Prompt {
     handler: Handler<Vec<PromptMessage>>,
     input_type: InputType,
     completions: Completions,
+    definition: Definition,
 }
 
 /// Defines the prompt `name`, written by an `async fn(Args, Ctx) -> Result<Vec<PromptMessage>>`.
@@ -38,8 +42,9 @@ described!(Prompt);
 
 impl Prompt {
     fn new(name: String, handler: Handler<Vec<PromptMessage>>, input_type: InputType) -> Self {
+        let definition = Definition::new(DefinitionKind::Prompt, &name);
         let listing = model::Prompt::new(name, None::<String>, None);
-        Self { listing, handler, input_type, completions: Completions::default() }
+        Self { listing, handler, input_type, completions: Completions::default(), definition }
     }
 
     /// Suggests values for an argument while the user types. Enums and booleans need no callback.
@@ -57,9 +62,10 @@ impl Prompt {
     }
 
     pub(crate) fn build(self) -> Result<PromptEntry, String> {
-        let Self { mut listing, handler, input_type, completions } = self;
+        let Self { mut listing, handler, input_type, completions, definition } = self;
         let about = |problem| format!("the prompt `{}` {problem}", listing.name);
         let input = Input::of(input_type).map_err(about)?;
+        let definition = finish(definition).map_err(about)?;
         completions.check(&input).map_err(about)?;
         let arguments = input.fields().map(|(name, schema)| {
             let text = |key| schema.get(key).and_then(Value::as_str).map(str::to_owned);
@@ -69,7 +75,7 @@ impl Prompt {
             argument
         });
         listing.arguments = Some(arguments.collect());
-        Ok(PromptEntry { listing, handler, input, completions })
+        Ok(PromptEntry { listing, handler, input, completions, definition })
     }
 }
 
@@ -79,15 +85,18 @@ pub(crate) struct PromptEntry {
     handler: Handler<Vec<PromptMessage>>,
     pub input: Input,
     pub completions: Completions,
+    pub definition: Arc<Definition>,
 }
 
-impl PromptEntry {
-    pub async fn get(&self, mut arguments: Object, cx: Ctx) -> Result<Vec<PromptMessage>> {
+impl Middleware for PromptEntry {
+    async fn handle(&self, Call { cx, mut arguments, .. }: Call, _: Next) -> Result<Outcome> {
+        cx.require_scopes(&self.definition.scopes)?;
         // Hosts send a field that the user left blank as an empty string.
         arguments.retain(|name, value| value != "" || self.input.requires(name));
         let input = self.input.accept(arguments).map_err(invalid_arguments)?;
-        (self.handler)(input, Some(cx))
+        (self.handler)(input, cx)
             .map_err(|error| invalid_arguments(self.input.explain(error)))?
             .await
+            .map(Outcome::Prompt)
     }
 }

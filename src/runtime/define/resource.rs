@@ -1,13 +1,16 @@
 //! Resources and resource templates.
 
+use std::sync::Arc;
+
 use rmcp::model;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 
 use super::uri_template::UriTemplate;
-use super::{Callback, Completions, Handler, Partial, erase, normalize_uri};
-use crate::schema::{Fault, Input, InputType};
-use crate::{Contents, Ctx, Error, Object, ResourceLink, Result};
+use super::{Callback, Completions, Handler, Partial, erase, finish, normalize_uri};
+use crate::pipeline::{Call, Definition, DefinitionKind, Method, Middleware, Next, Outcome};
+use crate::schema::{Input, InputType, ValidationError};
+use crate::{Contents, Ctx, Error, ResourceLink, Result};
 
 /// Data that a client reads by URI. Made by [`define_resource`].
 #[must_use]
@@ -16,6 +19,7 @@ pub struct Resource {
     handler: Handler<Vec<Contents>>,
     input_type: InputType,
     completions: Completions,
+    definition: Definition,
     instances: Option<Callback<Vec<ResourceLink>>>,
 }
 
@@ -89,8 +93,16 @@ impl Resource {
         handler: Handler<Vec<Contents>>,
         input_type: InputType,
     ) -> Self {
+        let definition = Definition::new(DefinitionKind::Resource, &name);
         let listing = model::Resource::new(uri, name);
-        Self { listing, handler, input_type, completions: Completions::default(), instances: None }
+        Self {
+            listing,
+            handler,
+            input_type,
+            completions: Completions::default(),
+            instances: None,
+            definition,
+        }
     }
 
     /// Sets the MIME type of the list entry, and of contents that set none.
@@ -128,7 +140,7 @@ impl Resource {
     }
 
     pub(crate) fn build(self) -> Result<ResourceEntry, String> {
-        let Self { listing, handler, input_type, completions, instances } = self;
+        let Self { listing, handler, input_type, completions, instances, definition } = self;
         let uri = &listing.uri;
         let about = |problem| format!("the resource `{}` {problem}", listing.name);
         if !uri.contains(':') {
@@ -141,6 +153,7 @@ impl Resource {
             return Err(about(format!("lists instances, but `{uri}` has no variables")));
         }
         let input = Input::of(input_type).map_err(about)?;
+        let definition = finish(definition).map_err(about)?;
         completions.check(&input).map_err(about)?;
 
         let given = template.as_ref().map_or(&[][..], UriTemplate::path_variables);
@@ -159,7 +172,16 @@ impl Resource {
         }
         drop(variables);
         let normal_uri = normalize_uri(uri);
-        Ok(ResourceEntry { listing, normal_uri, template, handler, input, completions, instances })
+        Ok(ResourceEntry {
+            listing,
+            normal_uri,
+            template,
+            handler,
+            input,
+            completions,
+            instances,
+            definition,
+        })
     }
 }
 
@@ -172,6 +194,7 @@ pub(crate) struct ResourceEntry {
     handler: Handler<Vec<Contents>>,
     pub input: Input,
     pub completions: Completions,
+    pub definition: Arc<Definition>,
     instances: Option<Callback<Vec<ResourceLink>>>,
 }
 
@@ -192,7 +215,9 @@ impl ResourceEntry {
         if self.template.is_none() {
             return Ok(vec![self.listing.clone()]);
         }
-        let Some(instances) = &self.instances else {
+        // The instances are data, which the scopes guard.
+        let allowed = cx.require_scopes(&self.definition.scopes).is_ok();
+        let Some(instances) = self.instances.as_ref().filter(|_| allowed) else {
             return Ok(Vec::new());
         };
         let listings = instances(cx.clone()).await?.into_iter().map(|ResourceLink(mut listing)| {
@@ -201,17 +226,28 @@ impl ResourceEntry {
         });
         Ok(listings.collect())
     }
+}
 
-    pub async fn read(&self, uri: &str, variables: Object, cx: Ctx) -> Result<Vec<Contents>> {
+impl Middleware for ResourceEntry {
+    async fn handle(&self, call: Call, _: Next) -> Result<Outcome> {
+        let Call { cx, method, name: uri, arguments: variables, .. } = call;
+        cx.require_scopes(&self.definition.scopes)?;
+        if method == Method::Subscribe {
+            return Ok(Outcome::Subscribed);
+        }
         // A URI whose variables do not parse names nothing.
-        let malformed = |fault: Fault| {
-            Error::not_found(format_args!("no resource is at {uri}: {}", fault.about("variable")))
+        let malformed = |error: ValidationError| {
+            Error::not_found(format_args!("no resource is at {uri}: {}", error.about("variable")))
         };
         let input = self.input.accept(variables).map_err(malformed)?;
-        let contents = (self.handler)(input, Some(cx))
+        let contents = (self.handler)(input, cx)
             .map_err(|error| malformed(self.input.explain(error)))?
             .await?;
         let mime_type = self.listing.mime_type.as_deref();
-        Ok(contents.into_iter().map(|contents| contents.or(uri, mime_type)).collect())
+        // The protocol has no empty resource.
+        if contents.is_empty() {
+            return Err(Error::not_found(format_args!("no resource is at {uri}")));
+        }
+        Ok(Outcome::Resource(contents.into_iter().map(|it| it.or(&uri, mime_type)).collect()))
     }
 }

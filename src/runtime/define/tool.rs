@@ -1,16 +1,18 @@
 //! Tools.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use rmcp::model::{self, CallToolResult, ToolAnnotations};
+use rmcp::model::{self, ToolAnnotations};
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
-use serde_json::Value;
+use serde_json::{Value, json};
 
+use super::header_params::HeaderParams;
 use super::reply::{OutputType, RawReply, Travels};
-use super::{App, Handler, ToolOutput, View, ViewEntry, erase, invalid_arguments};
-use crate::auth::check_scope_names;
+use super::{App, Handler, ToolOutput, View, ViewEntry, erase, finish, invalid_arguments};
+use crate::call::TOKEN_ARGUMENT;
+use crate::pipeline::{Call, Definition, DefinitionKind, Middleware, Next, Outcome};
 use crate::schema::{Checker, Input, InputType, describe_patterns};
 use crate::{Ctx, Error, Object, Result};
 
@@ -26,7 +28,8 @@ pub struct Tool {
     view: Option<(View, App)>,
     visibility: Option<Vec<&'static str>>,
     timeout: Option<Duration>,
-    scopes: Vec<String>,
+    confirms_by_token: bool,
+    definition: Definition,
 }
 
 /// Who may call a tool. The host enforces this, so it is not access control.
@@ -65,6 +68,7 @@ impl Tool {
         output_type: OutputType,
     ) -> Self {
         Self {
+            definition: Definition::new(DefinitionKind::Tool, &name),
             listing: model::Tool::new_with_raw(name, None, Object::new()),
             handler,
             input_type,
@@ -74,7 +78,7 @@ impl Tool {
             view: None,
             visibility: None,
             timeout: None,
-            scopes: Vec::new(),
+            confirms_by_token: false,
         }
     }
 
@@ -118,10 +122,12 @@ impl Tool {
         self
     }
 
-    /// Lets only a caller with all of these scopes call the tool. Others get HTTP 403, with a challenge
-    /// that has an OAuth client ask for them. Over stdio there is no caller, and nothing is checked.
-    pub fn scopes(mut self, scopes: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        self.scopes.extend(scopes.into_iter().map(Into::into));
+    /// Lets [`Ctx::confirm`] work with a client that cannot ask its user. The call then fails, saying what
+    /// would happen, with a signed token, and goes ahead when the model repeats it with that token.
+    ///
+    /// This guards against a model's slip. It is no proof that a person agreed.
+    pub fn confirm_by_token(mut self) -> Self {
+        self.confirms_by_token = true;
         self
     }
 
@@ -151,7 +157,7 @@ impl Tool {
         self
     }
 
-    pub(crate) fn build(self, warnings: &mut Vec<String>) -> Result<ToolEntry, String> {
+    pub(crate) fn build(mut self, warnings: &mut Vec<String>) -> Result<ToolEntry, String> {
         let mut listing = self.listing;
         let name = listing.name.to_string();
         let about = |problem: String| format!("the tool `{name}` {problem}");
@@ -164,7 +170,9 @@ impl Tool {
             warnings.push(about(rule.into()));
         }
 
-        check_scope_names(&self.scopes).map_err(|problem| about(format!("needs {problem}")))?;
+        let read_only = listing.annotations.as_ref().and_then(|hints| hints.read_only_hint);
+        self.definition.read_only = read_only == Some(true);
+        let definition = finish(self.definition).map_err(about)?;
 
         let input = match self.input_schema {
             Some(schema) => Input::written(schema),
@@ -173,6 +181,9 @@ impl Tool {
         let input = input.map_err(about)?;
         warnings.extend(input.warnings.iter().cloned().map(about));
         listing.input_schema = input.published.clone();
+        if self.confirms_by_token {
+            add_token_argument(Arc::make_mut(&mut listing.input_schema)).map_err(about)?;
+        }
 
         let is_derived = self.output_schema.is_none();
         let (travels, mut output_schema) = match self.output_schema {
@@ -186,30 +197,25 @@ impl Tool {
                 ));
             }
         };
-        let output =
-            output_schema.as_ref().filter(|_| cfg!(debug_assertions)).and_then(Checker::for_output);
         output_schema.iter_mut().filter(|_| is_derived).for_each(describe_patterns);
         listing.output_schema = output_schema.map(Arc::new);
 
         if let Some(visibility) = self.visibility {
             set_ui(&mut listing, "visibility", visibility.into());
         }
-        if cfg!(debug_assertions) && self.view.as_ref().is_some_and(|(_, app)| app.has_frames()) {
-            warnings.push(about(
-                "declares frame domains for its view, but some hosts refuse all frames".into(),
-            ));
-        }
-        let view = self.view.map(|(view, app)| Arc::new(ViewEntry::new(&listing, view, app)));
+        let view =
+            self.view.map(|(view, app)| Arc::new(ViewEntry::new(&listing, &definition, view, app)));
         Ok(ToolEntry {
-            mirrors_headers: mentions_header(&input.published),
+            header_params: HeaderParams::of(&input.published),
             listing,
             handler: self.handler,
             input,
-            output,
+            output: OnceLock::new(),
             travels,
             view,
             timeout: self.timeout,
-            scopes: self.scopes,
+            confirms_by_token: self.confirms_by_token,
+            definition,
             group: None,
         })
     }
@@ -220,14 +226,14 @@ pub(crate) struct ToolEntry {
     listing: model::Tool,
     handler: Handler<RawReply>,
     input: Input,
-    /// Present in a debug build.
-    output: Option<Checker>,
+    /// Made at the first call whose policy checks outputs.
+    output: OnceLock<Option<Checker>>,
     pub travels: Travels,
     pub view: Option<Arc<ViewEntry>>,
     pub timeout: Option<Duration>,
-    pub scopes: Vec<String>,
-    /// Whether some argument is repeated in an `Mcp-Param-*` header.
-    pub mirrors_headers: bool,
+    pub confirms_by_token: bool,
+    pub definition: Arc<Definition>,
+    pub header_params: HeaderParams,
     /// The set that it was added with, at run time.
     pub group: Option<String>,
 }
@@ -247,20 +253,26 @@ impl ToolEntry {
         }
         listing
     }
+}
 
-    pub async fn call(&self, arguments: Object, cx: Ctx) -> Result<CallToolResult> {
-        cx.require_scopes(&self.scopes)?;
+impl Middleware for ToolEntry {
+    async fn handle(&self, Call { cx, arguments, .. }: Call, _: Next) -> Result<Outcome> {
+        cx.require_scopes(&self.definition.scopes)?;
+        let schema =
+            self.listing.output_schema.as_ref().filter(|_| cx.0.caller.policy.check_outputs);
+        let checker =
+            schema.and_then(|it| self.output.get_or_init(|| Checker::for_output(it)).as_ref());
         let input = self.input.accept(arguments).map_err(invalid_arguments)?;
-        let work = (self.handler)(input, Some(cx))
+        let work = (self.handler)(input, cx)
             .map_err(|error| invalid_arguments(self.input.explain(error)))?;
         let result = work.await?.into_result(self.travels)?;
-        if let (Some(checker), Some(output)) = (&self.output, &result.structured_content)
-            && let Err(fault) = checker.check(output)
+        if let (Some(checker), Some(output)) = (checker, &result.structured_content)
+            && let Err(error) = checker.check(output)
         {
-            let (name, fault) = (self.name(), fault.about("output field"));
-            return Err(Error::internal(format!("`{name}` broke its own output schema: {fault}")));
+            let (name, error) = (self.name(), error.about("output field"));
+            return Err(Error::internal(format!("`{name}` broke its own output schema: {error}")));
         }
-        Ok(result)
+        Ok(Outcome::Tool(result))
     }
 }
 
@@ -272,7 +284,14 @@ fn set_ui(listing: &mut model::Tool, key: &str, value: Value) {
     ui[key] = value;
 }
 
-fn mentions_header(schema: &Object) -> bool {
-    schema.contains_key("x-mcp-header")
-        || schema.values().filter_map(Value::as_object).any(mentions_header)
+fn add_token_argument(schema: &mut Object) -> Result<(), String> {
+    let description = "Leave this out, unless an earlier call gave a token and the user agreed.";
+    let token = json!({ "type": "string", "description": description });
+    let properties = schema.entry("properties").or_insert(json!({})).as_object_mut();
+    match properties.and_then(|properties| properties.insert(TOKEN_ARGUMENT.into(), token)) {
+        Some(_) => {
+            Err(format!("confirms by token, so it must rename its argument `{TOKEN_ARGUMENT}`"))
+        }
+        None => Ok(()),
+    }
 }

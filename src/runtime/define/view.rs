@@ -2,11 +2,12 @@
 
 use std::borrow::Cow;
 use std::path::PathBuf;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use rmcp::model;
 use serde_json::{Value, json};
 
+use crate::pipeline::{Call, Definition, DefinitionKind, Method, Middleware, Next, Outcome};
 use crate::{Contents, Error, Object, Result};
 
 const MIME_TYPE: &str = "text/html;profile=mcp-app";
@@ -114,10 +115,6 @@ impl App {
         self.allow("baseUriDomains", origins.into_iter().map(Into::into).collect())
     }
 
-    pub(super) fn has_frames(&self) -> bool {
-        self.ui.get("csp").is_some_and(|csp| csp["frameDomains"][0].is_string())
-    }
-
     fn allow(mut self, list: &str, origins: Vec<String>) -> Self {
         let list = &mut self.ui.entry("csp").or_insert(Value::Null)[list];
         match list {
@@ -187,10 +184,11 @@ pub(crate) struct ViewEntry {
     view: View,
     content_hash: bool,
     embedded_hash: OnceLock<u64>,
+    pub definition: Arc<Definition>,
 }
 
 impl ViewEntry {
-    pub(super) fn new(tool: &model::Tool, view: View, app: App) -> Self {
+    pub(super) fn new(tool: &model::Tool, owner: &Definition, view: View, app: App) -> Self {
         let App { mut ui, mut meta, content_hash } = app;
         if let Some(Value::Object(written)) = meta.remove("ui") {
             ui.extend(written);
@@ -204,7 +202,20 @@ impl ViewEntry {
             .with_mime_type(MIME_TYPE);
         listing.title = tool.title.clone();
         listing.meta = (!meta.is_empty()).then(|| meta.into());
-        Self { listing, view, content_hash, embedded_hash: OnceLock::new() }
+        let definition =
+            Definition { tags: owner.tags.clone(), ..Definition::new(DefinitionKind::View, name) };
+        Self {
+            listing,
+            view,
+            content_hash,
+            embedded_hash: OnceLock::new(),
+            definition: Arc::new(definition),
+        }
+    }
+
+    pub fn has_frames(&self) -> bool {
+        let ui = self.listing.meta.as_ref().and_then(|meta| meta.get("ui"));
+        ui.is_some_and(|ui| ui["csp"]["frameDomains"][0].is_string())
     }
 
     /// The name of the tool whose view `uri` would be.
@@ -231,12 +242,18 @@ impl ViewEntry {
         listing.uri = self.uri();
         listing
     }
+}
 
-    /// Hosts look for the policy on the contents, and only fall back on the list entry.
-    pub fn read(&self, uri: &str) -> Result<Contents> {
-        let contents = Contents::text(self.view.html()?).or(uri, Some(MIME_TYPE));
+impl Middleware for ViewEntry {
+    async fn handle(&self, call: Call, _: Next) -> Result<Outcome> {
+        if call.method == Method::Subscribe {
+            return Ok(Outcome::Subscribed);
+        }
+        let contents = Contents::text(self.view.html()?).or(&call.name, Some(MIME_TYPE));
+        // Hosts look for the policy on the contents, and only fall back on the list entry.
         let meta = self.listing.meta.iter().flat_map(|meta| meta.iter());
-        Ok(meta.fold(contents, |contents, (key, value)| contents.meta(key, value.clone())))
+        let contents = meta.fold(contents, |all, (key, value)| all.meta(key, value.clone()));
+        Ok(Outcome::Resource(vec![contents]))
     }
 }
 

@@ -1,40 +1,56 @@
 //! The four lists, in a stable order and in pages.
 
-use std::sync::Arc;
-
 use rmcp::ErrorData;
 use rmcp::model::{
     ListPromptsResult, ListResourceTemplatesResult, ListResourcesResult, ListToolsResult,
 };
 
-use super::{Answered, Engine, Request};
+use super::{Answered, Engine};
 use crate::call::Caller;
+use crate::pipeline::catch_panic;
 
 impl Engine {
     pub async fn list_tools(
-        self: &Arc<Self>,
+        &self,
         caller: Caller,
         cursor: Option<String>,
     ) -> Answered<ListToolsResult> {
+        let cx = self.context(caller.into());
         if let Some(prepare) = &self.before_tools_list {
-            self.run_plain(caller, Request::new("tools/list", ""), prepare).await?;
+            let prepared =
+                self.run_callback(&cx, "tools/list", async { prepare(cx.clone()).await });
+            prepared.await.map_err(|error| error.into_protocol(None))?;
         }
-        let (tools, next_cursor) = self.page(self.handle.read().tools.values().cloned(), cursor)?;
+        let all: Vec<_> = self.handle.read().tools.values().cloned().collect();
+        let shown = all.iter().filter(|tool| self.shows(&tool.definition, &cx));
+        let (tools, next_cursor) = self.page(shown, cursor)?;
         let tools = tools.iter().map(|tool| tool.listing()).collect();
         Ok(ListToolsResult { next_cursor, ..ListToolsResult::with_all_items(tools) })
     }
 
-    pub fn list_prompts(&self, cursor: Option<String>) -> Answered<ListPromptsResult> {
-        let definitions = self.handle.read();
-        let (prompts, next_cursor) = self.page(definitions.prompts.values(), cursor)?;
+    pub fn list_prompts(
+        &self,
+        caller: Caller,
+        cursor: Option<String>,
+    ) -> Answered<ListPromptsResult> {
+        let cx = self.context(caller.into());
+        let all: Vec<_> = self.handle.read().prompts.values().cloned().collect();
+        let shown = all.iter().filter(|prompt| self.shows(&prompt.definition, &cx));
+        let (prompts, next_cursor) = self.page(shown, cursor)?;
         let prompts = prompts.iter().map(|prompt| prompt.listing.clone()).collect();
         Ok(ListPromptsResult { next_cursor, ..ListPromptsResult::with_all_items(prompts) })
     }
 
-    pub fn list_templates(&self, cursor: Option<String>) -> Answered<ListResourceTemplatesResult> {
-        let definitions = self.handle.read();
-        let templates = definitions.resources.values().filter(|entry| entry.template.is_some());
-        let (templates, next_cursor) = self.page(templates, cursor)?;
+    pub fn list_templates(
+        &self,
+        caller: Caller,
+        cursor: Option<String>,
+    ) -> Answered<ListResourceTemplatesResult> {
+        let cx = self.context(caller.into());
+        let all: Vec<_> = self.handle.read().resources.values().cloned().collect();
+        let shown =
+            all.iter().filter(|it| it.template.is_some() && self.shows(&it.definition, &cx));
+        let (templates, next_cursor) = self.page(shown, cursor)?;
         let templates = templates.iter().map(|entry| entry.template_listing()).collect();
         Ok(ListResourceTemplatesResult {
             next_cursor,
@@ -44,22 +60,30 @@ impl Engine {
 
     /// Views come first, so that a template with many instances cannot push them off the first page.
     pub async fn list_resources(
-        self: &Arc<Self>,
+        &self,
         caller: Caller,
         cursor: Option<String>,
     ) -> Answered<ListResourcesResult> {
-        let views: Vec<_> =
-            self.handle.read().tools.values().filter_map(|tool| tool.view.clone()).collect();
+        let cx = self.context(caller.into());
+        let mut tools: Vec<_> = self.handle.read().tools.values().cloned().collect();
+        tools.retain(|tool| tool.view.is_some() && self.shows(&tool.definition, &cx));
         let mut entries: Vec<_> = self.handle.read().resources.values().cloned().collect();
+        entries.retain(|entry| self.shows(&entry.definition, &cx));
         entries.sort_by_key(|entry| entry.template.is_some());
-        let all = self.run_plain(caller, Request::new("resources/list", ""), async |cx| {
-            let mut all: Vec<_> = views.iter().map(|view| view.listing()).collect();
+        let all = self.run_callback(&cx, "resources/list", async {
+            let mut all: Vec<_> =
+                tools.iter().flat_map(|it| &it.view).map(|it| it.listing()).collect();
             for entry in &entries {
-                all.extend(entry.listings(&cx).await?);
+                // One failing callback must not take the views and the other resources with it.
+                match catch_panic(entry.listings(&cx)).await {
+                    Ok(listings) => all.extend(listings),
+                    Err(error) => tracing::error!("cannot list `{}`: {error}", entry.listing.name),
+                }
             }
             Ok(all)
         });
-        let (resources, next_cursor) = self.page(all.await?.into_iter(), cursor)?;
+        let all = all.await.map_err(|error| error.into_protocol(None))?;
+        let (resources, next_cursor) = self.page(all.into_iter(), cursor)?;
         Ok(ListResourcesResult { next_cursor, ..ListResourcesResult::with_all_items(resources) })
     }
 

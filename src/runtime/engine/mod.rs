@@ -1,193 +1,197 @@
 //! Answers requests from the definitions. It knows nothing of transports: HTTP, stdio and the test
 //! client all hand it a [`Caller`].
 
+mod complete;
 mod lists;
-mod notices;
+mod lookup;
 mod run;
+mod subscriptions;
 
-use std::any::{Any, TypeId};
-use std::collections::HashMap;
 use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
 
 use rmcp::ErrorData;
-use rmcp::model::{
-    CallToolResult, CompleteRequestParams, CompleteResult, CompletionInfo, ContentBlock,
-    GetPromptResult, Reference, RequestStateCodec, ServerConfig,
-};
+use rmcp::model::{CallToolResult, ErrorCode, GetPromptResult, InputRequiredResult, ServerConfig};
 use serde_json::Value;
-use tokio_util::sync::CancellationToken;
 
-pub(crate) use notices::{Listener, Notice};
-pub(crate) use run::{Load, Outcome};
+pub(crate) use lookup::Filter;
+pub(crate) use subscriptions::{Listener, Subscriptions};
 
-use self::run::Request;
-use crate::call::{Caller, Retry};
-use crate::define::{Callback, ResourceEntry, ViewEntry};
-use crate::{Contents, Error, Handle, Object, Options, Partial};
+use self::run::{Request, Target};
+use crate::call::{
+    Binding, Caller, Confirmations, Retry, Setup, Shared, TOKEN_ARGUMENT, Transport,
+};
+use crate::define::{Callback, ToolEntry};
+use crate::error::Expose;
+use crate::pipeline::{Layer, Method, Outcome};
+use crate::{Contents, Ctx, Error, ErrorKind, Handle, Object, Options, Policy, Result};
 
 /// The longest URI that is matched against templates, in bytes.
-pub(crate) const MAX_URI_LENGTH: usize = 8192;
-
-pub(crate) type State = HashMap<TypeId, Box<dyn Any + Send + Sync>>;
+const MAX_URI_LENGTH: usize = 8192;
 
 /// What a request is answered with.
 pub(crate) type Answered<T> = Result<T, ErrorData>;
 
+/// The result of a request whose handler may ask questions.
+pub(crate) enum Round<T> {
+    Done(T),
+    /// The client is to repeat its request with answers.
+    InputRequired(InputRequiredResult),
+}
+
 pub(crate) struct Engine {
     pub info: ServerConfig,
     pub handle: Handle,
-    pub state: State,
+    pub shared: Arc<Shared>,
+    /// The call log, metrics and tracing. They see even the calls that there is no room for.
+    pub observers: Vec<Layer>,
+    pub middleware: Vec<Layer>,
+    pub filters: Vec<Filter>,
+    pub exposed: Arc<[Expose]>,
     pub before_tools_list: Option<Callback<()>>,
     pub page_size: usize,
     pub options: Options,
-    pub codec: RequestStateCodec,
-    pub calls: Load,
-    pub streams: Load,
-    pub next_call: AtomicU64,
-    /// Fires when the server starts to shut down. Streams of notices end; calls go on.
-    pub closing: CancellationToken,
+    pub policy: Policy,
 }
 
 impl Engine {
     pub async fn call_tool(
-        self: &Arc<Self>,
+        &self,
         caller: Caller,
         name: &str,
-        arguments: Object,
+        mut arguments: Object,
         retry: Retry,
-    ) -> Answered<Outcome<CallToolResult>> {
-        let find = || self.handle.read().tools.get(name).cloned();
-        let unknown = || {
-            let message = format!("no tool is named {}: see tools/list", quote(name));
-            Error::protocol(ErrorData::invalid_params(message, None))
-        };
-        let known = find();
-        let timeout = known.as_ref().and_then(|tool| tool.timeout);
-        let request =
-            Request { timeout, retry: Some(retry), arguments, ..Request::new("tools/call", name) };
-        let outcome = self.run(caller, request, async |arguments, cx| {
-            if let (None, Some(prepare)) = (&known, &self.before_tools_list) {
-                prepare(cx.clone()).await?;
-            }
-            known.or_else(find).ok_or_else(unknown)?.call(arguments, cx).await
+    ) -> Answered<Round<CallToolResult>> {
+        let (caller, method) = (Arc::new(caller), Method::CallTool);
+        let found = self.discover_tool(&caller, name).await;
+        let tool = found.as_ref().ok().and_then(Option::as_ref);
+
+        let confirmations = tool.filter(|tool| tool.confirms_by_token).map(|_| {
+            let token = arguments.shift_remove(TOKEN_ARGUMENT);
+            let binding =
+                Binding::new(method.as_str(), name, &arguments, caller.identity.as_deref());
+            Confirmations::resume(&self.shared.codec, binding, token)
         });
-        outcome.await.or_else(|error| {
-            let text = ContentBlock::text(error.into_tool_text()?);
-            Ok(Outcome::Done(CallToolResult::error(vec![text])))
-        })
+        let setup = Setup { confirmations, ..Setup::default() };
+        let mut request = self.request(caller, method, name, arguments, retry, setup);
+        let target =
+            match found.map(|tool| tool.filter(|it| self.shows(&it.definition, request.cx()))) {
+                Ok(Some(tool)) => {
+                    check_headers(&tool, &mut request);
+                    Target { timeout: tool.timeout, ..Target::of(tool.definition.clone(), tool) }
+                }
+                Ok(None) => Target::failing(unknown("tool", name, "tools/list")),
+                Err(error) => Target::failing(error),
+            };
+        match self.run(request, target).await {
+            Ok(Outcome::Tool(result)) => Ok(Round::Done(result)),
+            Ok(other) => input_required(other),
+            Err(error) => error.into_tool_result().map(Round::Done),
+        }
+    }
+
+    /// A tool that the caller does not know may yet appear once `before_tools_list` has run.
+    async fn discover_tool(
+        &self,
+        caller: &Arc<Caller>,
+        name: &str,
+    ) -> Result<Option<Arc<ToolEntry>>> {
+        let find = || self.handle.read().tools.get(name).cloned();
+        if let Some(prepare) = &self.before_tools_list {
+            let cx = self.context(caller.clone());
+            if !find().is_some_and(|tool| self.shows(&tool.definition, &cx)) {
+                self.run_callback(&cx, "tools/call", async { prepare(cx.clone()).await }).await?;
+            }
+        }
+        Ok(find())
     }
 
     pub async fn get_prompt(
-        self: &Arc<Self>,
+        &self,
         caller: Caller,
         name: &str,
         arguments: Object,
         retry: Retry,
-    ) -> Answered<Outcome<GetPromptResult>> {
-        let prompt =
-            self.handle.read().prompts.get(name).cloned().ok_or_else(|| no_prompt(name))?;
-        let request =
-            Request { retry: Some(retry), arguments, ..Request::new("prompts/get", name) };
-        let outcome = self.run(caller, request, async |arguments, cx| {
-            let messages = prompt.get(arguments, cx).await?;
-            let mut result =
-                GetPromptResult::new(messages.into_iter().map(|message| message.0).collect());
-            result.description = prompt.listing.description.clone();
-            Ok(result)
-        });
-        outcome.await.map_err(|error| error.into_protocol(None))
+    ) -> Answered<Round<GetPromptResult>> {
+        let request = self.request(
+            caller.into(),
+            Method::GetPrompt,
+            name,
+            arguments,
+            retry,
+            Setup::default(),
+        );
+        let prompt = self.find_prompt(name, request.cx());
+        let description = prompt.as_ref().ok().and_then(|it| it.listing.description.clone());
+        let target =
+            prompt.map_or_else(Target::failing, |it| Target::of(it.definition.clone(), it));
+        match self.run(request, target).await.map_err(|error| error.into_protocol(None))? {
+            Outcome::Prompt(messages) => {
+                let mut result =
+                    GetPromptResult::new(messages.into_iter().map(|it| it.0).collect());
+                result.description = description;
+                Ok(Round::Done(result))
+            }
+            other => input_required(other),
+        }
     }
 
     pub async fn read_resource(
-        self: &Arc<Self>,
+        &self,
         caller: Caller,
         uri: &str,
         retry: Retry,
-    ) -> Answered<Outcome<Vec<Contents>>> {
+    ) -> Answered<Round<Vec<Contents>>> {
         check_uri(uri)?;
-        let request = Request {
-            retry: Some(retry),
-            resource_uri: Some(uri),
-            ..Request::new("resources/read", uri)
-        };
-        let outcome = self.run(caller, request, async |_, cx| {
-            let contents = if let Some(view) = self.find_view(uri) {
-                vec![view.read(uri)?]
-            } else if let Some((resource, variables)) = self.find_resource(uri) {
-                resource.read(uri, variables, cx).await?
-            } else {
-                Vec::new()
-            };
-            // The protocol has no empty resource.
-            if contents.is_empty() {
-                return Err(Error::not_found(format_args!("no resource is at {uri}")));
-            }
-            Ok(contents)
+        let setup = Setup { resource_uri: Some(uri.to_owned()), ..Setup::default() };
+        let mut request =
+            self.request(caller.into(), Method::ReadResource, uri, Object::new(), retry, setup);
+        let target = self.resource_target(&mut request).unwrap_or_else(|| {
+            Target::failing(Error::new(ErrorKind::Unknown, format_args!("no resource is at {uri}")))
         });
-        outcome.await.map_err(|error| error.into_protocol(Some(uri)))
+        match self.run(request, target).await.map_err(|error| error.into_protocol(Some(uri)))? {
+            Outcome::Resource(contents) => Ok(Round::Done(contents)),
+            other => input_required(other),
+        }
     }
 
-    fn find_view(&self, uri: &str) -> Option<Arc<ViewEntry>> {
-        self.handle.read().find_view(uri)
-    }
-
-    fn find_resource(&self, uri: &str) -> Option<(Arc<ResourceEntry>, Object)> {
-        self.handle.read().find_resource(uri)
-    }
-
-    pub async fn complete(
-        self: &Arc<Self>,
-        caller: Caller,
-        params: CompleteRequestParams,
-    ) -> Answered<CompleteResult> {
-        let name = params.argument.name;
-        let others = params.context.and_then(|context| context.arguments).unwrap_or_default();
-        let partial = Partial { value: params.argument.value, others };
-        let suggestions =
-            self.run_plain(caller, Request::new("completion/complete", &name), async |cx| {
-                match &params.r#ref {
-                    Reference::Prompt(reference) => {
-                        let prompt = self.handle.read().prompts.get(&reference.name).cloned();
-                        let prompt =
-                            prompt.ok_or_else(|| Error::protocol(no_prompt(&reference.name)))?;
-                        prompt.completions.suggest(&prompt.input, &name, partial, cx).await
-                    }
-                    other => {
-                        let uri = other.as_resource_uri().unwrap_or_default();
-                        let resource = self.handle.read().uris.get(uri).cloned();
-                        let unknown = || {
-                            Error::invalid(format_args!(
-                                "no resource has the template {}",
-                                quote(uri)
-                            ))
-                        };
-                        let resource = resource.ok_or_else(unknown)?;
-                        resource.completions.suggest(&resource.input, &name, partial, cx).await
-                    }
-                }
-            });
-        let mut values = suggestions.await?;
-        let total = values.len();
-        values.truncate(CompletionInfo::MAX_VALUES);
-        let has_more = values.len() < total;
-        let completion = CompletionInfo::with_pagination(values, total.try_into().ok(), has_more);
-        completion.map(CompleteResult::new).map_err(|why| ErrorData::internal_error(why, None))
+    /// A context for work that cannot ask a 2026 client anything.
+    fn context(&self, caller: Arc<Caller>) -> Ctx {
+        Ctx::new(self.shared.clone(), caller, Setup::default())
     }
 }
 
-pub(crate) fn check_uri(uri: &str) -> Answered<()> {
+fn check_headers(tool: &ToolEntry, request: &mut Request) {
+    let caller = &request.cx().0.caller;
+    if caller.modern
+        && caller.transport == Transport::Http
+        && let Err(problem) =
+            tool.header_params.check(request.cx().headers(), request.call.arguments())
+    {
+        let error = ErrorData::new(ErrorCode::HEADER_MISMATCH, problem, None);
+        request.refusal.get_or_insert(Error::protocol(error));
+    }
+}
+
+fn input_required<T>(outcome: Outcome) -> Answered<Round<T>> {
+    if let Outcome::InputRequired(questions) = outcome {
+        return Ok(Round::InputRequired(questions));
+    }
+    let message = "middleware answered with the `Outcome` of another method: check `Call::method`";
+    tracing::error!("{message}");
+    Err(ErrorData::internal_error(message, None))
+}
+
+fn check_uri(uri: &str) -> Answered<()> {
     if uri.len() > MAX_URI_LENGTH {
-        return Err(ErrorData::invalid_params(
-            format!("a URI may have at most {MAX_URI_LENGTH} bytes"),
-            None,
-        ));
+        let message = format!("a URI may have at most {MAX_URI_LENGTH} bytes");
+        return Err(ErrorData::invalid_params(message, None));
     }
     Ok(())
 }
 
-fn no_prompt(name: &str) -> ErrorData {
-    ErrorData::invalid_params(format!("no prompt is named {}: see prompts/list", quote(name)), None)
+fn unknown(kind: &str, name: &str, list: &str) -> Error {
+    let message = format!("no {kind} is named {}: see {list}", quote(name));
+    Error::answered_as(ErrorKind::Unknown, ErrorData::invalid_params(message, None))
 }
 
 /// The start of a client's text, in quotes, fit for a message.

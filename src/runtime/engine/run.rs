@@ -1,177 +1,176 @@
-//! Running users' code: with a limit on load, a span, a timeout, cancellation and a guard against panics.
+//! Running users' code: within the limit on calls, in a span, and until a time limit or a cancellation.
 
-use std::any::Any;
-use std::panic::AssertUnwindSafe;
+use std::future::{poll_fn, ready};
+use std::pin::pin;
+use std::sync::Arc;
 use std::sync::atomic::Ordering;
-use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use futures::FutureExt;
-use rmcp::model::InputRequiredResult;
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
-use tokio_util::sync::CancellationToken;
-use tracing::Instrument;
+use rmcp::ErrorData;
+use tracing::{Instrument, Span};
 
-use super::{Answered, Engine};
-use crate::call::{Abilities, Call, CallId, Caller, Retry, Rounds};
-use crate::{Ctx, Error, Identity, Object, Result};
+use super::Engine;
+use crate::budget::{Overload, Permit};
+use crate::call::{Binding, Caller, Capabilities, Confirmations, Retry, Rounds, Setup};
+use crate::pipeline::{Call, Chain, Definition, Layer, Method, Outcome, catch_panic};
+use crate::{Ctx, Error, ErrorKind, Identity, Object, Refusal, Result};
 
-/// How a run ended, if it did not fail.
-pub(crate) enum Outcome<T> {
-    Done(T),
-    /// The client is to repeat its request with answers.
-    Asking(InputRequiredResult),
+/// A call that has not yet entered the pipeline.
+pub(super) struct Request {
+    pub call: Call,
+    /// What is wrong with the request. Middleware still sees the call, and the handler does not.
+    pub refusal: Option<Error>,
 }
 
-pub(super) struct Request<'a> {
-    pub method: &'static str,
-    pub name: &'a str,
-    pub arguments: Object,
-    pub resource_uri: Option<&'a str>,
-    /// Present for the methods that may ask a 2026 client questions.
-    pub retry: Option<Retry>,
+/// What answers a call, after the middleware.
+pub(super) struct Target {
+    pub definition: Option<Arc<Definition>>,
+    pub handler: Layer,
     pub timeout: Option<Duration>,
 }
 
-impl<'a> Request<'a> {
-    pub fn new(method: &'static str, name: &'a str) -> Self {
-        Self {
-            method,
-            name,
-            arguments: Object::new(),
-            resource_uri: None,
-            retry: None,
-            timeout: None,
-        }
+impl Request {
+    pub fn cx(&self) -> &Ctx {
+        self.call.cx()
     }
 }
 
-/// Counts what is in flight, up to a limit.
-pub(crate) struct Load {
-    free: Arc<Semaphore>,
-    pub limit: u32,
-}
-
-impl Load {
-    pub fn new(limit: u32) -> Self {
-        let limit = limit.min(Semaphore::MAX_PERMITS.try_into().unwrap_or(u32::MAX));
-        Self { free: Arc::new(Semaphore::new(limit as usize)), limit }
+impl Target {
+    pub fn of(definition: Arc<Definition>, handler: Layer) -> Self {
+        Self { definition: Some(definition), handler, timeout: None }
     }
 
-    pub fn admit(&self) -> Option<OwnedSemaphorePermit> {
-        self.free.clone().try_acquire_owned().ok()
+    pub fn answering(outcome: Result<Outcome>) -> Self {
+        let handler = Arc::new(move |_, _| ready(outcome.clone()));
+        Self { definition: None, handler, timeout: None }
     }
 
-    /// Resolves once nothing is in flight. Meanwhile nothing more is admitted.
-    pub async fn idle(&self) {
-        let _ = self.free.acquire_many(self.limit).await;
+    pub fn failing(error: Error) -> Self {
+        Self::answering(Err(error))
     }
 }
 
 impl Engine {
-    /// Runs `work`. An error that comes out is fit for the caller to read.
-    pub(super) async fn run<T, Fut: Future<Output = Result<T>>>(
-        self: &Arc<Self>,
-        caller: Caller,
-        request: Request<'_>,
-        work: impl FnOnce(Object, Ctx) -> Fut,
-    ) -> Result<Outcome<T>> {
-        let Request { method, name, arguments, resource_uri, retry, timeout } = request;
-        let _place = self.calls.admit().ok_or_else(|| self.busy())?;
-        let can_ask = |retry: &Retry| {
-            caller.modern && (retry.state.is_some() || caller.abilities() != Abilities::default())
-        };
-        let rounds = retry.filter(can_ask).map(|retry| {
-            Rounds::resume(
-                &self.codec,
-                (method, name, &arguments),
-                caller.identity.as_deref(),
-                retry,
-            )
-        });
-        let id = CallId(self.next_call.fetch_add(1, Ordering::Relaxed));
-        let cx = Ctx(Arc::new(Call {
-            engine: self.clone(),
-            caller,
-            id,
-            resource_uri: resource_uri.map(str::to_owned),
-            abandoned: CancellationToken::new(),
-            rounds: rounds.transpose()?,
-            progress: Mutex::new(f64::NEG_INFINITY),
-        }));
+    pub(super) fn request(
+        &self,
+        caller: Arc<Caller>,
+        method: Method,
+        name: &str,
+        arguments: Object,
+        retry: Retry,
+        mut setup: Setup,
+    ) -> Request {
+        let mut refusal = None;
+        let can_ask = retry.state.is_some() || caller.capabilities() != Capabilities::default();
+        if caller.modern && can_ask && method != Method::Subscribe {
+            let binding =
+                Binding::new(method.as_str(), name, &arguments, caller.identity.as_deref());
+            match Rounds::resume(&self.shared.codec, binding, retry) {
+                Ok(rounds) => setup.rounds = Some(rounds),
+                Err(error) => refusal = Some(error),
+            }
+        }
+        if caller.modern && caller.stated_log_level().is_some_and(|level| level.is_err()) {
+            let message = "_meta names an unknown logLevel: use one from `debug` to `emergency`";
+            refusal = Some(Error::protocol(ErrorData::invalid_params(message, None)));
+        }
+        let confirmed = setup.confirmations.as_ref().and_then(Confirmations::idempotency_key);
+        setup.idempotency_key = confirmed.or_else(|| setup.rounds.as_ref()?.idempotency_key());
+        let cx = Ctx::new(self.shared.clone(), caller, setup);
+        Request {
+            call: Call { cx, method, name: name.to_owned(), arguments, definition: None },
+            refusal,
+        }
+    }
 
-        let guarded = async {
-            let abandon = cx.0.abandoned.drop_guard_ref();
-            let work = AssertUnwindSafe(async { work(arguments, cx.clone()).await }).catch_unwind();
-            // In this order, a handler that is done at its first poll sets up none of the rest.
-            let outcome = tokio::select! {
+    /// Runs a call through the pipeline. An error that comes out is fit for the caller to read.
+    pub(super) async fn run(&self, request: Request, target: Target) -> Result<Outcome> {
+        let Request { mut call, refusal } = request;
+        let Target { definition, handler, timeout } = target;
+        let cx = call.cx.clone();
+        call.definition = definition.clone();
+
+        let permit = self.admit(&cx);
+        let mut steps = self.observers.clone();
+        if permit.is_ok() {
+            let own = definition.iter().flat_map(|definition| &definition.layers);
+            steps.extend(self.middleware.iter().chain(own).cloned());
+        }
+        let refusal = permit.as_ref().err().cloned().or(refusal);
+        steps.push(refusal.map_or(handler, |error| Target::failing(error).handler));
+
+        let span = span(&cx, call.method.as_str(), &call.name);
+        let stop = async {
+            tokio::select! {
                 biased;
-                result = work => {
-                    abandon.disarm();
-                    result.unwrap_or_else(|panic| Err(panicked(&*panic))).map(Outcome::Done)
-                }
-                questions = self.questions(&cx) => questions.map(Outcome::Asking),
-                () = cx.0.caller.cancel.cancelled() => Err(Error::msg("the call was cancelled")),
-                error = timed_out(timeout.or(self.options.call_timeout)) => Err(error),
-            };
-            tracing::debug!(failed = outcome.is_err(), "call ended");
-            outcome.map_err(|error| error.disclose(&id))
+                questions = cx.input_required() => questions.map(Outcome::InputRequired),
+                error = self.interrupted(&cx, timeout) => Err(error),
+            }
         };
-        let name = &name[..name.floor_char_boundary(200)];
-        let subject = cx.identity().map(Identity::subject);
-        let span = tracing::info_span!("call", %id, method, definition = name, subject);
-        guarded.instrument(span).await
+        let work = async {
+            let mut work = pin!(Chain::run(steps, self.exposed.clone(), call, stop));
+            let outcome = poll_fn(|context| {
+                definition.iter().for_each(|it| _ = it.on_threads.fetch_add(1, Ordering::Relaxed));
+                let polled = work.as_mut().poll(context);
+                definition.iter().for_each(|it| _ = it.on_threads.fetch_sub(1, Ordering::Relaxed));
+                polled
+            });
+            finish(&cx, outcome.await)
+        };
+        work.instrument(span).await
     }
 
-    /// [`Engine::run`], for the methods that cannot end in a question.
-    pub(super) async fn run_plain<T, Fut: Future<Output = Result<T>>>(
-        self: &Arc<Self>,
-        caller: Caller,
-        request: Request<'_>,
-        work: impl FnOnce(Ctx) -> Fut,
-    ) -> Answered<T> {
-        match self.run(caller, request, |_, cx| work(cx)).await {
-            Ok(Outcome::Done(result)) => Ok(result),
-            Ok(Outcome::Asking(_)) => Err(Error::msg("this method cannot ask").into_protocol(None)),
-            Err(error) => Err(error.into_protocol(None)),
-        }
+    /// Runs a callback that the pipeline does not cover: a list, a completion, or discovery.
+    pub(super) async fn run_callback<T>(
+        &self,
+        cx: &Ctx,
+        method: &'static str,
+        work: impl Future<Output = Result<T>>,
+    ) -> Result<T> {
+        let _permit = self.admit(cx)?;
+        let work = async {
+            let result = tokio::select! {
+                biased;
+                result = cx.abandon_if_dropped(catch_panic(work)) => result,
+                error = self.interrupted(cx, None) => Err(error),
+            };
+            finish(cx, result.map_err(|error| error.exposed_by(&self.exposed)))
+        };
+        work.instrument(span(cx, method, "")).await
     }
 
-    async fn questions(&self, cx: &Ctx) -> Result<InputRequiredResult> {
-        match &cx.0.rounds {
-            Some(rounds) => rounds.interrupted(&self.codec).await,
-            None => std::future::pending().await,
-        }
+    fn admit(&self, cx: &Ctx) -> Result<Permit> {
+        self.shared.budget.calls.take(cx.0.caller.account(), 1).map_err(Overload::into_error)
     }
 
-    fn busy(&self) -> Error {
-        if self.closing.is_cancelled() {
-            return Error::msg("the server is shutting down, and did not start this call");
+    async fn interrupted(&self, cx: &Ctx, timeout: Option<Duration>) -> Error {
+        let cancelled = cx.0.caller.cancel.cancelled();
+        let timeout = timeout.or(self.options.call_timeout).unwrap_or(Duration::MAX);
+        if tokio::time::timeout(timeout, cancelled).await.is_ok() {
+            return Error::new(ErrorKind::Cancelled, "the call was cancelled");
         }
-        let limit = self.calls.limit;
-        let message = format!(
-            "the server is running its limit of {limit} calls (--max-calls): try again shortly"
-        );
-        tracing::warn!("{message}");
-        Error::msg(message)
+        tracing::warn!("call stopped at its time limit of {timeout:?}");
+        let message =
+            format!("the call was stopped at its time limit of {timeout:?}; it may be partly done");
+        Error::new(ErrorKind::TimedOut, message)
     }
 }
 
-async fn timed_out(timeout: Option<Duration>) -> Error {
-    let Some(timeout) = timeout else {
-        return std::future::pending().await;
-    };
-    tokio::time::sleep(timeout).await;
-    tracing::warn!("call stopped at its time limit of {timeout:?}");
-    Error::msg(format_args!(
-        "the call was stopped at its time limit of {timeout:?}; it may be partly done"
-    ))
+fn span(cx: &Ctx, method: &'static str, name: &str) -> Span {
+    let (id, subject) = (cx.0.id, cx.identity().map(Identity::subject));
+    let name = &name[..name.floor_char_boundary(200)];
+    tracing::info_span!("call", %id, method, definition = name, subject)
 }
 
-fn panicked(panic: &(dyn Any + Send)) -> Error {
-    let message = panic
-        .downcast_ref::<String>()
-        .map(String::as_str)
-        .or(panic.downcast_ref::<&str>().copied());
-    Error::internal(format!("the handler panicked: {}", message.unwrap_or("no message")))
+fn finish<T>(cx: &Ctx, result: Result<T>) -> Result<T> {
+    cx.end();
+    tracing::debug!(failed = result.is_err(), "call ended");
+    result.map_err(|error| {
+        if let Some(refusal) = error.downcast_ref::<Refusal>()
+            && error.kind() == ErrorKind::Forbidden
+        {
+            cx.0.caller.link.refuse(refusal);
+        }
+        error.disclose(cx.0.caller.policy.internal_errors, &cx.0.id)
+    })
 }

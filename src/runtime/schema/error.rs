@@ -54,11 +54,6 @@ impl ValidationError {
         Self(Box::new(Details { problem: problem.into(), path: Vec::new(), hint: Hint::Refused }))
     }
 
-    /// For a handler that was only asked whether a value decodes, which it did.
-    pub(crate) fn none() -> Self {
-        Self::new("")
-    }
-
     pub(super) fn with_hint(mut self, hint: Hint) -> Self {
         self.0.hint = hint;
         self

@@ -33,7 +33,7 @@ use serde_json::{Value, json};
 pub(crate) use check::Checker;
 pub(crate) use decode::Decoder;
 pub(crate) use encode::to_value;
-pub(crate) use error::{ValidationError, ValidationError as Fault};
+pub(crate) use error::ValidationError;
 pub(crate) use portable::describe_patterns;
 use probe::Decode;
 use read::Kind;

@@ -1,79 +1,130 @@
 //! Putting the engine on a transport, and the life of the process around it.
 
-mod flags;
 mod http;
 mod listener;
 mod older;
-mod options;
-mod process;
 mod protocol;
-mod sender;
+mod server_info;
 mod session;
 mod stdio;
+mod watchdog;
 
 use std::io;
 use std::net::SocketAddr;
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Duration;
 
+use axum::Router;
 use axum::serve::ListenerExt;
 use tokio::net::TcpListener;
+use tokio::time::sleep;
 
-pub(crate) use http::{HEALTH_PATH, Web, router};
-pub use options::Options;
-pub(crate) use process::start_logging;
+pub(crate) use http::{HEALTH_PATH, READINESS_PATH, router};
 
 use self::listener::{Connection, Listener};
+use crate::auth::Authenticator;
+use crate::define::Work;
 use crate::engine::Engine;
-use crate::{MCP_PATH, ServerError};
+use crate::observe::{self, LogQueue, Metrics};
+use crate::pipeline::catch_panic;
+use crate::{Identity, MCP_PATH, ServerError, States};
 
-pub(crate) async fn serve(engine: Arc<Engine>, web: Web) -> Result<(), ServerError> {
-    // Signals are caught from here on, before anyone is told that the server is up.
-    let mut stop = process::Stop::listen(&engine.options)
-        .map_err(|error| ServerError::new(format!("cannot listen for signals: {error}")))?;
-    let serving = async {
-        if engine.options.stdio {
-            stdio::serve(engine.clone()).await
-        } else {
-            listen(engine.clone(), web).await
-        }
-    };
-    let overdue = async {
-        stop.requested().await;
-        engine.closing.cancel();
-        tokio::select! {
-            () = tokio::time::sleep(engine.options.shutdown_timeout) => {}
-            () = stop.signal() => {}
-        }
-    };
-    tokio::select! {
-        result = serving => result,
-        () = overdue => {
-            tracing::warn!("stopped before all calls had ended");
-            Ok(())
-        }
+type Wrapper = Box<dyn FnOnce(Router) -> Router + Send>;
+type Hook = Box<dyn FnOnce(States) -> Work<()> + Send>;
+
+/// What a server has beside its engine.
+#[derive(Default)]
+pub(crate) struct Hosting {
+    pub verifier: Option<Arc<Authenticator>>,
+    pub stdio_identity: Option<Arc<Identity>>,
+    pub routes: Router,
+    /// The paths of `routes`.
+    pub paths: Vec<String>,
+    pub layers: Vec<Wrapper>,
+    pub mount: Option<Wrapper>,
+    pub readiness: Vec<http::Check>,
+    pub shutdown_hooks: Vec<Hook>,
+    pub metrics: Option<Arc<Metrics>>,
+}
+
+impl Hosting {
+    pub fn has_route(&self, path: &str) -> bool {
+        self.paths.iter().any(|own| own == path)
     }
 }
 
-async fn listen(engine: Arc<Engine>, web: Web) -> Result<(), ServerError> {
-    let Options { host, port, .. } = &engine.options;
-    let open_to_all = web.verifier.is_none();
-    let app = router(engine.clone(), web)?;
-    let cannot_listen = |error: io::Error| {
-        ServerError::new(format!(
-            "cannot listen on {host}:{port}: {error}; choose another with --host or --port"
-        ))
+pub(crate) async fn serve(engine: Arc<Engine>, mut hosting: Hosting) -> Result<(), ServerError> {
+    let _log = LogQueue::start();
+    // Signals are caught from here on, before anyone is told that the server is up.
+    let overdue = (watchdog::start(&engine).await)
+        .map_err(|error| ServerError::new(format!("cannot listen for signals: {error}")))?;
+    let _metrics = match (engine.options.metrics_port, hosting.metrics.clone()) {
+        (Some(port), Some(metrics)) => Some(serve_metrics(&engine, port, metrics).await?),
+        _ => None,
     };
-    let listener =
-        TcpListener::bind((host.trim_matches(['[', ']']), *port)).await.map_err(cannot_listen)?;
-    let address = listener.local_addr().map_err(cannot_listen)?;
+    let (shared, limit) = (&engine.shared, engine.options.shutdown_timeout);
+    let hooks = std::mem::take(&mut hosting.shutdown_hooks);
+    let for_hooks =
+        if hooks.is_empty() { Duration::ZERO } else { (limit / 4).min(Duration::from_secs(5)) };
+
+    let serving = async {
+        match engine.options.stdio {
+            true => stdio::serve(engine.clone(), hosting.stdio_identity).await?,
+            false => listen(engine.clone(), hosting).await?,
+        }
+        shared.closing.cancel();
+        // A 2025 client's call outlives its connection.
+        shared.budget.calls.idle().await;
+        shared.spawned.idle().await;
+        Ok::<_, ServerError>(())
+    };
+    let time_is_up = async {
+        shared.closing.cancelled().await;
+        overdue.run_until_cancelled(sleep(limit - for_hooks)).await
+    };
+    tokio::select! {
+        biased;
+        _ = time_is_up => tracing::warn!("stopped before all calls had ended"),
+        result = serving => result?,
+    }
+
+    let run_hooks = async {
+        for hook in hooks {
+            if let Err(error) = catch_panic(async { hook(shared.states.clone()).await }).await {
+                tracing::error!("a shutdown hook failed: {error}");
+            }
+        }
+    };
+    tokio::select! {
+        biased;
+        () = run_hooks => {}
+        _ = overdue.run_until_cancelled(sleep(limit)) => tracing::warn!("stopped before the shutdown hooks had ended"),
+    }
+    observe::flush_traces(limit.min(Duration::from_secs(5)));
+    Ok(())
+}
+
+/// Serves until the guard is dropped, so that a shutdown can be watched to its end.
+async fn serve_metrics(
+    engine: &Arc<Engine>,
+    port: u16,
+    metrics: Arc<Metrics>,
+) -> Result<tokio_util::sync::DropGuard, ServerError> {
+    let app = http::metrics_router(engine.clone(), metrics)?;
+    let (listener, address) = bind(&engine.options.host, port, "--metrics-port").await?;
+    tracing::info!("metrics are at http://{}/metrics", reachable(address));
+    let stop = tokio_util::sync::CancellationToken::new();
+    tokio::spawn(stop.clone().run_until_cancelled_owned(axum::serve(listener, app).into_future()));
+    Ok(stop.drop_guard())
+}
+
+async fn listen(engine: Arc<Engine>, hosting: Hosting) -> Result<(), ServerError> {
+    let open_to_all = hosting.verifier.is_none();
+    let app = router(engine.clone(), hosting)?;
+    let (listener, address) = bind(&engine.options.host, engine.options.port, "--port").await?;
 
     let url = format!("http://{}{MCP_PATH}", reachable(address));
-    if let Some(file) = &engine.options.ready_file {
-        let cannot_write =
-            |error| ServerError::new(format!("cannot write {}: {error}", file.display()));
-        write_atomically(file, &url).map_err(cannot_write)?;
-    }
     if open_to_all && !address.ip().is_loopback() {
         tracing::warn!(
             "{address} is open to the network, and nothing authenticates callers: see `Server::authenticate`"
@@ -82,14 +133,28 @@ async fn listen(engine: Arc<Engine>, web: Web) -> Result<(), ServerError> {
     if !engine.options.supervised {
         tracing::info!("listening on {url}");
     }
+    if let Some(file) = &engine.options.ready_file {
+        let cannot_write =
+            |error| ServerError::new(format!("cannot write {}: {error}", file.display()));
+        write_atomically(file, &url).map_err(cannot_write)?;
+    }
 
-    let (listener, drained) = Listener::new(listener, address, engine.closing.clone());
+    let (listener, drained) = Listener::new(listener, address, engine.shared.closing.clone());
     let listener = listener.tap_io(Connection::send_at_once);
     let serving = axum::serve(listener, app.into_make_service_with_connect_info::<SocketAddr>());
     let served = serving.with_graceful_shutdown(drained).await;
-    // A 2025 client's call outlives its connection.
-    engine.calls.idle().await;
     served.map_err(|error| ServerError::new(format!("cannot serve: {error}")))
+}
+
+async fn bind(host: &str, port: u16, flag: &str) -> Result<(TcpListener, SocketAddr), ServerError> {
+    let bound = TcpListener::bind((host.trim_matches(['[', ']']), port)).await;
+    bound.and_then(|listener| listener.local_addr().map(|address| (listener, address))).map_err(
+        |error| {
+            ServerError::new(format!(
+                "cannot listen on {host}:{port}: {error}; choose another with --host or {flag}"
+            ))
+        },
+    )
 }
 
 /// Nothing can connect to "all interfaces".

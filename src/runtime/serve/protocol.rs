@@ -13,11 +13,12 @@ use serde::Deserialize;
 
 use super::http::Exchange;
 use super::older;
-use super::sender::Sender;
-use super::session::{Settings, check_subscriptions, too_many_sessions};
+use super::server_info::ServerInfo;
+use super::session::Settings;
 use super::stdio::Connection;
-use crate::call::{Caller, Link, Retry};
-use crate::engine::{Answered, Engine, Listener, Outcome};
+use crate::budget::Overload;
+use crate::call::{Caller, Link, Retry, Transport};
+use crate::engine::{Answered, Engine, Listener, Round, Subscriptions};
 use crate::{LogLevel, lock};
 
 type Context = rmcp::service::RequestContext<RoleServer>;
@@ -36,21 +37,22 @@ impl Protocol {
         Self { engine, stdio, starting: Mutex::default() }
     }
 
-    fn parties(&self, mut context: Context) -> Answered<(Caller, Sender<'_>)> {
+    fn parties(&self, mut context: Context) -> Answered<(Caller, ServerInfo<'_>)> {
         let modern =
             context.meta.protocol_version().is_some_and(|version| !version.has_initialize());
         let mut http = context.extensions.remove::<Parts>();
         let exchange = http.as_mut().and_then(|parts| parts.extensions.remove::<Arc<Exchange>>());
-        let identity = exchange.as_ref().and_then(|exchange| exchange.identity.clone());
-        let link: Arc<dyn Link> = match (exchange, &self.stdio) {
-            (Some(exchange), _) => exchange,
-            (None, Some(connection)) => connection.attach(&context.peer).clone(),
+        let (transport, identity, link): (_, _, Arc<dyn Link>) = match (exchange, &self.stdio) {
+            (Some(exchange), _) => (Transport::Http, exchange.identity.clone(), exchange),
+            (None, Some(stdio)) => {
+                (Transport::Stdio, stdio.identity.clone(), stdio.attach(&context.peer).clone())
+            }
             (None, None) => return Err(no_transport()),
         };
-        let caller =
-            Caller { modern, meta: context.meta.0.0, link, http, identity, cancel: context.ct };
-        let sender = Sender(modern.then_some(&self.engine.info.server_info));
-        Ok((caller, sender))
+        let (meta, cancel, policy) = (context.meta.0.0, context.ct, self.engine.policy);
+        let caller = Caller { modern, meta, transport, policy, link, http, identity, cancel };
+        let server = ServerInfo(modern.then_some(&self.engine.info.server_info));
+        Ok((caller, server))
     }
 
     fn settings(&self, context: &Context) -> Answered<Arc<Settings>> {
@@ -70,12 +72,6 @@ impl ServerHandler for Protocol {
         self.engine.info.clone()
     }
 
-    /// rmcp asks on every call, only to check `Mcp-Param-*` headers. Most tools have none.
-    fn get_tool(&self, name: &str) -> Option<Tool> {
-        let definitions = self.engine.handle.read();
-        definitions.tools.get(name).filter(|tool| tool.mirrors_headers).map(|tool| tool.listing())
-    }
-
     async fn call_tool(
         &self,
         params: CallToolRequestParams,
@@ -84,14 +80,14 @@ impl ServerHandler for Protocol {
         let retry = Retry { answers: params.input_responses, state: params.request_state };
         let arguments = params.arguments.unwrap_or_default();
         let revision = context.protocol_version();
-        let (caller, sender) = self.parties(context)?;
+        let (caller, server) = self.parties(context)?;
         let outcome = (self.engine).call_tool(caller, &params.name, arguments, retry);
         Ok(match outcome.await? {
-            Outcome::Done(mut result) => {
+            Round::Done(mut result) => {
                 older::adapt(&mut result.content, revision);
-                sender.sign(result).into()
+                server.attach_to(result).into()
             }
-            Outcome::Asking(questions) => sender.sign(questions).into(),
+            Round::InputRequired(questions) => server.attach_to(questions).into(),
         })
     }
 
@@ -103,15 +99,15 @@ impl ServerHandler for Protocol {
         let retry = Retry { answers: params.input_responses, state: params.request_state };
         let arguments = params.arguments.unwrap_or_default();
         let revision = context.protocol_version();
-        let (caller, sender) = self.parties(context)?;
+        let (caller, server) = self.parties(context)?;
         let outcome = (self.engine).get_prompt(caller, &params.name, arguments, retry);
         Ok(match outcome.await? {
-            Outcome::Done(mut result) => {
+            Round::Done(mut result) => {
                 let messages = result.messages.iter_mut();
                 older::adapt(messages.map(|message| &mut message.content), revision);
-                sender.sign(result).into()
+                server.attach_to(result).into()
             }
-            Outcome::Asking(questions) => sender.sign(questions).into(),
+            Round::InputRequired(questions) => server.attach_to(questions).into(),
         })
     }
 
@@ -121,16 +117,16 @@ impl ServerHandler for Protocol {
         context: Context,
     ) -> Answered<ReadResourceResponse> {
         let retry = Retry { answers: params.input_responses, state: params.request_state };
-        let (caller, sender) = self.parties(context)?;
+        let (caller, server) = self.parties(context)?;
         let outcome = self.engine.read_resource(caller, &params.uri, retry);
         Ok(match outcome.await? {
-            Outcome::Done(contents) => {
+            Round::Done(contents) => {
                 let contents =
                     contents.into_iter().map(|contents| contents.into_wire(&params.uri, None));
                 let result = ReadResourceResult::new(contents.collect());
-                sender.sign(result).into()
+                server.attach_to(result).into()
             }
-            Outcome::Asking(questions) => sender.sign(questions).into(),
+            Round::InputRequired(questions) => server.attach_to(questions).into(),
         })
     }
 
@@ -139,18 +135,18 @@ impl ServerHandler for Protocol {
         params: CompleteRequestParams,
         context: Context,
     ) -> Answered<CompleteResult> {
-        let (caller, sender) = self.parties(context)?;
-        Ok(sender.sign(self.engine.complete(caller, params).await?))
+        let (caller, server) = self.parties(context)?;
+        Ok(server.attach_to(self.engine.complete(caller, params).await?))
     }
 
     async fn list_tools(&self, page: Page, context: Context) -> Answered<ListToolsResult> {
-        let (caller, sender) = self.parties(context)?;
-        Ok(sender.sign(self.engine.list_tools(caller, cursor(page)).await?))
+        let (caller, server) = self.parties(context)?;
+        Ok(server.attach_to(self.engine.list_tools(caller, cursor(page)).await?))
     }
 
     async fn list_resources(&self, page: Page, context: Context) -> Answered<ListResourcesResult> {
-        let (caller, sender) = self.parties(context)?;
-        Ok(sender.sign(self.engine.list_resources(caller, cursor(page)).await?))
+        let (caller, server) = self.parties(context)?;
+        Ok(server.attach_to(self.engine.list_resources(caller, cursor(page)).await?))
     }
 
     async fn list_resource_templates(
@@ -158,13 +154,13 @@ impl ServerHandler for Protocol {
         page: Page,
         context: Context,
     ) -> Answered<ListResourceTemplatesResult> {
-        let (_, sender) = self.parties(context)?;
-        Ok(sender.sign(self.engine.list_templates(cursor(page))?))
+        let (caller, server) = self.parties(context)?;
+        Ok(server.attach_to(self.engine.list_templates(caller, cursor(page))?))
     }
 
     async fn list_prompts(&self, page: Page, context: Context) -> Answered<ListPromptsResult> {
-        let (_, sender) = self.parties(context)?;
-        Ok(sender.sign(self.engine.list_prompts(cursor(page))?))
+        let (caller, server) = self.parties(context)?;
+        Ok(server.attach_to(self.engine.list_prompts(caller, cursor(page))?))
     }
 
     async fn set_level(&self, params: SetLevelRequestParams, context: Context) -> Answered<()> {
@@ -174,7 +170,8 @@ impl ServerHandler for Protocol {
     }
 
     async fn subscribe(&self, params: SubscribeRequestParams, context: Context) -> Answered<()> {
-        self.settings(&context)?.subscribe(params.uri)
+        let (settings, (caller, _)) = (self.settings(&context)?, self.parties(context)?);
+        self.engine.subscribe(caller.into(), &params.uri, &settings.subscriptions).await
     }
 
     async fn unsubscribe(
@@ -182,7 +179,7 @@ impl ServerHandler for Protocol {
         params: UnsubscribeRequestParams,
         context: Context,
     ) -> Answered<()> {
-        self.settings(&context)?.unsubscribe(&params.uri);
+        self.settings(&context)?.subscriptions.remove(&params.uri);
         Ok(())
     }
 
@@ -202,14 +199,20 @@ impl ServerHandler for Protocol {
 
     async fn listen(&self, context: SubscriptionContext) -> Answered<()> {
         let mut listener = lock(&self.starting).pop().unwrap_or_else(|| self.engine.listen());
-        let streams = &self.engine.streams;
-        let _place = streams.admit().ok_or_else(|| too_many_sessions(streams.limit))?;
-        let subscribed = context.accepted().resource_subscriptions.as_deref().unwrap_or_default();
-        check_subscriptions(subscribed.len())?;
+        let caller = Arc::new(self.parties(context.request_context().clone())?.0);
+        let streams = &self.engine.shared.budget.streams;
+        let _permit = streams.take(caller.account(), 1).map_err(Overload::into_protocol)?;
+        let uris = context.accepted().resource_subscriptions.as_deref().unwrap_or_default();
+        Subscriptions::check_count(uris.len())?;
+        let watched = Subscriptions::default();
+        for uri in uris {
+            self.engine.subscribe(caller.clone(), uri, &watched).await?;
+        }
+        let cx = self.engine.audience(caller);
         let relay = async {
-            while let Some(notice) = listener.next(|| subscribed.to_vec()).await {
-                // The sink refuses the kinds of notice that the client did not ask for.
-                let _ = context.sink().send(notice).await;
+            while let Some(notification) = listener.next(&cx, &watched).await {
+                // The sink refuses the kinds that the client did not ask for.
+                let _ = context.sink().send(notification).await;
             }
         };
         let hung_up =

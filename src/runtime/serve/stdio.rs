@@ -15,12 +15,13 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::protocol::Protocol;
 use super::session::Settings;
-use crate::call::{Abilities, Link};
+use crate::call::{Caller, Capabilities, Link};
 use crate::engine::Engine;
-use crate::{LogLevel, ServerError, lock};
+use crate::{Identity, LogLevel, ServerError, lock};
 
 #[derive(Default)]
 pub(super) struct Connection {
+    pub identity: Option<Arc<Identity>>,
     pub settings: Arc<Settings>,
     /// Tells that the client is of 2025, and so gets change notices without asking.
     pub initialized: Notify,
@@ -31,22 +32,25 @@ pub(super) struct Connection {
 
 struct Client {
     peer: Peer<RoleServer>,
-    abilities: Abilities,
+    capabilities: Capabilities,
     name: Option<String>,
 }
 
-pub(super) async fn serve(engine: Arc<Engine>) -> Result<(), ServerError> {
+pub(super) async fn serve(
+    engine: Arc<Engine>,
+    identity: Option<Arc<Identity>>,
+) -> Result<(), ServerError> {
     let failed = |error: &dyn std::error::Error| {
         ServerError::new(format!("cannot serve over stdio: {error}"))
     };
     let (input, output) = take_streams().map_err(|error| failed(&error))?;
-    let connection = Arc::new(Connection::default());
+    let connection = Arc::new(Connection { identity: identity.clone(), ..Connection::default() });
     let transport = (
         pump(input, connection.hung_up.clone().drop_guard()).map_err(|error| failed(&error))?,
         tokio::fs::File::from_std(output),
     );
     let protocol = Protocol::new(engine.clone(), Some(connection.clone()));
-    let running = match engine.closing.run_until_cancelled(protocol.serve(transport)).await {
+    let running = match engine.shared.closing.run_until_cancelled(protocol.serve(transport)).await {
         Some(Ok(running)) => running,
         None | Some(Err(ServerInitializeError::ConnectionClosed(_))) => return Ok(()),
         Some(Err(error)) => return Err(failed(&error)),
@@ -56,13 +60,14 @@ pub(super) async fn serve(engine: Arc<Engine>) -> Result<(), ServerError> {
     let mut listener = engine.listen();
     let relay = async {
         connection.initialized.notified().await;
-        while let Some(notice) = listener.next(|| connection.settings.subscriptions()).await {
+        let cx = engine.audience(Caller::listening(engine.policy, None, identity).into());
+        while let Some(notice) = listener.next(&cx, &connection.settings.subscriptions).await {
             let _ = peer.send_notification(notice).await;
         }
     };
     let attend = async {
-        engine.closing.run_until_cancelled(relay).await;
-        engine.calls.idle().await;
+        engine.shared.closing.run_until_cancelled(relay).await;
+        engine.shared.budget.calls.idle().await;
         stop.cancel();
         std::future::pending().await
     };
@@ -76,10 +81,10 @@ impl Connection {
     pub fn attach(self: &Arc<Self>, peer: &Peer<RoleServer>) -> &Arc<Self> {
         self.client.get_or_init(|| {
             let info = peer.peer_info();
-            let abilities =
-                info.as_ref().map(|info| Abilities::declared(&json!(info.capabilities)));
+            let capabilities =
+                info.as_ref().map(|info| Capabilities::declared(&json!(info.capabilities)));
             let name = info.map(|info| info.client_info.name.clone());
-            Client { peer: peer.clone(), abilities: abilities.unwrap_or_default(), name }
+            Client { peer: peer.clone(), capabilities: capabilities.unwrap_or_default(), name }
         });
         self
     }
@@ -105,8 +110,8 @@ impl Link for Connection {
         })
     }
 
-    fn abilities(&self) -> Abilities {
-        self.client.get().map(|client| client.abilities).unwrap_or_default()
+    fn capabilities(&self) -> Capabilities {
+        self.client.get().map(|client| client.capabilities).unwrap_or_default()
     }
 
     fn client_name(&self) -> Option<&str> {

@@ -17,22 +17,26 @@ pub use result::{TestError, ToolResult};
 
 use self::script::{Recorder, Script};
 use crate::auth::Authenticator;
-use crate::call::{Caller, Retry};
-use crate::engine::{Engine, Notice, Outcome};
-use crate::{Contents, Identity, Object, PromptMessage, ServerError, lock};
+use crate::call::{Caller, Retry, Transport};
+use crate::engine::{Answered, Engine, Round, Subscriptions};
+use crate::handle::{Change, List};
+use crate::{Contents, Disclosure, Identity, Object, PromptMessage, ServerError, lock};
+
+const MAX_ROUNDS: usize = 100;
 
 type Result<T> = std::result::Result<T, TestError>;
 type Started = (Arc<Engine>, Option<Arc<Authenticator>>);
 
-/// Calls a server in process, with the verifier, the checks and the error handling of a real request.
-/// Layers and routes are not involved.
+/// Calls a server in process, with the verifier, the middleware and the checks of a real request.
+/// Tower layers and routes are not involved.
 ///
 /// It asks as a 2026 client does, so a handler with questions runs again from the top for each round.
 /// The methods that set up a client return a new one for the same server.
 #[derive(Clone)]
 pub struct TestClient {
     server: std::result::Result<Started, ServerError>,
-    notices: Option<Arc<Mutex<broadcast::Receiver<Notice>>>>,
+    changes: Option<Arc<Mutex<broadcast::Receiver<Change>>>>,
+    masked: bool,
     identity: Option<Arc<Identity>>,
     headers: Vec<(String, String)>,
     script: Script,
@@ -40,9 +44,16 @@ pub struct TestClient {
 
 impl TestClient {
     pub(crate) fn new(server: std::result::Result<Started, ServerError>) -> Self {
-        let notices =
-            server.as_ref().ok().map(|(engine, _)| Arc::new(Mutex::new(engine.handle.notices())));
-        Self { server, notices, identity: None, headers: Vec::new(), script: Script::default() }
+        let changes =
+            server.as_ref().ok().map(|(engine, _)| Arc::new(Mutex::new(engine.handle.changes())));
+        Self {
+            server,
+            changes,
+            masked: false,
+            identity: None,
+            headers: Vec::new(),
+            script: Script::default(),
+        }
     }
 
     fn with(&self, change: impl FnOnce(&mut Self)) -> Self {
@@ -57,10 +68,16 @@ impl TestClient {
         self.with(|client| client.identity = Some(Arc::new(identity)))
     }
 
-    /// A client that sends this HTTP header, which the verifier and handlers see.
+    /// A client that sends this HTTP header, in place of any of that name that this one sends.
     #[must_use]
     pub fn header(&self, name: &str, value: &str) -> Self {
         self.with(|client| client.headers.push((name.to_owned(), value.to_owned())))
+    }
+
+    /// A client that sees internal errors as a release build shows them: as a reference to the log.
+    #[must_use]
+    pub fn masked(&self) -> Self {
+        self.with(|client| client.masked = true)
     }
 
     /// A client that accepts the question `key`. The answer is a form's data, the text of a sampling,
@@ -86,13 +103,7 @@ impl TestClient {
     pub async fn call_tool(&self, name: &str, arguments: impl Serialize) -> Result<ToolResult> {
         let (engine, arguments) = (self.engine()?, to_object(arguments)?);
         let recorder = Arc::new(Recorder::default());
-        let arguments = &arguments;
-        let call = async |caller: Caller, retry| {
-            if let Some(identity) = &caller.identity {
-                identity.may_call(&engine.handle, name)?;
-            }
-            Ok::<_, TestError>(engine.call_tool(caller, name, arguments.clone(), retry).await?)
-        };
+        let call = |caller, retry| engine.call_tool(caller, name, arguments.clone(), retry);
         let (result, questions) = self.converse(&recorder, call).await?;
         let travels = engine.handle.read().tools.get(name).map(|tool| tool.travels);
         Ok(ToolResult::new(result, travels, recorder.take(), questions))
@@ -105,6 +116,13 @@ impl TestClient {
             .converse(&Arc::default(), |caller, retry| engine.read_resource(caller, uri, retry))
             .await?
             .0)
+    }
+
+    /// Asks to subscribe to a resource, to see whether the server allows it.
+    pub async fn subscribe(&self, uri: &str) -> Result<()> {
+        let recorder = Arc::<Recorder>::default();
+        let caller = self.caller(&recorder).await?.into();
+        recorder.with_status(self.engine()?.subscribe(caller, uri, &Subscriptions::default()).await)
     }
 
     /// Gets a prompt. Arguments that are not strings are sent as their JSON, as a host would.
@@ -145,8 +163,9 @@ impl TestClient {
 
     async fn complete(&self, reference: Reference, name: &str, typed: &str) -> Result<Vec<String>> {
         let params = CompleteRequestParams::new(reference, ArgumentInfo::new(name, typed));
-        let caller = self.caller(&Arc::default()).await?;
-        Ok(self.engine()?.complete(caller, params).await?.completion.values)
+        let recorder = Arc::<Recorder>::default();
+        let completed = self.engine()?.complete(self.caller(&recorder).await?, params).await;
+        Ok(recorder.with_status(completed)?.completion.values)
     }
 
     /// All that the server advertises, in a stable order, for a snapshot test: `server` (without its
@@ -165,8 +184,8 @@ impl TestClient {
                 let page = match kind {
                     "tools" => json!(engine.list_tools(caller, cursor).await?),
                     "resources" => json!(engine.list_resources(caller, cursor).await?),
-                    "prompts" => json!(engine.list_prompts(cursor)?),
-                    _ => json!(engine.list_templates(cursor)?),
+                    "prompts" => json!(engine.list_prompts(caller, cursor)?),
+                    _ => json!(engine.list_templates(caller, cursor)?),
                 };
                 all.extend(page[kind].as_array().into_iter().flatten().cloned());
                 cursor = page["nextCursor"].as_str().map(str::to_owned);
@@ -179,19 +198,30 @@ impl TestClient {
         Ok(listing)
     }
 
-    /// Takes the change notices sent since the last time, up to the latest 256: `tools`, `resources`
-    /// or `prompts` for a list, and the URI for an updated resource.
+    /// Takes all change notifications since the last time, up to the latest 256 and whoever they are
+    /// for: `tools`, `resources` or `prompts` for a list, and the URI for an updated resource.
     pub fn notices(&self) -> Vec<String> {
-        let Some(notices) = &self.notices else {
+        self.take_changes(|_| true)
+    }
+
+    /// [`TestClient::notices`], but only those that this client's filters and scopes let it hear.
+    pub async fn notifications(&self) -> Result<Vec<String>> {
+        let engine = self.engine()?;
+        let cx = engine.audience(self.caller(&Arc::default()).await?.into());
+        Ok(self.take_changes(|change| engine.concerns(change, &cx)))
+    }
+
+    fn take_changes(&self, keep: impl Fn(&Change) -> bool) -> Vec<String> {
+        let Some(changes) = &self.changes else {
             return Vec::new();
         };
-        let (mut notices, mut names) = (lock(notices), Vec::new());
-        while !notices.is_empty() {
-            names.extend(notices.try_recv().ok().map(|notice| match notice {
-                Notice::Tools => "tools".to_owned(),
-                Notice::Resources => "resources".to_owned(),
-                Notice::Prompts => "prompts".to_owned(),
-                Notice::Updated(uri) => uri,
+        let (mut changes, mut names) = (lock(changes), Vec::new());
+        while !changes.is_empty() {
+            names.extend(changes.try_recv().ok().filter(&keep).map(|change| match change {
+                Change::List(List::Tools, _) => "tools".to_owned(),
+                Change::List(List::Resources, _) => "resources".to_owned(),
+                Change::List(List::Prompts, _) => "prompts".to_owned(),
+                Change::Updated { uri, .. } => uri.to_string(),
             }));
         }
         names
@@ -202,28 +232,30 @@ impl TestClient {
     }
 
     /// Repeats a request until it needs no more answers. Also gives the questions that were asked.
-    async fn converse<T, E, Fut: Future<Output = std::result::Result<Outcome<T>, E>>>(
+    async fn converse<T, Fut: Future<Output = Answered<Round<T>>>>(
         &self,
         recorder: &Arc<Recorder>,
         request: impl Fn(Caller, Retry) -> Fut,
-    ) -> Result<(T, Object)>
-    where
-        TestError: From<E>,
-    {
+    ) -> Result<(T, Object)> {
         let (mut retry, mut asked) = (Retry::default(), Object::new());
-        loop {
-            match request(self.caller(recorder).await?, retry).await? {
-                Outcome::Done(result) => return Ok((result, asked)),
-                Outcome::Asking(questions) => retry = self.script.reply(questions, &mut asked)?,
+        for _ in 0..MAX_ROUNDS {
+            match recorder.with_status(request(self.caller(recorder).await?, retry).await)? {
+                Round::Done(result) => return Ok((result, asked)),
+                Round::InputRequired(questions) => {
+                    retry = self.script.reply(questions, &mut asked)?
+                }
             }
         }
+        Err(TestError::new(format_args!(
+            "the handler still asks after {MAX_ROUNDS} rounds: does a question change with each run?"
+        )))
     }
 
     async fn caller(&self, recorder: &Arc<Recorder>) -> Result<Caller> {
         let mut headers = HeaderMap::new();
         for (name, value) in &self.headers {
             let name = HeaderName::try_from(name).map_err(TestError::new)?;
-            headers.append(name, HeaderValue::try_from(value).map_err(TestError::new)?);
+            headers.insert(name, HeaderValue::try_from(value).map_err(TestError::new)?);
         }
         let (mut http, ()) =
             Request::post(crate::MCP_PATH).body(()).map_err(TestError::new)?.into_parts();
@@ -240,10 +272,19 @@ impl TestClient {
             "io.modelcontextprotocol/logLevel": "debug",
             "progressToken": 0,
         }))?;
+        let mut policy = self.engine()?.policy;
+        policy.internal_errors = match policy.internal_errors {
+            _ if self.masked => Disclosure::Masked,
+            // A test compares the text, so the note for people stays out of it.
+            Disclosure::Marked => Disclosure::Full,
+            other => other,
+        };
         let cancel = CancellationToken::new();
         Ok(Caller {
             modern: true,
             meta,
+            transport: Transport::InProcess,
+            policy,
             link: recorder.clone(),
             http: Some(http),
             identity,

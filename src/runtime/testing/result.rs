@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 
 use super::Result;
 use crate::define::Travels;
+use crate::error::DETAILS_KEY;
 use crate::{Content, Object, Refusal};
 
 /// A tool's result, with all that the tool sent on the way.
@@ -54,6 +55,16 @@ impl ToolResult {
     /// Whether the tool failed.
     pub fn is_error(&self) -> bool {
         self.result.is_error == Some(true)
+    }
+
+    /// What [`Error::code`](crate::Error::code) set, if the tool failed so.
+    pub fn error_code(&self) -> Option<&str> {
+        self.result.meta.as_ref()?.get(DETAILS_KEY)?["code"].as_str()
+    }
+
+    /// What [`Error::data`](crate::Error::data) set, if the tool failed so.
+    pub fn error_data(&self) -> Option<&Value> {
+        self.result.meta.as_ref()?.get(DETAILS_KEY)?.get("data")
     }
 
     /// The text blocks, one a line.
@@ -104,14 +115,15 @@ fn decode<T: DeserializeOwned>(value: &Value, what: &str) -> Result<T> {
 /// A request that failed, a server that could not start, or a result that was not as expected.
 #[derive(Clone)]
 pub struct TestError {
-    message: String,
-    code: Option<i32>,
-    status: Option<u16>,
+    pub(super) message: String,
+    pub(super) code: Option<i32>,
+    pub(super) status: Option<u16>,
+    pub(super) details: Value,
 }
 
 impl TestError {
     pub(super) fn new(message: impl fmt::Display) -> Self {
-        Self { message: message.to_string(), code: None, status: None }
+        Self { message: message.to_string(), code: None, status: None, details: Value::Null }
     }
 
     /// The code, if the server answered with a JSON-RPC error. An unknown resource has -32002 here,
@@ -120,7 +132,12 @@ impl TestError {
         self.code
     }
 
-    /// The HTTP status, if the verifier refused.
+    /// What [`Error::code`](crate::Error::code) set, if a resource or a prompt failed so.
+    pub fn error_code(&self) -> Option<&str> {
+        self.details["code"].as_str()
+    }
+
+    /// The HTTP status, if the verifier refused or a scope is missing.
     pub fn status(&self) -> Option<u16> {
         self.status
     }
@@ -129,7 +146,8 @@ impl TestError {
 #[doc(hidden)]
 impl From<ErrorData> for TestError {
     fn from(error: ErrorData) -> Self {
-        Self { code: Some(error.code.0), ..Self::new(error.message) }
+        let details = error.data.unwrap_or_default()[DETAILS_KEY].clone();
+        Self { code: Some(error.code.0), details, ..Self::new(error.message) }
     }
 }
 

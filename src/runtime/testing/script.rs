@@ -1,15 +1,16 @@
 //! The test client's side of a call: its scripted answers, and its record of what it was sent.
 
 use std::collections::BTreeMap;
-use std::sync::Mutex;
+use std::sync::{Mutex, OnceLock};
 
 use futures::future::{BoxFuture, ready};
 use rmcp::model::InputRequiredResult;
 use serde_json::{Value, json};
 
 use super::{Result, TestError};
-use crate::call::{Abilities, Link, Retry};
-use crate::{LogLevel, Object, lock};
+use crate::call::{Link, Retry};
+use crate::engine::Answered;
+use crate::{Object, Refusal, lock};
 
 #[derive(Clone, Default)]
 pub(super) struct Script {
@@ -42,7 +43,14 @@ impl Script {
                     "the handler asks `{key}`, so call it on `client.answer({key:?}, …)`. The question: {params}"
                 )));
             };
-            if asked.insert(key.clone(), params.clone()).is_some() {
+            // A question that has changed is rightly asked again. A URL's id differs each time.
+            let shown = |it: &Value| {
+                ["message", "requestedSchema", "url", "messages"].map(|key| it[key].clone())
+            };
+            if asked
+                .insert(key.clone(), params.clone())
+                .is_some_and(|it| shown(&it) == shown(params))
+            {
                 return Err(TestError::new(format_args!(
                     "the answer {answer} does not fit `{key}`: {params}"
                 )));
@@ -66,40 +74,27 @@ impl Script {
     }
 }
 
-/// Keeps the method and the parameters of each notification.
+/// Keeps the method and the parameters of each notification, and the status of a refusal.
 #[derive(Default)]
-pub(super) struct Recorder(Mutex<Vec<(&'static str, Value)>>);
+pub(super) struct Recorder(Mutex<Vec<(&'static str, Value)>>, OnceLock<u16>);
 
 impl Recorder {
     pub fn take(&self) -> Vec<(&'static str, Value)> {
         std::mem::take(&mut lock(&self.0))
     }
+
+    pub fn with_status<T>(&self, answered: Answered<T>) -> Result<T> {
+        answered.map_err(|error| TestError { status: self.1.get().copied(), ..error.into() })
+    }
 }
 
-// The test client is of 2026, so only `notify` is ever used.
 impl Link for Recorder {
     fn notify(&self, method: &'static str, params: Value) -> BoxFuture<'_, ()> {
         lock(&self.0).push((method, params));
         Box::pin(ready(()))
     }
 
-    fn request(
-        &self,
-        _: &'static str,
-        _: Value,
-    ) -> BoxFuture<'_, std::result::Result<Value, String>> {
-        Box::pin(ready(Err("the test client takes no requests".into())))
-    }
-
-    fn abilities(&self) -> Abilities {
-        Abilities::default()
-    }
-
-    fn client_name(&self) -> Option<&str> {
-        None
-    }
-
-    fn log_level(&self) -> Option<LogLevel> {
-        None
+    fn refuse(&self, refusal: &Refusal) {
+        let _ = self.1.set(refusal.status.as_u16());
     }
 }

@@ -21,7 +21,7 @@ use rmcp::model::{
     PaginatedRequestParams, ProtocolVersion, RequestId, RequestMetaObject, ServerJsonRpcMessage,
 };
 use rmcp::service::{RequestContext, serve_directly};
-use rmcp::{Peer, RoleServer, ServerHandler, Service};
+use rmcp::{Peer, RoleServer, Service};
 use serde::Deserialize;
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{Deserializer, MapAccess, Visitor};
@@ -46,7 +46,7 @@ pub(super) struct Direct {
 }
 
 /// A request that rmcp's transport would have let through.
-pub(super) struct Usual {
+pub(super) struct FastPathRequest {
     pub id: RequestId,
     pub request: ClientRequest,
     meta: RequestMetaObject,
@@ -74,7 +74,7 @@ impl Direct {
         }
     }
 
-    pub fn recognize(&self, headers: &HeaderMap, body: &[u8]) -> Option<Usual> {
+    pub fn recognize(&self, headers: &HeaderMap, body: &[u8]) -> Option<FastPathRequest> {
         let only = |name: &str| {
             let mut values = headers.get_all(name).iter();
             let first = values.next()?.to_str().ok();
@@ -83,10 +83,11 @@ impl Direct {
         let version = only(VERSION_HEADER)?;
         let revision = REVISIONS.iter().position(|it| it.as_str() == version)?;
         let mut accepted = only(header::ACCEPT.as_str())?.split(',').map(str::trim);
-        let usual = matches!([accepted.next()?, accepted.next()?], [JSON, EVENTS] | [EVENTS, JSON])
-            && only(header::CONTENT_TYPE.as_str())? == JSON
-            && headers.get_all(sessions::HEADER).iter().nth(1).is_none();
-        if !usual {
+        let is_plain =
+            matches!([accepted.next()?, accepted.next()?], [JSON, EVENTS] | [EVENTS, JSON])
+                && only(header::CONTENT_TYPE.as_str())? == JSON
+                && headers.get_all(sessions::HEADER).iter().nth(1).is_none();
+        if !is_plain {
             return None;
         }
 
@@ -100,24 +101,26 @@ impl Direct {
                 && only("mcp-method")? == request.method()
                 && match &request {
                     ClientRequest::CallToolRequest(CallToolRequest { params, .. }) => {
-                        // A name that starts so is in base64.
+                        // The prefix `=?` marks an encoded name: leave those to rmcp's transport.
                         only("mcp-name").filter(|name| !name.starts_with("=?"))? == params.name
-                            // This gives only a tool whose arguments are repeated in headers.
-                            && self.protocol.get_tool(&params.name).is_none()
                     }
                     _ => true,
                 }
         };
-        agrees.then_some(Usual { id, request, meta, revision })
+        agrees.then_some(FastPathRequest { id, request, meta, revision })
     }
 
     /// Starts the work. Dropping the future cancels the handler.
-    pub fn answer(&self, usual: Usual, parts: Parts) -> impl Future<Output = Response> + use<> {
-        let mut context = RequestContext::new(usual.id.clone(), self.peer(usual.revision));
-        context.meta = usual.meta;
+    pub fn answer(
+        &self,
+        fast: FastPathRequest,
+        parts: Parts,
+    ) -> impl Future<Output = Response> + use<> {
+        let mut context = RequestContext::new(fast.id.clone(), self.peer(fast.revision));
+        context.meta = fast.meta;
         context.extensions.insert(parts);
-        let modern = !REVISIONS[usual.revision].has_initialize();
-        let (protocol, id, request) = (self.protocol.clone(), usual.id, usual.request);
+        let modern = !REVISIONS[fast.revision].has_initialize();
+        let (protocol, id, request) = (self.protocol.clone(), fast.id, fast.request);
         let cancel = context.ct.clone().drop_guard();
         let work = async move {
             let (status, message) = match Protocol::handle_request(&protocol, request, context)

@@ -9,9 +9,10 @@ use axum::response::{IntoResponse, Response};
 use futures::{Stream, StreamExt, stream};
 use rmcp::model::ServerJsonRpcMessage;
 
+use super::refusal::overloaded;
 use super::sessions::SessionKey;
 use super::{Endpoint, refuse};
-use crate::serve::session::too_many_sessions;
+use crate::call::Caller;
 
 /// Proxies close a connection that is silent for long.
 pub(super) const KEEP_ALIVE: Duration = Duration::from_secs(15);
@@ -39,19 +40,22 @@ pub(super) fn respond(events: impl Stream<Item = Bytes> + Send + 'static) -> Res
 }
 
 /// The stream on which a 2025 client hears of changes.
-pub(super) fn notices(endpoint: &Endpoint, session: &SessionKey) -> Response {
-    let streams = &endpoint.engine.streams;
-    let place = streams.admit().ok_or_else(|| too_many_sessions(streams.limit));
-    let (place, (settings, ended)) =
-        match place.and_then(|place| Ok((place, endpoint.sessions.open_stream(session)?))) {
-            Ok(opened) => opened,
-            Err(error) => return refuse(StatusCode::SERVICE_UNAVAILABLE, error.message),
-        };
-    let state = (endpoint.engine.listen(), settings, place);
-    let events = stream::unfold(state, async |(mut listener, settings, place)| {
-        let notice = listener.next(|| settings.subscriptions()).await?;
-        let message = serde_json::to_vec(&ServerJsonRpcMessage::notification(notice)).ok()?;
-        Some((event(&message), (listener, settings, place)))
+pub(super) fn notifications(endpoint: &Endpoint, session: &SessionKey, caller: Caller) -> Response {
+    let permit = match endpoint.engine.shared.budget.streams.take(caller.account(), 1) {
+        Ok(permit) => permit,
+        Err(overload) => return overloaded(overload, None),
+    };
+    let (settings, ended) = match endpoint.sessions.open_stream(session) {
+        Ok(opened) => opened,
+        Err(error) => return refuse(StatusCode::SERVICE_UNAVAILABLE, error.message),
+    };
+    let state =
+        (endpoint.engine.listen(), endpoint.engine.audience(caller.into()), settings, permit);
+    let events = stream::unfold(state, async |mut state| {
+        let (listener, cx, settings, _) = &mut state;
+        let notification = listener.next(cx, &settings.subscriptions).await?;
+        let message = serde_json::to_vec(&ServerJsonRpcMessage::notification(notification)).ok()?;
+        Some((event(&message), state))
     });
     respond(events.take_until(ended.cancelled_owned()))
 }

@@ -18,11 +18,11 @@ use serde_json::{Value, json};
 use tokio::sync::mpsc;
 
 use super::sessions::{self, SessionKey};
-use super::{Endpoint, events, refuse};
-use crate::call::{Abilities, Link};
+use super::{Endpoint, events, refusal, refuse};
+use crate::call::{Capabilities, Link};
 use crate::engine::Answered;
 use crate::serve::session::Settings;
-use crate::{Identity, LogLevel, lock};
+use crate::{Identity, LogLevel, Refusal, lock};
 
 /// The way from a handler back to its HTTP response. It rides in the request's extensions.
 pub(in crate::serve) struct Exchange {
@@ -31,6 +31,7 @@ pub(in crate::serve) struct Exchange {
     session: Option<SessionKey>,
     client_name: OnceLock<Option<String>>,
     outbox: mpsc::Sender<Bytes>,
+    refusal: Arc<OnceLock<Refusal>>,
 }
 
 /// As much of a message as routing needs.
@@ -49,12 +50,12 @@ pub(super) async fn post(
     session: Option<SessionKey>,
     identity: Option<Arc<Identity>>,
 ) -> Response {
-    let usual = endpoint.direct.recognize(&parts.headers, &body);
-    let envelope = match &usual {
+    let fast = endpoint.direct.recognize(&parts.headers, &body);
+    let envelope = match &fast {
         _ if modern => Envelope::default(),
-        Some(usual) => Envelope {
-            id: Some(usual.id.clone().into_json_value()),
-            method: Some(usual.request.method().into()),
+        Some(fast) => Envelope {
+            id: Some(fast.id.clone().into_json_value()),
+            method: Some(fast.request.method().into()),
         },
         // What does not parse goes on to rmcp, which says why.
         None => serde_json::from_slice(&body).unwrap_or_default(),
@@ -91,7 +92,9 @@ pub(super) async fn post(
     let running = envelope.id.as_ref().and_then(key);
 
     let (outbox, mut sent) = mpsc::channel(16);
+    let refused = Arc::new(OnceLock::new());
     let exchange = Exchange {
+        refusal: refused.clone(),
         identity,
         endpoint: endpoint.clone(),
         session,
@@ -99,8 +102,8 @@ pub(super) async fn post(
         outbox,
     };
     parts.extensions.insert(Arc::new(exchange));
-    let answer: BoxFuture<_> = match usual {
-        Some(usual) => Box::pin(endpoint.direct.answer(usual, parts)),
+    let answer: BoxFuture<_> = match fast {
+        Some(fast) => Box::pin(endpoint.direct.answer(fast, parts)),
         None => {
             let (endpoint, request) = (endpoint.clone(), Request::from_parts(parts, body));
             Box::pin(
@@ -111,19 +114,20 @@ pub(super) async fn post(
     let mut work = Work::start(endpoint, answer, running);
 
     let first = tokio::select! {
-        biased;
-        Some(first) = sent.recv() => Some(first),
-        response = work.finish() => {
-            let Some(mut response) = response else { return events::respond(stream::empty()) };
-            if sent.is_empty() {
-                response.headers_mut().extend(new_session.map(|id| (header::HeaderName::from_static(sessions::HEADER), id)));
-                return response;
-            }
-            work.future = Some(Box::pin(async { Some(response) }));
-            None
-        }
-        () = tokio::time::sleep(events::KEEP_ALIVE), if new_session.is_none() => None,
-    };
+           biased;
+           Some(first) = sent.recv() => Some(first),
+           response = work.finish() => {
+               let Some(mut response) = response else { return events::respond(stream::empty()) };
+               if sent.is_empty() {
+    refused.get().inspect(|it| refusal::apply(it, &mut response));
+                   response.headers_mut().extend(new_session.map(|id| (header::HeaderName::from_static(sessions::HEADER), id)));
+                   return response;
+               }
+               work.future = Some(Box::pin(async { Some(response) }));
+               None
+           }
+           () = tokio::time::sleep(events::KEEP_ALIVE), if new_session.is_none() => None,
+       };
     events::respond(stream::iter(first).chain(remaining_events(work, sent)))
 }
 
@@ -231,13 +235,17 @@ impl Link for Exchange {
                 answer = answer => answer,
                 () = self.outbox.closed() => Err("it closed the connection".into()),
                 // The answer would need a new connection, and none is accepted any more.
-                () = self.endpoint.engine.closing.cancelled() => Err("the server is shutting down".into()),
+                () = self.endpoint.engine.shared.closing.cancelled() => Err("the server is shutting down".into()),
             }
         })
     }
 
-    fn abilities(&self) -> Abilities {
-        self.session.as_ref().map(SessionKey::abilities).unwrap_or_default()
+    fn refuse(&self, refusal: &Refusal) {
+        let _ = self.refusal.set(refusal.clone());
+    }
+
+    fn capabilities(&self) -> Capabilities {
+        self.session.as_ref().map(SessionKey::capabilities).unwrap_or_default()
     }
 
     fn client_name(&self) -> Option<&str> {

@@ -1,5 +1,6 @@
 //! The Host and Origin checks, which keep web pages away from a local server, and CORS.
 
+use std::net::IpAddr;
 use std::sync::Arc;
 
 use axum::extract::{Request, State};
@@ -9,31 +10,61 @@ use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 
 use super::allowed::{Allowed, is_same_origin};
-use super::refuse;
+use super::refusal::{Reason, refuse};
+use crate::call::address_of;
 use crate::engine::quote;
+use crate::observe::{Metrics, log_refusal};
 use crate::{Options, ServerError};
 
-pub(super) struct Guard(Allowed);
+pub(super) struct Guard {
+    pub allowed: Allowed,
+    /// Whether any IP address will do as the Host. DNS rebinding needs a name.
+    pub allows_addresses: bool,
+    pub logs_refusals: bool,
+    pub metrics: Option<Arc<Metrics>>,
+}
 
 impl Guard {
-    pub fn new(options: &Options) -> Result<Self, ServerError> {
-        Allowed::new(&options.host, &options.allowed_hosts, &options.allowed_origins)
-            .map(Self)
-            .map_err(ServerError::new)
+    pub fn new(options: &Options, metrics: Option<Arc<Metrics>>) -> Result<Self, ServerError> {
+        let allowed = Allowed::new(&options.host, &options.allowed_hosts, &options.allowed_origins);
+        let allowed = allowed.map_err(ServerError::new)?;
+        Ok(Self { allowed, allows_addresses: false, logs_refusals: options.call_log, metrics })
+    }
+
+    fn allows_host(&self, host: &Authority) -> bool {
+        let is_address = || host.host().trim_matches(['[', ']']).parse::<IpAddr>().is_ok();
+        self.allowed.allows_host(host) || (self.allows_addresses && is_address())
     }
 }
 
+/// Checks a request, and records its refusal by whatever is behind the guard too.
 pub(super) async fn check(
     State(guard): State<Arc<Guard>>,
     request: Request,
     next: Next,
 ) -> Response {
+    let (uri, address) = (request.uri().clone(), address_of(request.extensions()));
+    let response = admit(&guard, request, next).await;
+    let status = response.status().as_u16();
+    let reason = match response.extensions().get() {
+        Some(Reason(Some(reason))) if status != 405 => Some(reason.as_str()),
+        None if matches!(status, 401 | 403 | 429) => None,
+        _ => return response,
+    };
+    guard.metrics.iter().for_each(|metrics| metrics.count_refusal(status));
+    if guard.logs_refusals {
+        log_refusal(status, uri.path(), address, reason);
+    }
+    response
+}
+
+async fn admit(guard: &Guard, request: Request, next: Next) -> Response {
     let text = |value: &HeaderValue| String::from_utf8_lossy(value.as_bytes()).into_owned();
     let host = match request.headers().get(header::HOST) {
         Some(host) => Authority::try_from(host.as_bytes()).ok(),
         None => request.uri().authority().cloned(),
     };
-    let Some(host) = host.filter(|host| guard.0.allows_host(host)) else {
+    let Some(host) = host.filter(|host| guard.allows_host(host)) else {
         let host = request.headers().get(header::HOST).map(text).unwrap_or_default();
         return forbid("Host", &host, "--allow-host or CHAPPLIN_ALLOW_HOST");
     };
@@ -41,7 +72,7 @@ pub(super) async fn check(
         return next.run(request).await;
     };
     let origin_text = text(&origin);
-    if !is_same_origin(&origin_text, &host) && !guard.0.allows_origin(&origin_text) {
+    if !is_same_origin(&origin_text, &host) && !guard.allowed.allows_origin(&origin_text) {
         return forbid("Origin", &origin_text, "--allow-origin or CHAPPLIN_ALLOW_ORIGIN");
     }
 
@@ -79,6 +110,5 @@ fn forbid(header: &str, value: &str, setting: &str) -> Response {
         "the {header} {} is not allowed: if you trust it, name it in {setting}",
         quote(value)
     );
-    tracing::warn!("{message}");
     refuse(StatusCode::FORBIDDEN, message)
 }

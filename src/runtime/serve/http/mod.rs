@@ -8,6 +8,8 @@ mod direct;
 mod events;
 mod exchange;
 mod guard;
+mod probes;
+mod refusal;
 mod sessions;
 
 use std::sync::Arc;
@@ -16,36 +18,27 @@ use axum::body::Body;
 use axum::extract::{Request, State};
 use axum::http::{HeaderMap, Method, StatusCode, header};
 use axum::response::{IntoResponse, Response};
-use axum::routing::{any, get};
-use axum::{Json, Router, middleware};
+use axum::routing::any;
+use axum::{Extension, Router, middleware};
 use futures::StreamExt;
-use rmcp::ErrorData;
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
-use serde_json::json;
 
 use self::direct::Direct;
 pub(super) use self::exchange::Exchange;
 use self::guard::Guard;
+pub(super) use self::probes::metrics_router;
+pub(crate) use self::probes::{Check, HEALTH_PATH, READINESS_PATH};
+use self::refusal::{refuse, refused};
 use self::sessions::{SessionKey, Sessions};
+use super::Hosting;
 use super::protocol::Protocol;
 use crate::auth::Authenticator;
+use crate::call::Caller;
 use crate::engine::Engine;
-use crate::{Deployment, MCP_PATH, Refusal, ServerError};
+use crate::{Deployment, MCP_PATH, ServerError};
 
-pub(crate) const HEALTH_PATH: &str = "/healthz";
 const VERSION_HEADER: &str = "mcp-protocol-version";
-
-type Wrapper = Box<dyn FnOnce(Router) -> Router + Send>;
-
-/// What a server adds around `/mcp`.
-#[derive(Default)]
-pub(crate) struct Web {
-    pub verifier: Option<Arc<Authenticator>>,
-    pub routes: Router,
-    pub layers: Vec<Wrapper>,
-    pub mount: Option<Wrapper>,
-}
 
 struct Endpoint {
     engine: Arc<Engine>,
@@ -55,15 +48,15 @@ struct Endpoint {
     sessions: Sessions,
 }
 
-pub(crate) fn router(engine: Arc<Engine>, web: Web) -> Result<Router, ServerError> {
+pub(crate) fn router(engine: Arc<Engine>, hosting: Hosting) -> Result<Router, ServerError> {
     let server = &engine.info.server_info;
     let deployment = Deployment {
         title: server.title.as_ref().unwrap_or(&server.name).clone(),
-        dev: engine.options.supervised && cfg!(debug_assertions),
+        dev: engine.options.supervised && engine.policy.trust_dev_host,
         secret: engine.options.secret.clone(),
     };
-    let verifier_routes = web.verifier.as_ref().map(|it| it.start(deployment)).transpose()?;
-    let guard = Arc::new(Guard::new(&engine.options)?);
+    let verifier_routes = hosting.verifier.as_ref().map(|it| it.start(deployment)).transpose()?;
+    let guard = Arc::new(Guard::new(&engine.options, hosting.metrics)?);
     // The guard checks Host and Origin, for users' routes too.
     let config = StreamableHttpServerConfig::default()
         .with_legacy_session_mode(false)
@@ -76,20 +69,21 @@ pub(crate) fn router(engine: Arc<Engine>, web: Web) -> Result<Router, ServerErro
         rmcp: StreamableHttpService::new(handler, Arc::default(), config),
         direct: Direct::new(engine.clone()),
         sessions: Sessions::new(engine.options.max_sessions),
-        verifier: web.verifier,
-        engine,
+        verifier: hosting.verifier,
+        engine: engine.clone(),
     };
 
-    let router = web
+    let states = Extension(engine.shared.states.clone());
+    let router = hosting
         .routes
+        .layer(states)
         .merge(verifier_routes.unwrap_or_default())
         .route(MCP_PATH, any(answer).with_state(Arc::new(endpoint)));
-    let router = web.layers.into_iter().fold(router, |router, layer| layer(router));
-    // Load balancers ask for the health route by IP address, so it stands outside the guard.
+    let router = hosting.layers.into_iter().fold(router, |router, layer| layer(router));
     let router = router
         .route_layer(middleware::from_fn_with_state(guard, guard::check))
-        .route(HEALTH_PATH, get(async || Json(json!({ "status": "ok" }))));
-    Ok(web.mount.into_iter().fold(router, |router, mount| mount(router)))
+        .merge(probes::health_routes(engine, hosting.readiness));
+    Ok(hosting.mount.into_iter().fold(router, |router, mount| mount(router)))
 }
 
 async fn answer(State(endpoint): State<Arc<Endpoint>>, request: Request) -> Response {
@@ -110,16 +104,14 @@ async fn answer(State(endpoint): State<Arc<Endpoint>>, request: Request) -> Resp
         }
         (&Method::POST, session) => match read_body(body, endpoint.engine.options.max_body).await {
             Ok(body) => {
-                if let Some(identity) = &identity
-                    && let Err(refusal) = identity.may_send(&endpoint.engine.handle, &body)
-                {
-                    return refused(refusal);
-                }
                 exchange::post(endpoint, parts, body.into(), modern, session, identity).await
             }
             Err((status, message)) => refuse(status, message),
         },
-        (&Method::GET, Some(session)) => events::notices(&endpoint, &session),
+        (&Method::GET, Some(session)) => {
+            let caller = Caller::listening(endpoint.engine.policy, Some(parts), identity);
+            events::notifications(&endpoint, &session, caller)
+        }
         (&Method::DELETE, Some(session)) => {
             endpoint.sessions.end(session);
             StatusCode::NO_CONTENT.into_response()
@@ -153,15 +145,4 @@ async fn read_body(body: Body, limit: usize) -> Result<Vec<u8>, (StatusCode, Str
         all.extend_from_slice(&chunk);
     }
     Ok(all)
-}
-
-fn refused(refusal: Refusal) -> Response {
-    let challenge = refusal.challenge.map(|challenge| [(header::WWW_AUTHENTICATE, challenge)]);
-    (challenge, refuse(refusal.status, refusal.message)).into_response()
-}
-
-/// An HTTP error whose body a JSON-RPC client can read.
-fn refuse(status: StatusCode, message: impl Into<String>) -> Response {
-    let error = ErrorData::invalid_request(message.into(), None);
-    (status, Json(json!({ "jsonrpc": "2.0", "id": null, "error": error }))).into_response()
 }

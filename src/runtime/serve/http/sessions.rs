@@ -15,7 +15,7 @@ use serde_json::Value;
 use tokio::sync::oneshot;
 use tokio_util::sync::CancellationToken;
 
-use crate::call::Abilities;
+use crate::call::Capabilities;
 use crate::engine::Answered;
 use crate::serve::session::{Settings, too_many_sessions};
 use crate::{Identity, lock};
@@ -41,16 +41,16 @@ impl SessionKey {
         Some(Self { id: id.into(), subject: identity.map(|identity| identity.subject().into()) })
     }
 
-    /// A new id, for the parameters of `initialize`: `<random>.<abilities>.<client's name>`.
+    /// A new id, for the parameters of `initialize`: `<random>.<capabilities>.<client's name>`.
     pub fn mint(params: &Value) -> Option<HeaderValue> {
-        let abilities = Abilities::declared(&params["capabilities"]).0;
+        let capabilities = Capabilities::declared(&params["capabilities"]).0;
         let name = params["clientInfo"]["name"].as_str().unwrap_or_default();
         let name = BASE64.encode(&name[..name.floor_char_boundary(64)]);
-        format!("{}.{abilities}.{name}", crate::random_token()).try_into().ok()
+        format!("{}.{capabilities}.{name}", crate::random_token()).try_into().ok()
     }
 
-    pub fn abilities(&self) -> Abilities {
-        Abilities(self.id.split('.').nth(1).and_then(|bits| bits.parse().ok()).unwrap_or(0))
+    pub fn capabilities(&self) -> Capabilities {
+        Capabilities(self.id.split('.').nth(1).and_then(|bits| bits.parse().ok()).unwrap_or(0))
     }
 
     pub fn client_name(&self) -> Option<String> {

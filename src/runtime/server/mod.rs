@@ -1,10 +1,10 @@
 //! The server, as a builder.
 
-use std::any::TypeId;
+mod hooks;
+
 use std::convert::Infallible;
 use std::fmt;
 use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
 
 use axum::Router;
 use axum::extract::Request;
@@ -17,11 +17,20 @@ use tower_layer::Layer;
 use tower_service::Service;
 
 use crate::auth::Authenticator;
+use crate::budget::{Budget, Quota};
+use crate::call::Shared;
 use crate::define::Callback;
-use crate::engine::{Engine, Load, State};
-use crate::serve::{self, Web};
+use crate::engine::{Engine, Filter};
+use crate::error::Expose;
+use crate::handle::OwnHandle;
+use crate::observe::{self, LogLayer, Metrics};
+use crate::pipeline::{self, ResultLimit};
+use crate::serve::{self, Hosting};
 use crate::testing::TestClient;
-use crate::{Ctx, Error, Handle, Icon, Options, Prompt, Resource, ServerError, Tool, Verifier};
+use crate::{
+    Ctx, Error, Handle, Icon, Options, Policy, Prompt, Resource, ServerError, States, Tool,
+    Verifier,
+};
 
 /// An MCP server: its definitions, its state, and what surrounds it over HTTP.
 ///
@@ -32,10 +41,17 @@ pub struct Server {
     identity: Implementation,
     instructions: Option<String>,
     handle: Handle,
-    state: State,
+    states: States,
+    /// The types that handlers ask [`Ctx::state`] for, each with a file that does.
+    needed_states: Vec<(&'static str, &'static str)>,
+    middleware: Vec<pipeline::Layer>,
+    filters: Vec<Filter>,
+    exposed: Vec<Expose>,
+    policy: Policy,
+    log_layers: Vec<LogLayer>,
     before_tools_list: Option<Callback<()>>,
     page_size: usize,
-    web: Web,
+    hosting: Hosting,
     errors: Vec<String>,
     warnings: Vec<String>,
 }
@@ -47,10 +63,16 @@ impl Server {
             identity: Implementation::new(name, version),
             instructions: None,
             handle: Handle::new(),
-            state: State::new(),
+            states: States::default(),
+            needed_states: Vec::new(),
+            middleware: Vec::new(),
+            filters: Vec::new(),
+            exposed: Vec::new(),
+            policy: Policy::default(),
+            log_layers: Vec::new(),
             before_tools_list: None,
             page_size: 1000,
-            web: Web::default(),
+            hosting: Hosting::default(),
             errors: Vec::new(),
             warnings: Vec::new(),
         }
@@ -80,10 +102,18 @@ impl Server {
         self
     }
 
-    /// Shares a value with all handlers, which get it by its type from [`Ctx::state`]. A second value
-    /// of the same type replaces the first.
+    /// Shares a value with all handlers, which get it by its type from [`Ctx::state`], and with
+    /// routes, which take a [`ServerState`](crate::ServerState). A second value of the same type
+    /// replaces the first.
     pub fn state<T: Send + Sync + 'static>(mut self, state: T) -> Self {
-        self.state.insert(TypeId::of::<T>(), Box::new(state));
+        self.states.insert(state);
+        self
+    }
+
+    /// Warns at start if no state has this type. `chapplin gen` writes these calls.
+    #[doc(hidden)]
+    pub fn needs_state(mut self, type_name: &'static str, file: &'static str) -> Self {
+        self.needed_states.push((type_name, file));
         self
     }
 
@@ -104,7 +134,7 @@ impl Server {
             if definitions.resources.contains_key(&entry.listing.name) {
                 return Err(named_twice("resources", &entry.listing.name));
             }
-            definitions.insert_resource(entry)
+            definitions.insert_resource(entry).map(drop)
         });
         self.errors.extend(added.err());
         self
@@ -158,21 +188,22 @@ impl Server {
     ///
     /// It does not cover your own routes, nor stdio, where the caller is whoever started the process.
     pub fn authenticate(mut self, verifier: impl Verifier) -> Self {
-        self.web.verifier = Some(Arc::new(Authenticator::new(verifier)));
+        self.hosting.verifier = Some(Arc::new(Authenticator::new(verifier)));
         self
     }
 
-    /// Serves an axum route beside `/mcp`, behind the same Host and Origin checks.
+    /// Serves an axum route beside `/mcp`, behind the same Host and Origin checks. For a probe, which
+    /// sends neither, see [`Server::readiness`].
     ///
     /// # Panics
     ///
     /// As axum's `Router::route` does, if the path is malformed or routed twice.
     pub fn route(mut self, path: &str, route: MethodRouter) -> Self {
         if path == crate::MCP_PATH || path == serve::HEALTH_PATH {
-            self.errors
-                .push(format!("the route `{path}` is the server's own: choose another path"));
+            self.errors.push(taken_route(path));
         } else {
-            self.web.routes = self.web.routes.route(path, route);
+            self.hosting.paths.push(path.to_owned());
+            self.hosting.routes = self.hosting.routes.route(path, route);
         }
         self
     }
@@ -187,7 +218,7 @@ impl Server {
         <L::Service as Service<Request>>::Error: Into<Infallible> + 'static,
         <L::Service as Service<Request>>::Future: Send + 'static,
     {
-        self.web.layers.push(Box::new(|router| router.layer(layer)));
+        self.hosting.layers.push(Box::new(|router| router.layer(layer)));
         self
     }
 
@@ -196,7 +227,7 @@ impl Server {
     /// Unlike serving [`Server::router`] yourself, this keeps the flags, the variables and the clean
     /// shutdown, so `chapplin dev` works. The app's own routes get no Host or Origin check.
     pub fn mount(mut self, app: impl FnOnce(Router) -> Router + Send + 'static) -> Self {
-        self.web.mount = Some(Box::new(app));
+        self.hosting.mount = Some(Box::new(app));
         self
     }
 
@@ -214,10 +245,10 @@ impl Server {
 
     /// The body of an `async fn` is compiled in the crate that awaits it. Behind this box, the transports
     /// are compiled here, and not with each edit of a user's crate.
-    fn start(self, options: Options) -> Result<Serving, ServerError> {
-        serve::start_logging(&options)?;
-        let (engine, web) = self.finish(options)?;
-        Ok(Box::pin(serve::serve(engine, web)))
+    fn start(mut self, options: Options) -> Result<Serving, ServerError> {
+        observe::start_logging(&options, std::mem::take(&mut self.log_layers))?;
+        let (engine, hosting) = self.finish(options)?;
+        Ok(Box::pin(serve::serve(engine, hosting)))
     }
 
     /// The routes, for an axum app that you serve yourself. Limits, allowed hosts and the secret come
@@ -228,22 +259,24 @@ impl Server {
 
     /// [`Server::router`], with these options.
     pub fn router_with(self, options: Options) -> Result<Router, ServerError> {
-        let (engine, web) = self.finish(options)?;
-        serve::router(engine, web)
+        let (engine, hosting) = self.finish(options)?;
+        serve::router(engine, hosting)
     }
 
     /// A client that calls this server in process, through the same checks as a real one.
     pub fn test_client(self) -> TestClient {
-        TestClient::new(self.finish(Options::default()).map(|(engine, web)| (engine, web.verifier)))
+        let finished = self.finish(Options::default());
+        TestClient::new(finished.map(|(engine, hosting)| (engine, hosting.verifier)))
     }
 
-    fn finish(self, options: Options) -> Result<(Arc<Engine>, Web), ServerError> {
+    fn finish(mut self, options: Options) -> Result<(Arc<Engine>, Hosting), ServerError> {
+        if !self.hosting.readiness.is_empty() && self.hosting.has_route(serve::READINESS_PATH) {
+            self.errors.push(taken_route(serve::READINESS_PATH));
+        }
         if !self.errors.is_empty() {
             return Err(ServerError::new(self.errors.join("\n")));
         }
-        for warning in self.warnings {
-            tracing::warn!("{warning}");
-        }
+        self.warn();
         // A 2025 session cannot gain capabilities later, so all are declared from the start.
         let capabilities = serde_json::from_value(json!({
             "tools": { "listChanged": true },
@@ -266,20 +299,51 @@ impl Server {
                 "CHAPPLIN_SECRET needs at least 32 bytes: make one with `openssl rand -hex 32`",
             )
         })?;
+        self.states.insert(OwnHandle(self.handle.clone()));
+        let shared = Shared {
+            states: self.states,
+            codec,
+            budget: Budget::new(&options),
+            spawned: Quota::new("tasks", "", usize::MAX),
+            closing: CancellationToken::new(),
+        };
+        if self.policy.check_outputs {
+            self.middleware.insert(0, Arc::new(ResultLimit::bytes(100_000).only_warn()));
+        }
+        self.hosting.metrics = options.metrics_port.map(|_| Arc::new(Metrics::default()));
         let engine = Engine {
             info,
             handle: self.handle,
-            state: self.state,
+            shared: Arc::new(shared),
+            observers: observe::observers(&options, self.hosting.metrics.as_ref()),
+            middleware: self.middleware,
+            filters: self.filters,
+            exposed: self.exposed.into(),
             before_tools_list: self.before_tools_list,
             page_size: self.page_size,
-            codec,
-            calls: Load::new(options.max_calls),
-            streams: Load::new(options.max_sessions),
-            next_call: AtomicU64::new(1),
-            closing: CancellationToken::new(),
+            policy: self.policy,
             options,
         };
-        Ok((Arc::new(engine), self.web))
+        Ok((Arc::new(engine), self.hosting))
+    }
+
+    fn warn(&self) {
+        for warning in &self.warnings {
+            tracing::warn!("{warning}");
+        }
+        for (name, file) in
+            self.needed_states.iter().filter(|(it, _)| !self.states.has_type_named(it))
+        {
+            tracing::warn!("{file} will fail: {}", self.states.missing(name));
+        }
+        for (name, tool) in &self.handle.read().tools {
+            if self.policy.check_outputs && tool.view.as_ref().is_some_and(|view| view.has_frames())
+            {
+                tracing::warn!(
+                    "the tool `{name}` declares frame domains for its view, but some hosts refuse all frames"
+                );
+            }
+        }
     }
 }
 
@@ -289,6 +353,10 @@ impl fmt::Debug for Server {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Server").field(&self.identity.name).finish()
     }
+}
+
+fn taken_route(path: &str) -> String {
+    format!("the route `{path}` is the server's own: choose another, or see `Server::readiness`")
 }
 
 fn named_twice(kind: &str, name: &str) -> String {

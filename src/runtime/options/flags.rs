@@ -6,7 +6,7 @@ use std::time::Duration;
 use crate::{Options, ServerError};
 
 /// Each flag's name, the name of its value (none for a switch), and its help.
-const FLAGS: [(&str, &str, &str); 12] = [
+const FLAGS: &[(&str, &str, &str)] = &[
     ("stdio", "", "Serve one client on stdin and stdout instead of HTTP"),
     ("host", "ADDRESS", "The address to listen on"),
     ("port", "PORT", "The port to listen on; 0 takes a free one (also PORT)"),
@@ -17,6 +17,15 @@ const FLAGS: [(&str, &str, &str); 12] = [
     ("max-body", "BYTES", "The size of the largest request"),
     ("max-calls", "COUNT", "How many calls may run at once"),
     ("max-sessions", "COUNT", "How many clients may listen for changes at once"),
+    ("max-questions", "COUNT", "How many questions may wait for a 2025 client's answer"),
+    ("max-values", "COUNT", "How many JSON values one request may hold"),
+    ("max-memory", "BYTES", "How much requests, unread results and subscriptions may take"),
+    ("max-header", "BYTES", "The size of the largest HTTP header section"),
+    ("max-idle-connections", "COUNT", "How many connections may be open with no request"),
+    ("io-timeout", "SECONDS", "How long a client may stall in sending or reading"),
+    ("idle-timeout", "SECONDS", "How long a connection stays open between requests"),
+    ("metrics-port", "PORT", "Serve Prometheus metrics at /metrics on this port"),
+    ("no-call-log", "", "Do not log a line for each call"),
     ("log", "FILTER", "What to log, such as debug or info,my_server=trace"),
     ("log-format", "FORMAT", "text or json"),
 ];
@@ -28,7 +37,7 @@ impl Options {
             let value = std::env::var_os(name)?;
             Some(value.to_string_lossy().trim().to_owned()).filter(|value| !value.is_empty())
         };
-        for (flag, ..) in FLAGS {
+        for &(flag, ..) in FLAGS {
             let own = format!("CHAPPLIN_{}", flag.replace('-', "_").to_uppercase());
             let common = match flag {
                 "port" => Some("PORT"),
@@ -95,13 +104,18 @@ impl Options {
                 .and_then(|s| Duration::try_from_secs_f64(s).ok())
                 .ok_or("a number of seconds")
         };
+        let some_seconds = || seconds().ok().filter(|s| !s.is_zero()).ok_or("seconds above 0");
+        let port = || value.parse().map_err(|_| "a port from 0 to 65535");
+        let switch = || match value {
+            "1" | "true" => Ok(true),
+            "0" | "false" => Ok(false),
+            _ => Err("1 or 0"),
+        };
         let items = value.split(',').map(str::trim).filter(|item| !item.is_empty());
         Ok(match (flag, value) {
-            ("stdio", "1" | "true") => self.stdio(true),
-            ("stdio", "0" | "false") => self.stdio(false),
-            ("stdio", _) => return Err("1 or 0"),
+            ("stdio", _) => self.stdio(switch()?),
             ("host", _) => self.host(value),
-            ("port", _) => self.port(value.parse().map_err(|_| "a port from 0 to 65535")?),
+            ("port", _) => self.port(port()?),
             ("allow-host", _) => items.fold(self, Self::allow_host),
             ("allow-origin", _) => items.fold(self, Self::allow_origin),
             ("call-timeout", _) => self.call_timeout(seconds()?),
@@ -109,6 +123,15 @@ impl Options {
             ("max-body", _) => self.max_body(count()? as usize),
             ("max-calls", _) => self.max_calls(count()?),
             ("max-sessions", _) => self.max_sessions(count()?),
+            ("max-questions", _) => self.max_questions(count()?),
+            ("max-values", _) => self.max_values(count()? as usize),
+            ("max-memory", _) => self.max_memory(value.parse().map_err(|_| "a number of bytes")?),
+            ("max-header", _) => self.max_header(count()? as usize),
+            ("max-idle-connections", _) => self.max_idle_connections(count()?),
+            ("io-timeout", _) => self.io_timeout(some_seconds()?),
+            ("idle-timeout", _) => self.idle_timeout(some_seconds()?),
+            ("metrics-port", _) => self.metrics_port(port()?),
+            ("no-call-log", _) => self.call_log(!switch()?),
             ("log", _) => self.log(value),
             (_, "text" | "json") => self.log_json(value == "json"),
             _ => return Err("text or json"),
@@ -123,7 +146,7 @@ fn wrong(name: &str, value: &str, rule: &str) -> String {
 fn print_help(program: &str) {
     let mut text = format!("An MCP server.\n\nUsage: {program} [OPTIONS]\n\nOptions:\n");
     for (flag, value, help) in FLAGS {
-        text += &format!("  {:<28}{help}\n", format!("--{flag} {value}"));
+        text += &format!("  {:<30}{help}\n", format!("--{flag} {value}"));
     }
     text += "\nEach has a variable, such as CHAPPLIN_ALLOW_HOST. Replicas share CHAPPLIN_SECRET.\n";
     // The reader may be `head`, and gone.

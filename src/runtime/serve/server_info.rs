@@ -9,11 +9,11 @@ use serde_json::json;
 
 /// The server, or `None` before a client that knows it already.
 #[derive(Clone, Copy)]
-pub(super) struct Sender<'a>(pub Option<&'a Implementation>);
+pub(super) struct ServerInfo<'a>(pub Option<&'a Implementation>);
 
-impl Sender<'_> {
+impl ServerInfo<'_> {
     /// Icons and descriptions are left to `server/discover`.
-    pub fn sign<T: WithMeta>(self, mut result: T) -> T {
+    pub fn attach_to<T: WithMeta>(self, mut result: T) -> T {
         if let Some(Implementation { name, version, .. }) = self.0 {
             let key = "io.modelcontextprotocol/serverInfo".to_owned();
             let server = json!({ "name": name, "version": version });

@@ -1,5 +1,7 @@
 //! How a server is run.
 
+mod flags;
+
 use std::fmt;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -10,6 +12,7 @@ use std::time::Duration;
 /// default and keep the flags, set it before those two and call [`Server::serve`](crate::Server::serve).
 #[derive(Clone)]
 #[must_use]
+#[expect(dead_code)]
 pub struct Options {
     pub(crate) stdio: bool,
     pub(crate) host: String,
@@ -21,6 +24,15 @@ pub struct Options {
     pub(crate) max_body: usize,
     pub(crate) max_calls: u32,
     pub(crate) max_sessions: u32,
+    pub(crate) max_questions: u32,
+    pub(crate) max_values: usize,
+    max_memory: Option<usize>,
+    pub(crate) max_header: usize,
+    pub(crate) max_idle_connections: u32,
+    pub(crate) io_timeout: Duration,
+    pub(crate) idle_timeout: Duration,
+    pub(crate) call_log: bool,
+    pub(crate) metrics_port: Option<u16>,
     pub(crate) log: String,
     pub(crate) log_json: bool,
     pub(crate) secret: Option<String>,
@@ -41,6 +53,15 @@ impl Default for Options {
             max_body: 4 * 1024 * 1024,
             max_calls: 1024,
             max_sessions: 10_000,
+            max_questions: 512,
+            max_values: 100_000,
+            max_memory: None,
+            max_header: 32 * 1024,
+            max_idle_connections: 2048,
+            io_timeout: Duration::from_secs(30),
+            idle_timeout: Duration::from_secs(120),
+            call_log: true,
+            metrics_port: None,
             log: "info".into(),
             log_json: false,
             secret: None,
@@ -99,10 +120,70 @@ impl Options {
         Self { max_calls, ..self }
     }
 
-    /// Sets how many streams of notices may be open, and how many 2025 sessions may hold settings. The
-    /// default is 10,000 of each.
+    /// Sets how many streams of notifications may be open, and how many 2025 sessions may hold
+    /// settings. The default is 10,000 of each.
     pub fn max_sessions(self, max_sessions: u32) -> Self {
         Self { max_sessions, ..self }
+    }
+
+    /// Sets how many questions to 2025 clients may wait for an answer. The default is 512.
+    pub fn max_questions(self, max_questions: u32) -> Self {
+        Self { max_questions, ..self }
+    }
+
+    /// Sets how many JSON values one request may hold. The default is 100,000.
+    pub fn max_values(self, max_values: usize) -> Self {
+        Self { max_values, ..self }
+    }
+
+    /// Sets how many bytes requests, unread results and subscriptions may take together. The default
+    /// is 96 MiB, or more if the largest request would not fit.
+    pub fn max_memory(self, bytes: usize) -> Self {
+        Self { max_memory: Some(bytes), ..self }
+    }
+
+    pub(crate) fn memory_limit(&self) -> usize {
+        let largest = Self::request_cost(self.max_body, self.max_values);
+        self.max_memory.unwrap_or(largest.saturating_add(largest / 2).max(96 << 20))
+    }
+
+    /// About the most memory that a request takes while it is parsed and served. Its text is copied a
+    /// few times, and so is each value, which costs far more than the two bytes that it may come in.
+    pub(crate) fn request_cost(bytes: usize, values: usize) -> usize {
+        bytes.saturating_mul(4).saturating_add(values.saturating_mul(400))
+    }
+
+    /// Sets the size of the largest HTTP header section, in bytes. The default is 32 KiB, and the
+    /// least 8 KiB.
+    pub fn max_header(self, bytes: usize) -> Self {
+        Self { max_header: bytes.max(8192), ..self }
+    }
+
+    /// Sets how many connections may be open with no request in progress. Past that, the one that has
+    /// waited longest is closed. The default is 2,048.
+    pub fn max_idle_connections(self, max_idle_connections: u32) -> Self {
+        Self { max_idle_connections, ..self }
+    }
+
+    /// Sets how long a client may stall while it sends a request or reads a response. The default is
+    /// 30 seconds.
+    pub fn io_timeout(self, io_timeout: Duration) -> Self {
+        Self { io_timeout, ..self }
+    }
+
+    /// Sets how long a connection stays open between requests. The default is 120 seconds.
+    pub fn idle_timeout(self, idle_timeout: Duration) -> Self {
+        Self { idle_timeout, ..self }
+    }
+
+    /// Logs one line for each call and each refused request. It is on by default.
+    pub fn call_log(self, call_log: bool) -> Self {
+        Self { call_log, ..self }
+    }
+
+    /// Serves Prometheus metrics at `/metrics` on this port, at the server's address.
+    pub fn metrics_port(self, port: u16) -> Self {
+        Self { metrics_port: Some(port), ..self }
     }
 
     /// Sets what is logged, such as `debug` or `info,my_server=trace`. The default is `info`.

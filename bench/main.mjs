@@ -5,7 +5,7 @@ import os from "node:os";
 import path from "node:path";
 import { buildCli } from "./contenders/ours.mjs";
 import { firstBuild, gen } from "./rows/build.mjs";
-import { devStart, handlerEdit } from "./rows/dev.mjs";
+import { crateEdit, devStart, handlerEdit } from "./rows/dev.mjs";
 import { calls, coldStart, memoryUse } from "./rows/serve.mjs";
 import { bundle, viewEdit } from "./rows/views.mjs";
 import { workFolder, writeFiles } from "./support/files.mjs";
@@ -15,6 +15,7 @@ import { figure, HEADING, line } from "./support/results.mjs";
 /** @type {Record<string, import("./support/results.mjs").Row>} */
 const ROWS = {
   "handler-edit": handlerEdit,
+  "crate-edit": crateEdit,
   "view-edit": viewEdit,
   "dev-start": devStart,
   "first-build": firstBuild,

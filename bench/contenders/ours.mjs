@@ -7,6 +7,7 @@ import { repository } from "../../tests/support/paths.mjs";
 import {
   cargoTarget,
   filesFor,
+  range,
   remove,
   seedLockFile,
   workFolder,
@@ -69,6 +70,36 @@ import type { tool } from "./add_${index}.rs";
 export const app = defineApp<typeof tool>({ ui: () => ${viewMarkup(text)} });
 `,
 });
+
+/**
+ * The tools are spread evenly over `crates` libraries, and the server's own crate has none.
+ * @param {number} tools
+ * @param {number} crates
+ * @returns {Promise<Pick<import("./project.mjs").DevProject, "root" | "editHandler" | "dev">>}
+ */
+export async function oursInCrates(tools, crates) {
+  const root = path.join(workFolder, "rust", `ours-${tools}-in-${crates}`);
+  if (!fs.existsSync(root)) {
+    fs.mkdirSync(path.dirname(root), { recursive: true });
+    await run({ argv: [cli, "new", root, "--ui", "none", "--no-git"], cwd: workFolder });
+    for (const sample of ["tools", "resources", "prompts"]) remove(path.join(root, sample));
+    for (const index of range(crates)) {
+      await run({ argv: [cli, "add", "crate", `part_${index}`], cwd: root });
+    }
+  }
+  /** @param {number} index */
+  const write = (index, extra = 0) =>
+    writeFiles(path.join(root, `crates/part_${index % crates}`), tool(index, extra));
+  for (const index of range(tools)) write(index);
+  seedLockFile(root);
+  await run({ argv: [cli, "gen"], cwd: root });
+  await run({ argv: ["cargo", "build"], cwd: root });
+  return {
+    root,
+    editHandler: (extra) => write(0, extra),
+    dev: (port) => ({ argv: [cli, "dev", "--port", `${port}`], cwd: root }),
+  };
+}
 
 /**
  * With a `ui`, every tool has a view.

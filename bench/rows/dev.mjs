@@ -5,7 +5,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import { bare } from "../contenders/bare.mjs";
 import { mcpUse } from "../contenders/mcp-use.mjs";
 import { original } from "../contenders/original.mjs";
-import { ours } from "../contenders/ours.mjs";
+import { ours, oursInCrates } from "../contenders/ours.mjs";
 import { answers, lists } from "../support/mcp.mjs";
 import { run, withServer } from "../support/process.mjs";
 import { inTurn } from "../support/results.mjs";
@@ -18,6 +18,20 @@ const EDITS = 9;
 export async function handlerEdit() {
   const sizes = [await editing(3), await editing(100)];
   return async () => [await sizes[0](), await sizes[1]()];
+}
+
+/** @type {import("../support/results.mjs").Row} */
+export async function crateEdit() {
+  const [large, small] = [await oursInCrates(1000, 20), await ours(3)];
+  await run(small.debugBuild);
+  return async () => [
+    {
+      work: "Handler edit to new answer, 1,000 tools in 20 crates",
+      unit: "ms",
+      samples: { chapplin: await throughDev(large), "3 tools": await throughDev(small) },
+      targets: [{ peer: "3 tools", atMost: 2.5 }],
+    },
+  ];
 }
 
 /** @param {number} tools */
@@ -41,7 +55,7 @@ async function editing(tools) {
 
 /**
  * Times each edit but a first, which warms the caches, and then puts the source back.
- * @param {import("../contenders/project.mjs").Project} project
+ * @param {Pick<DevProject, "editHandler">} project
  * @param {(extra: number) => Promise<unknown>} done
  * @param {(extra: number) => Promise<unknown>} [check] Not timed.
  */
@@ -59,7 +73,7 @@ async function edits(project, done, check) {
   return times.slice(1);
 }
 
-/** @param {DevProject} project */
+/** @param {Pick<DevProject, "editHandler" | "dev">} project */
 const throughDev = (project) =>
   withServer(project.dev, async (server) => {
     await answers(server);

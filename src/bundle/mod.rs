@@ -121,7 +121,7 @@ impl Bundler {
         let mut stale = Vec::new();
         for view in views {
             let stored = recorder.load(view);
-            bundle.inputs.insert(project.root.join(view.file));
+            bundle.inputs.insert(project.path(view.file));
             bundle.inputs.extend(stored.inputs);
             match stored.fresh {
                 Some((html, record)) => bundle.add(project, view, html, record, false),

@@ -38,7 +38,7 @@ impl Stage {
         }
         self.entries.clear();
         for (index, view) in views.iter().enumerate() {
-            let entry = entry(settings, &project.root.join(view.file));
+            let entry = entry(settings, &project.path(view.file));
             let entry = self.write(format!("{index}.js"), entry)?;
             self.entries.push(entry);
         }

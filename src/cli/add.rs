@@ -14,30 +14,89 @@ use crate::codegen::{self, MAX_HOST_NAME, fits_tool_name};
 use crate::diagnostic::Diagnostic;
 use crate::project::config::{self, Ui};
 use crate::project::{CONFIG_FILE, Project, npm};
+use crate::scaffold::library;
 
 /// rustfmt puts each argument of a call on a line of its own once they are wider than this.
 const CALL_WIDTH: usize = 60;
 
-/// Add a tool, a resource or a prompt
+/// Add a tool, a resource, a prompt, or a crate of them
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
-  chapplin add tool search --ui      tools/search.rs and tools/search.tsx
-  chapplin add resource docs/readme  resources/docs/readme.rs")]
+  chapplin add tool search --ui          tools/search.rs and tools/search.tsx
+  chapplin add resource docs/readme      resources/docs/readme.rs
+  chapplin add crate billing             a library in crates/billing, which compiles on its own
+  chapplin add tool pay --crate billing  crates/billing/tools/pay.rs
+  chapplin add crate ../shop/crates/tax  offer another server's library too")]
 pub struct Args {
-    kind: Kind,
-    /// The new file within the folder of its kind, without `.rs`
+    kind: Addition,
+    /// The new file within the folder of its kind, without `.rs`; or a crate's name
     path: String,
     /// Give the tool a view
     #[arg(long)]
     ui: bool,
+    /// Put the definition in this crate, and not in the server's own
+    #[arg(long = "crate", value_name = "NAME")]
+    library: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Addition {
+    Tool,
+    Resource,
+    Prompt,
+    Crate,
 }
 
 pub fn run(project: &Project, args: &Args) -> Result<()> {
-    let Args { kind, ui, .. } = *args;
-    if ui && kind != Kind::Tool {
+    if args.ui && args.kind != Addition::Tool {
         bail!(usage_error("add", "`--ui` is for tools: only a tool can have a view"));
     }
-    let folder = kind.folder(&project.config);
+    match args.kind {
+        Addition::Tool => add_definition(project, Kind::Tool, args),
+        Addition::Resource => add_definition(project, Kind::Resource, args),
+        Addition::Prompt => add_definition(project, Kind::Prompt, args),
+        _ if args.library.is_some() => {
+            bail!(usage_error("add", "`--crate` is for a tool, a resource or a prompt"))
+        }
+        Addition::Crate => add_crate(project, &args.path),
+    }
+}
+
+/// A plain name makes a crate, and a path adds one that exists.
+fn add_crate(project: &Project, name: &str) -> Result<()> {
+    let is_path = name.contains(['/', '\\']);
+    let (folder, (name, files)) = match is_path {
+        true => (name.to_owned(), library::existing(project, name)?),
+        false => (library::folder(name), (name.to_owned(), library::files(project, name)?)),
+    };
+    let written = files.begin()?;
+    let no_bundle = !is_path || !npm::missing(project)?.is_empty();
+    generate::run(project, &generate::Args { no_bundle, ..Default::default() })?;
+    written.commit();
+    print::status("Added", format_args!("the crate `{name}` in {folder}"));
+    if !is_path {
+        print::line(format_args!("\nNext:\n  chapplin add tool NAME --crate {name}"));
+    }
+    Ok(())
+}
+
+/// The folder for this kind in the crate `name`, relative to the project.
+fn folder_in_crate(project: &Project, name: &str, kind: Kind) -> Result<String> {
+    match project.crates()?.iter().find(|it| it.is_called(name)) {
+        Some(library) => Ok(library.join(kind.plural())),
+        None => bail!(
+            Diagnostic::error(format!("the server has no crate of definitions named `{name}`"))
+                .help(format!("make it first: `chapplin add crate {name}`"))
+        ),
+    }
+}
+
+fn add_definition(project: &Project, kind: Kind, args: &Args) -> Result<()> {
+    let ui = args.ui;
+    let folder = &match &args.library {
+        Some(name) => folder_in_crate(project, name, kind)?,
+        None => kind.folder(&project.config).to_owned(),
+    };
     let path_name = path_name(&args.path, folder).map_err(|rule| {
         usage_error("add", &format!("PATH {rule}, as in `search` or `billing/refund`"))
     })?;
@@ -150,7 +209,7 @@ struct Edits {
 
 impl Edits {
     fn create(&mut self, project: &Project, name: &str, text: &str) -> Result<()> {
-        let path = project.root.join(name);
+        let path = project.path(name);
         let folder = path.parent().unwrap_or(&project.root);
         let missing = folder.ancestors().take_while(|it| it.symlink_metadata().is_err());
         self.created.splice(0..0, missing.map(Path::to_owned));

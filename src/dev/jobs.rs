@@ -57,7 +57,7 @@ pub async fn build(
     let inputs = plan.inputs.clone();
     // A link may lead from the three folders to one elsewhere.
     let folders: BTreeSet<_> = (plan.model.definitions.iter())
-        .filter_map(|it| Some(project.root.join(&it.file).parent()?.to_owned()))
+        .filter_map(|it| Some(project.path(&it.file).parent()?.to_owned()))
         .collect();
     let mut built = Built::default();
     if !has_errors(&plan.diagnostics) {

@@ -19,6 +19,7 @@ use anyhow::{Context, Result, anyhow};
 use crate::diagnostic::{Diagnostic, has_errors};
 use crate::files::Files;
 use crate::project::Project;
+use crate::project::crates::Crate;
 pub use check::{MAX_HOST_NAME, fits_tool_name};
 use model::Model;
 pub use shape::capitalized;
@@ -42,8 +43,9 @@ pub struct Plan {
 }
 
 pub fn plan(project: &Project) -> Result<Plan> {
-    let scanned = start_scan(project.clone()).context("cannot start the scan")?;
-    let inventory = support::Inventory::of(project);
+    let crates = project.crates()?;
+    let scanned = start_scan(project.clone(), crates.clone()).context("cannot start the scan")?;
+    let inventory = support::Inventory::of(project, &crates);
     let mut plan =
         scanned.recv().map_err(|_| anyhow!("the scan failed, which is a bug in chapplin"))?;
     if !has_errors(&plan.diagnostics) {
@@ -54,19 +56,19 @@ pub fn plan(project: &Project) -> Result<Plan> {
 }
 
 /// Each scan has a new thread, because proc-macro2 keeps all text that a thread has parsed.
-fn start_scan(project: Project) -> io::Result<mpsc::Receiver<Plan>> {
+fn start_scan(project: Project, crates: Vec<Crate>) -> io::Result<mpsc::Receiver<Plan>> {
     let (sender, receiver) = mpsc::channel();
     let thread = thread::Builder::new().name("scan".into());
     thread.stack_size(STACK_SIZE).spawn(move || {
         let mut program = rust::Program::new(&project);
         // Sent before `program` is dropped, so that the caller does not wait for the trees to be freed.
-        let _ = sender.send(read(&mut program));
+        let _ = sender.send(read(&mut program, crates));
     })?;
     Ok(receiver)
 }
 
-fn read(program: &mut rust::Program) -> Plan {
-    let (mut model, handlers) = scan::scan(program);
+fn read(program: &mut rust::Program, crates: Vec<Crate>) -> Plan {
+    let (mut model, handlers) = scan::scan(program, crates);
     types::describe(program, &mut model, &handlers);
 
     let mut diagnostics = mem::take(&mut program.diagnostics);

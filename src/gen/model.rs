@@ -7,21 +7,31 @@ use serde::Serialize;
 use super::shape::{NamedType, Signature};
 use crate::diagnostic::Place;
 use crate::project::Config;
+use crate::project::crates::Crate;
 
 #[derive(Debug, Clone, Default)]
 pub struct Model {
-    /// Sorted by kind, then by path name.
+    /// Sorted by crate, the server first, then by kind and path name.
     pub definitions: Vec<Definition>,
     /// Every `.rs` and `.tsx` file in the three folders, definition or not, relative to the project.
     pub files: BTreeSet<String>,
     /// The modules `tools`, `resources` and `prompts`.
     pub mounts: Vec<Mount>,
+    pub libraries: Vec<Library>,
     /// What the definitions' signatures refer to.
     pub types: Vec<NamedType>,
     pub undeclared: Vec<Undeclared>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, clap::ValueEnum)]
+/// A crate of definitions.
+#[derive(Debug, Clone)]
+pub struct Library {
+    pub dependency: Crate,
+    /// Its modules `tools`, `resources` and `prompts`.
+    pub mounts: Vec<Mount>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Kind {
     Tool,
@@ -32,7 +42,9 @@ pub enum Kind {
 #[derive(Debug, Clone)]
 pub struct Definition {
     pub kind: Kind,
-    /// From the file: `nested/deep`.
+    /// The index of its crate among the libraries, unless it is the server's own.
+    pub library: Option<usize>,
+    /// From the file: `nested/deep`, or in a library `@billing/nested/deep`.
     pub path_name: String,
     /// The first argument of `define_*`.
     pub mcp_name: String,

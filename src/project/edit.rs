@@ -60,6 +60,16 @@ pub fn with_dependency(manifest: &str, name: &str, value: &str) -> Result<String
     })
 }
 
+/// `Cargo.toml` as the root of a workspace, whose members are its path dependencies but the runtime.
+pub fn with_workspace(manifest: &str) -> Result<String> {
+    edit("Cargo.toml", manifest, |document| {
+        let mut workspace = toml_edit::Table::new();
+        workspace["exclude"] = Array::from_iter([super::OUTPUT_FOLDER]).into();
+        document.entry("workspace").or_insert(workspace.into());
+        Ok(())
+    })
+}
+
 fn edit(
     file: &str,
     old: &str,

@@ -2,6 +2,7 @@
 
 pub mod cargo;
 pub mod config;
+pub mod crates;
 pub mod edit;
 pub mod manifest;
 pub mod npm;
@@ -49,6 +50,11 @@ impl Project {
 
     pub fn output_folder(&self) -> PathBuf {
         self.root.join(OUTPUT_FOLDER)
+    }
+
+    /// The absolute form of a path that is relative to the project, and may start with `..`.
+    pub fn path(&self, relative: &str) -> PathBuf {
+        manifest::normalize(&self.root.join(relative))
     }
 
     /// `path` as messages and generated files name it.

@@ -2,6 +2,7 @@
 
 pub mod adopt;
 pub mod existing;
+pub mod library;
 pub mod name;
 
 use std::path::{Path, PathBuf};

@@ -29,7 +29,7 @@ pub fn check(name: &str) -> Result<(), Box<Diagnostic>> {
     .into())
 }
 
-fn why_invalid(name: &str) -> Option<String> {
+pub(super) fn why_invalid(name: &str) -> Option<String> {
     let crate_name = name.replace('-', "_");
     if let Some(wrong) = name.chars().find(|c| !is_xid_continue(*c) && *c != '-') {
         return Some(format!("{wrong:?} is not a letter, a digit, `-` or `_`"));

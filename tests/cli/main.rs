@@ -3,6 +3,7 @@
 mod add;
 mod config;
 mod copies;
+mod crates;
 mod damaged_source;
 mod diagnostics;
 mod discovery;

@@ -14,6 +14,8 @@ struct Input {
 #[derive(Serialize, JsonSchema)]
 struct Output {
     weather: Weather,
+    /// What this call cost. Some hosts show the model only this output, and not the text.
+    cost: String,
     /// The hash of the payment's transaction on Base Sepolia, if the seller gave one.
     transaction: Option<String>,
 }
@@ -48,12 +50,13 @@ async fn get_weather(Input { city }: Input, cx: Ctx) -> Result<Reply<Output>> {
         "{}: {}, {} °C, {}% humidity.\n{cost}",
         weather.city, weather.condition, weather.temperature_celsius, weather.humidity_percent
     );
-    let transaction = match cost {
+    let transaction = match &cost {
         Cost::Paid(_, hash) => Some(hash.to_string()),
         Cost::Nothing | Cost::Signed(_) => None,
     };
     let output = Output {
         weather,
+        cost: cost.to_string(),
         transaction,
     };
     Ok(Reply::new(output).text(text))

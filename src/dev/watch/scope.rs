@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
+use crate::codegen::model::Kind;
 use crate::dev::dotenv::ENV_FILE;
 use crate::project::{CONFIG_FILE, OUTPUT_FOLDER, Project};
 
@@ -24,8 +25,8 @@ const CARGO_SETTINGS: [&str; 6] = [
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Scope {
     root: PathBuf,
-    /// The three folders. The first holds the tools.
-    definitions: [PathBuf; 3],
+    /// The three folders of the server, then of each library. The first of each three holds the tools.
+    definitions: Vec<PathBuf>,
     /// Cargo's, once it is known.
     target: Option<PathBuf>,
     workspace: Option<PathBuf>,
@@ -63,8 +64,12 @@ impl Scope {
     pub fn set_project(&mut self, project: &Project) {
         let config = &project.config;
         self.root.clone_from(&project.root);
-        self.definitions = [&config.tools, &config.resources, &config.prompts]
-            .map(|folder| resolve(&project.root.join(folder)));
+        let own = Kind::ALL.map(|kind| kind.folder(config).to_owned());
+        // The scan reports a manifest that cannot be read.
+        let crates = project.crates().unwrap_or_default();
+        let others = crates.iter().flat_map(|it| Kind::ALL.map(|kind| it.join(kind.plural())));
+        self.definitions =
+            own.into_iter().chain(others).map(|it| resolve(&project.path(&it))).collect();
     }
 
     pub fn set_workspace(&mut self, workspace: &Path, target: &Path) {
@@ -170,7 +175,7 @@ impl Scope {
 
     /// Whether creating or removing this file gives a tool its view, or takes it away.
     pub fn is_view_of_a_tool(&self, path: &Path) -> bool {
-        path.starts_with(&self.definitions[0])
+        self.definitions.iter().step_by(Kind::ALL.len()).any(|tools| path.starts_with(tools))
             && path.extension().is_some_and(|it| it == "tsx" || it == "jsx")
             && path.with_extension("rs").is_file()
     }

@@ -1,5 +1,6 @@
 //! `.chapplin/types/`: a file beside each definition, and the `chapplin:*` modules that list them.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::Result;
@@ -11,6 +12,7 @@ use crate::assets::{self, Template};
 use crate::codegen::model::{Definition, Kind, Model};
 use crate::codegen::shape::Shape;
 use crate::files::Files;
+use crate::project::crates::Crate;
 
 #[derive(Serialize)]
 struct DefinitionFile {
@@ -37,7 +39,7 @@ struct Entry {
 pub fn render(model: &Model, folder: &Path, files: &mut Files) -> Result<()> {
     let template = Template::load("gen/definition.d.ts.tera")?;
     for definition in &model.definitions {
-        let path = folder.join(format!("{}.d.ts", definition.file));
+        let path = folder.join(format!("{}.d.ts", mirror(&definition.file)));
         files.add(path, template.render(&definition_file(model, definition))?);
     }
     let template = Template::load("gen/index.d.ts.tera")?;
@@ -45,7 +47,7 @@ pub fn render(model: &Model, folder: &Path, files: &mut Files) -> Result<()> {
         let entries = model.definitions.iter().filter(|it| it.kind == kind).map(|it| Entry {
             docs: comment(docs(it), "    "),
             key: key(&it.mcp_name),
-            module: quote(&format!("./{}", it.file)),
+            module: quote(&format!("./{}", mirror(&it.file))),
         });
         let index = Index { noun: kind.noun(), entries: entries.collect() };
         files.add(folder.join(format!("{}.d.ts", kind.plural())), template.render(&index)?);
@@ -54,6 +56,28 @@ pub fn render(model: &Model, folder: &Path, files: &mut Files) -> Result<()> {
     files.add(folder.join("register.d.ts"), register);
     files.own(folder.to_owned());
     Ok(())
+}
+
+/// Where in `types/` a file has its declarations. `../../a` is outside the project, and gets `up-2/a`.
+fn mirror(file: &str) -> String {
+    match levels_up(file) {
+        0 => file.to_owned(),
+        levels => format!("up-{levels}/{}", file.trim_start_matches("../")),
+    }
+}
+
+fn levels_up(path: &str) -> usize {
+    path.split('/').take_while(|it| *it == "..").count()
+}
+
+/// The `rootDirs` through which a view finds the declarations of the Rust file beside it, from `.chapplin`.
+pub fn type_roots<'a>(crates: impl Iterator<Item = &'a Crate>) -> Vec<String> {
+    let levels: BTreeSet<_> = crates.map(|it| levels_up(&it.folder)).chain([0]).collect();
+    let pair = |levels: usize| {
+        let types = if levels == 0 { "./types".into() } else { format!("./types/up-{levels}") };
+        [format!("..{}", "/..".repeat(levels)), types]
+    };
+    levels.into_iter().flat_map(pair).collect()
 }
 
 fn definition_file(model: &Model, definition: &Definition) -> DefinitionFile {

@@ -9,50 +9,96 @@ use crate::codegen::rust::cfg;
 use crate::codegen::scan::mount::identifier;
 
 #[derive(Serialize)]
-struct Values<'a> {
+struct Values {
+    is_crate: bool,
     modules: String,
-    lists: Vec<List<'a>>,
+    lists: Vec<List>,
+    /// A library's tools whose views the server passes in.
+    hosted: Vec<Entry>,
+    view_count: usize,
+    /// The server's calls of its libraries' `register`.
+    crates: Vec<Entry>,
 }
 
 #[derive(Serialize)]
-struct List<'a> {
+struct List {
     noun: &'static str,
     plural: &'static str,
-    entries: Vec<Entry<'a>>,
+    entries: Vec<Entry>,
 }
 
 #[derive(Serialize)]
-struct Entry<'a> {
-    module: &'a str,
+struct Entry {
+    code: String,
     condition: Option<String>,
-    /// The path name as a Rust literal.
-    view: Option<String>,
-    has_app: bool,
+    has_view: bool,
 }
 
-pub fn render(model: &Model) -> Result<String> {
+/// The file of a library, or with `None` of the server.
+///
+/// A library's text depends on that library alone, so servers that share it write the same file.
+pub fn render(model: &Model, library: Option<usize>) -> Result<String> {
+    let own = model.definitions.iter().filter(|it| it.library == library);
+    let (hosted, listed): (Vec<_>, Vec<_>) =
+        own.partition(|it| library.is_some() && it.view.is_some());
     let list = |kind: Kind| List {
         noun: kind.noun(),
         plural: kind.plural(),
-        entries: model.definitions.iter().filter(|it| it.kind == kind).flat_map(entries).collect(),
+        entries: (listed.iter().filter(|it| it.kind == kind))
+            .flat_map(|it| entries(it, &bundled_view(it)))
+            .collect(),
     };
-    let modules: Vec<_> = model.mounts.iter().map(|it| declaration(it, "", "")).collect();
-    let lists = Kind::ALL.into_iter().map(list).filter(|it| !it.entries.is_empty());
-    let values = Values { modules: modules.join("\n"), lists: lists.collect() };
+    let (mounts, crates) = match library {
+        Some(index) => (&model.libraries[index].mounts, 0..0),
+        None => (&model.mounts, 0..model.libraries.len()),
+    };
+    let modules: Vec<_> = mounts.iter().map(|it| declaration(it, "", "")).collect();
+    let values = Values {
+        is_crate: library.is_some(),
+        modules: modules.join("\n"),
+        lists: Kind::ALL.into_iter().map(list).filter(|it| !it.entries.is_empty()).collect(),
+        hosted: (hosted.iter().enumerate())
+            .flat_map(|(index, it)| entries(it, &format!("views[{index}].clone()")))
+            .collect(),
+        view_count: hosted.len(),
+        crates: crates.map(|index| library_call(model, index)).collect(),
+    };
     assets::render("gen/register.rs.tera", &values)
 }
 
 /// A definition's entries: one, or two under opposite `cfg`s if only some builds have its `app()`.
-fn entries(definition: &Definition) -> Vec<Entry<'_>> {
+fn entries(definition: &Definition, view: &str) -> Vec<Entry> {
+    let module = &definition.module;
     let entry = |has_app, only_if: Option<String>| Entry {
-        module: &definition.module,
+        code: match (&definition.view, has_app) {
+            (None, _) => format!("{module}::{}", definition.kind.noun()),
+            (Some(_), true) => format!("{module}::tool().view({view}, {module}::app())"),
+            (Some(_), false) => format!("{module}::tool().view({view}, chapplin::define_app())"),
+        },
         condition: cfg::join("all", definition.condition.iter().cloned().chain(only_if).collect()),
-        view: definition.view.as_ref().map(|_| format!("{:?}", definition.path_name)),
-        has_app,
+        has_view: definition.view.is_some(),
     };
     match &definition.app_condition {
         Some(it) => vec![entry(true, Some(it.clone())), entry(false, Some(format!("not({it})")))],
         None => vec![entry(definition.app.is_some(), None)],
+    }
+}
+
+fn bundled_view(tool: &Definition) -> String {
+    format!("chapplin::view!({:?})", tool.path_name)
+}
+
+fn library_call(model: &Model, index: usize) -> Entry {
+    let dependency = &model.libraries[index].dependency;
+    let tools =
+        model.definitions.iter().filter(|it| it.library == Some(index) && it.view.is_some());
+    let views: String = tools.map(|it| format!("        {},\n", bundled_view(it))).collect();
+    let views = if views.is_empty() { views } else { format!(", [\n{views}    ]") };
+    let features = dependency.features.iter().map(|it| format!("feature = {it:?}"));
+    Entry {
+        code: format!("::{}::register(server{views})", identifier(&dependency.name)),
+        condition: cfg::join("any", features.collect()),
+        has_view: false,
     }
 }
 

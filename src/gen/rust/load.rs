@@ -66,7 +66,7 @@ impl Program<'_> {
 
     /// Adds a `pub mod` that `register.rs` will declare.
     pub fn mount(&mut self, parent: ModuleId, name: &str, location: Location) -> ModuleId {
-        let id = self.add_module(name, Some(parent), 0, location);
+        let id = self.add_module(name, Some(parent), self.module(parent).package, location);
         self.modules[parent.0].children.push(id);
         let binding = Binding {
             meaning: Meaning::Module(id),
@@ -80,7 +80,8 @@ impl Program<'_> {
 
     /// A file that no module declares, read as if `parent` did.
     pub fn load_undeclared(&mut self, parent: ModuleId, file: PathBuf) -> ModuleId {
-        let id = self.add_module("_", Some(parent), 0, Location::below(file));
+        let package = self.module(parent).package;
+        let id = self.add_module("_", Some(parent), package, Location::below(file));
         self.load(id);
         id
     }
@@ -110,6 +111,21 @@ impl Program<'_> {
         let id = self.add_module(&name, None, package, location);
         self.libraries.insert(package, id);
         Some(id)
+    }
+
+    /// The `register.rs` of the server's dependency `name`, unless that has no library.
+    pub fn register_of_dependency(&mut self, name: &str) -> Option<ModuleId> {
+        let root = self.library(self.packages.dependency(0, name)?.local?)?;
+        Some(self.register_below(root))
+    }
+
+    fn register_below(&mut self, root: ModuleId) -> ModuleId {
+        let package = self.module(root).package;
+        if package != 0 && !self.registers.contains_key(&package) {
+            let id = self.add_module("register", Some(root), package, Location::default());
+            self.registers.insert(package, id);
+        }
+        self.register_beside(root)
     }
 
     /// The root of the crate that mounts `register.rs`.
@@ -170,7 +186,9 @@ impl Program<'_> {
         let Location { file, folder } = &self.module(parent).location;
         let base = file.as_deref().and_then(Path::parent).unwrap_or(folder);
         let location = match (path_attribute(&item.attrs), &item.content) {
-            (Some(path), None) if is_register(&path) => return self.register,
+            (Some(path), None) if is_register(&path) => {
+                return self.register_below(self.crate_root(parent));
+            }
             (Some(path), None) => Location::beside(normalize(&base.join(path))),
             (Some(path), Some(_)) => Location { file: None, folder: normalize(&base.join(path)) },
             (None, Some(_)) => Location { file: None, folder: folder.join(&name) },

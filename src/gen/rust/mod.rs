@@ -36,6 +36,8 @@ pub struct Program<'a> {
     items: Vec<Rc<Item>>,
     /// The root module of each local package's library.
     libraries: HashMap<usize, ModuleId>,
+    /// What [`Self::register`] is for the server, for each other package that has one.
+    registers: HashMap<usize, ModuleId>,
     lookups: resolve::Lookups,
 }
 
@@ -115,6 +117,7 @@ impl<'a> Program<'a> {
             modules: Vec::new(),
             items: Vec::new(),
             libraries: HashMap::new(),
+            registers: HashMap::new(),
             lookups: resolve::Lookups::default(),
         };
         let root = program.server_crate();
@@ -140,6 +143,11 @@ impl<'a> Program<'a> {
         visibility.is_none_or(|within| self.ancestors(from).any(|id| id == within))
     }
 
+    /// The module that `register.rs` will be in the package of `id`.
+    pub fn register_beside(&self, id: ModuleId) -> ModuleId {
+        self.registers.get(&self.module(id).package).copied().unwrap_or(self.register)
+    }
+
     pub fn features(&self, id: ModuleId) -> &BTreeSet<String> {
         &self.packages.local[self.module(id).package].features
     }
@@ -152,7 +160,7 @@ impl<'a> Program<'a> {
 
     /// The names of a module and its ancestors, the innermost first, as the user's code spells them.
     pub fn module_names(&self, id: ModuleId) -> Vec<String> {
-        let named = self.ancestors(id).filter(|&id| id != self.register);
+        let named = self.ancestors(id).filter(|&id| id != self.register_beside(id));
         let names = named.map(|id| self.module(id).name.clone());
         names.filter(|name| !name.is_empty()).collect()
     }

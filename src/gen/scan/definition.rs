@@ -9,6 +9,7 @@ use crate::codegen::model::{Kind, Text};
 use crate::codegen::rust::{ItemId, ItemKind, ModuleId, Program, Target};
 use crate::codegen::shape::capitalized;
 use crate::diagnostic::{Diagnostic, Place};
+use crate::project::Config;
 
 /// `pub fn tool`, `pub fn resource`, `pub fn prompt` or `pub fn app`, with its `define_*` call.
 pub struct Exposed {
@@ -38,7 +39,7 @@ pub fn exposed(
     let ItemKind::Function(function) = &item.kind else {
         return None;
     };
-    let is_visible = program.is_visible(export.visibility, program.register);
+    let is_visible = program.is_visible(export.visibility, program.register_beside(module));
     if item.module != module && !is_visible {
         return None;
     }
@@ -239,7 +240,9 @@ fn two_definitions(first: Place, second: Place) -> Diagnostic {
 }
 
 fn wrong_folder(program: &Program, call: &Call, folder: Kind) -> Diagnostic {
-    let config = &program.project.config;
+    // A library's folders cannot be renamed.
+    let is_server = program.register_beside(call.scope) == program.register;
+    let config = if is_server { &program.project.config } else { &Config::default() };
     let place = place_of(program, call);
     let Some(kind) = call.kind else {
         return Diagnostic::error(format!(

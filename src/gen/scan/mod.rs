@@ -2,16 +2,18 @@
 
 mod calls;
 mod definition;
+mod library;
 pub mod mount;
 mod walk;
 
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
-use super::model::{Definition, Kind, Model, Undeclared};
+use super::model::{Definition, Kind, Library, Model, Undeclared};
 use super::rust::cfg::{self, Presence};
 use super::rust::{ItemId, ModuleId, Program};
 use crate::diagnostic::{Diagnostic, Place};
+use crate::project::crates::Crate;
 use crate::project::{CONFIG_FILE, Config};
 use definition::Exposed;
 
@@ -24,8 +26,7 @@ pub struct Handler {
 }
 
 /// Returns the model, still without types, and the handler of each of its definitions.
-pub fn scan(program: &mut Program) -> (Model, Vec<Handler>) {
-    let project = program.project;
+pub fn scan(program: &mut Program, crates: Vec<Crate>) -> (Model, Vec<Handler>) {
     let mut scan = Scan {
         program,
         model: Model::default(),
@@ -33,34 +34,54 @@ pub fn scan(program: &mut Program) -> (Model, Vec<Handler>) {
         reached: HashSet::new(),
         read: Vec::new(),
     };
+    let mut folders = own_folders(scan.program);
+    for dependency in crates {
+        let Some(register) = library::register(scan.program, &dependency) else { continue };
+        folders.extend(Kind::ALL.map(|kind| Folder {
+            kind,
+            library: Some(scan.model.libraries.len()),
+            register,
+            name: kind.plural().to_owned(),
+            path: dependency.join(kind.plural()),
+        }));
+        scan.model.libraries.push(Library { dependency, mounts: Vec::new() });
+    }
     // Every folder is mounted before any name is resolved, as one may use another's modules.
-    let folders = Kind::ALL.map(|kind| {
-        let folder = kind.folder(&project.config);
-        // A default folder may be missing, but a configured one that is missing is probably a typo.
-        if folder != kind.folder(&Config::default()) && !project.root.join(folder).exists() {
-            let warning = Diagnostic::warning(format!("the folder `{folder}` does not exist"))
-                .in_file(CONFIG_FILE)
-                .help("create it, or correct its name");
-            scan.program.diagnostics.push(warning);
-        }
-        let files = walk::files(project, folder, &mut scan.program.diagnostics);
-        let rust: Vec<_> =
-            files.iter().map(String::as_str).filter(|it| it.ends_with(".rs")).collect();
-        let (module, mount) = mount::folder(scan.program, kind, &rust);
-        scan.model.mounts.push(mount);
-        scan.model.files.extend(files.iter().map(|file| format!("{folder}/{file}")));
-        let mut path_names: Vec<_> =
-            rust.iter().map(|it| it[..it.len() - ".rs".len()].to_owned()).collect();
-        path_names.sort();
-        (kind, module, path_names)
-    });
-    for (kind, module, path_names) in folders {
-        scan.folder(kind, module, path_names);
+    let mounted: Vec<_> = folders.iter().map(|folder| scan.mount(folder)).collect();
+    for (folder, (module, stems)) in folders.iter().zip(mounted) {
+        scan.folder(folder, module, stems);
     }
     for (module, kind, exposed) in &scan.read {
         definition::refuse_hidden(scan.program, *module, *kind, exposed.as_ref(), &scan.reached);
     }
     (scan.model, scan.handlers)
+}
+
+fn own_folders(program: &mut Program) -> Vec<Folder> {
+    let project = program.project;
+    let folder = |kind: Kind| {
+        let name = kind.folder(&project.config).to_owned();
+        // A default folder may be missing, but a configured one that is missing is probably a typo.
+        if name != kind.folder(&Config::default()) && !project.root.join(&name).exists() {
+            let warning = Diagnostic::warning(format!("the folder `{name}` does not exist"))
+                .in_file(CONFIG_FILE)
+                .help("create it, or correct its name");
+            program.diagnostics.push(warning);
+        }
+        Folder { kind, library: None, register: program.register, path: name.clone(), name }
+    };
+    Kind::ALL.map(folder).into()
+}
+
+/// One of the three folders of the server or of a library.
+pub struct Folder {
+    kind: Kind,
+    library: Option<usize>,
+    register: ModuleId,
+    /// Relative to its crate.
+    name: String,
+    /// Relative to the project.
+    path: String,
 }
 
 struct Scan<'a, 'p> {
@@ -84,18 +105,34 @@ struct Tree {
 }
 
 impl Scan<'_, '_> {
-    fn folder(&mut self, kind: Kind, root: ModuleId, path_names: Vec<String>) {
+    /// The folder's module, and the paths of its Rust files within it, without `.rs`.
+    fn mount(&mut self, folder: &Folder) -> (ModuleId, Vec<String>) {
+        let files = walk::files(self.program.project, &folder.path, &mut self.program.diagnostics);
+        let rust: Vec<_> =
+            files.iter().map(String::as_str).filter(|it| it.ends_with(".rs")).collect();
+        let (module, mount) = mount::folder(self.program, folder, &rust);
+        match folder.library {
+            Some(index) => self.model.libraries[index].mounts.push(mount),
+            None => self.model.mounts.push(mount),
+        }
+        self.model.files.extend(files.iter().map(|file| format!("{}/{file}", folder.path)));
+        let mut stems: Vec<_> =
+            rust.iter().map(|it| it[..it.len() - ".rs".len()].to_owned()).collect();
+        stems.sort();
+        (module, stems)
+    }
+
+    fn folder(&mut self, folder: &Folder, root: ModuleId, path_names: Vec<String>) {
         let project = self.program.project;
-        let folder = kind.folder(&project.config);
         let tree = self.tree(root);
         for path_name in path_names {
-            let path = project.root.join(format!("{folder}/{path_name}.rs"));
+            let path = project.path(&format!("{}/{path_name}.rs", folder.path));
             match tree.files.get(&path) {
-                Some(&module) => self.file(kind, module, path_name),
+                Some(&module) => self.file(folder, module, path_name),
                 None if path.ancestors().any(|folder| tree.skipped.contains(folder)) => {}
                 None => {
                     let owner = path.ancestors().find_map(|folder| tree.owners.get(folder));
-                    self.undeclared(kind, *owner.unwrap_or(&root), path);
+                    self.undeclared(folder.kind, *owner.unwrap_or(&root), path);
                 }
             }
         }
@@ -128,7 +165,8 @@ impl Scan<'_, '_> {
         tree
     }
 
-    fn file(&mut self, kind: Kind, module: ModuleId, path_name: String) {
+    fn file(&mut self, folder: &Folder, module: ModuleId, path_name: String) {
+        let Folder { kind, library, register, .. } = *folder;
         let program = &mut *self.program;
         let exposed = definition::exposed(program, module, Some(kind), &mut self.reached);
         let call = exposed.as_ref().and_then(|it| it.call.as_ref());
@@ -137,7 +175,7 @@ impl Scan<'_, '_> {
             Kind::Tool => definition::exposed(program, module, None, &mut self.reached),
             _ => None,
         };
-        let stem = format!("{}/{path_name}", kind.folder(&program.project.config));
+        let stem = format!("{}/{path_name}", folder.path);
         let view = Some(format!("{stem}.tsx"))
             .filter(|it| kind == Kind::Tool && self.model.files.contains(it));
         let Some(Exposed { call: Some(call), condition, description, has_output_schema, .. }) =
@@ -150,11 +188,10 @@ impl Scan<'_, '_> {
         };
 
         let mut modules: Vec<_> =
-            program.ancestors(module).take_while(|&id| id != program.register).collect();
+            program.ancestors(module).take_while(|&id| id != register).collect();
         modules.reverse();
         let modules: Vec<_> = modules.into_iter().map(|id| program.module(id)).collect();
-        let private =
-            modules.iter().find(|it| !program.is_visible(it.visibility, program.register));
+        let private = modules.iter().find(|it| !program.is_visible(it.visibility, register));
         let error = private.and_then(|it| Some((&it.name, it.declaration.clone()?))).map(
             |(module, declaration)| {
                 Diagnostic::error(format!(
@@ -175,7 +212,13 @@ impl Scan<'_, '_> {
         let names: Vec<_> = modules.iter().map(|it| mount::identifier(&it.name)).collect();
         self.model.definitions.push(Definition {
             kind,
-            path_name,
+            library,
+            path_name: match library {
+                Some(index) => {
+                    format!("@{}/{path_name}", self.model.libraries[index].dependency.name)
+                }
+                None => path_name,
+            },
             mcp_name: name.value,
             file: format!("{stem}.rs"),
             view,

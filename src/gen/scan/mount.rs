@@ -2,16 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use crate::codegen::model::{Kind, Mount};
+use super::Folder;
+use crate::codegen::model::Mount;
 use crate::codegen::rust::{Location, ModuleId, Program, is_keyword};
 use crate::diagnostic::Diagnostic;
 
 /// Mounts the folder of one kind. `files` are its Rust files, relative to it.
-pub fn folder(program: &mut Program, kind: Kind, files: &[&str]) -> (ModuleId, Mount) {
-    let folder = kind.folder(&program.project.config);
+pub fn folder(program: &mut Program, folder: &Folder, files: &[&str]) -> (ModuleId, Mount) {
     let entry = Entry { has_file: false, below: files.to_vec() };
-    let path = format!("../{folder}");
-    mount(program, program.register, kind.plural().to_owned(), folder, &path, entry)
+    let path = format!("../{}", folder.name);
+    mount(program, folder.register, folder.kind.plural().to_owned(), &folder.path, &path, entry)
 }
 
 /// A name in a folder: `name.rs`, the folder `name/`, or both.
@@ -31,17 +31,17 @@ fn mount(
     stem: &str,
     entry: Entry,
 ) -> (ModuleId, Mount) {
-    let root = &program.project.root;
+    let project = program.project;
     // rustc finds a file by the module's name only if that is ASCII.
     let is_found = name == stem && name.is_ascii();
     let has_mod_rs = entry.below.contains(&"mod.rs");
     let (path, location) = if entry.has_file {
         let locate = if is_found { Location::below } else { Location::beside };
-        (format!("{stem}.rs"), locate(root.join(format!("{at}.rs"))))
+        (format!("{stem}.rs"), locate(project.path(&format!("{at}.rs"))))
     } else if has_mod_rs {
-        (format!("{stem}/mod.rs"), Location::beside(root.join(at).join("mod.rs")))
+        (format!("{stem}/mod.rs"), Location::beside(project.path(at).join("mod.rs")))
     } else {
-        (stem.to_owned(), Location { file: None, folder: root.join(at) })
+        (stem.to_owned(), Location { file: None, folder: project.path(at) })
     };
     if entry.has_file && has_mod_rs {
         program.diagnostics.push(same_module(&name, format!("{at}.rs"), format!("{at}/mod.rs")));

@@ -12,7 +12,7 @@ use crate::project::Project;
 
 /// Relative to the folder, with forward slashes, sorted. A missing folder has none.
 pub fn files(project: &Project, folder: &str, diagnostics: &mut Vec<Diagnostic>) -> Vec<String> {
-    let root = project.root.join(folder);
+    let root = project.path(folder);
     let mut files = Vec::new();
     let mut visits = HashMap::new();
     let walk = WalkDir::new(&root).follow_links(true).min_depth(1);

@@ -18,13 +18,17 @@ use semver::Version;
 use serde_json::json;
 
 use super::Plan;
+use super::model::Kind;
+use super::render::type_roots;
 use crate::assets;
 use crate::diagnostic::Diagnostic;
 use crate::project::config::Ui;
+use crate::project::crates::Crate;
 use crate::project::{OUTPUT_FOLDER, Project};
 pub use build_check::{MAX_PATHS_TO_FOLDER, fnv1a};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
+const GIT_ATTRIBUTES: &str = "* linguist-generated\n";
 const VERSION_FILE: &str = "version";
 /// One licence is enough to pass a copy on, and this is the short one.
 const LICENSE: &str = concat!(
@@ -36,12 +40,14 @@ const LICENSE: &str = concat!(
 pub struct Inventory(Vec<String>);
 
 impl Inventory {
-    pub fn of(project: &Project) -> Self {
+    pub fn of(project: &Project, crates: &[Crate]) -> Self {
         let config = &project.config;
         let mut lines = Vec::new();
-        for folder in [&config.tools, &config.resources, &config.prompts] {
+        let own = Kind::ALL.map(|kind| kind.folder(config).to_owned());
+        let others = crates.iter().flat_map(|it| Kind::ALL.map(|kind| it.join(kind.plural())));
+        for folder in own.into_iter().chain(others) {
             lines.push(format!("folder\t{folder}"));
-            let files = build_check::inventory(&project.root, folder).into_iter();
+            let files = build_check::inventory(&project.root, &folder).into_iter();
             lines.extend(files.map(|(path, tags)| format!("file\t{path}\t{tags}")));
         }
         Self(lines)
@@ -65,6 +71,10 @@ pub fn add(project: &Project, inventory: Inventory, plan: &mut Plan) -> Result<(
     if project.config.ui != Ui::None {
         add_client(project, plan)?;
     }
+    for library in &plan.model.libraries {
+        let output = project.path(&library.dependency.join(OUTPUT_FOLDER));
+        plan.files.add(output.join(".gitattributes"), GIT_ATTRIBUTES);
+    }
     add_build_check(project, inventory, plan);
     Ok(())
 }
@@ -85,14 +95,26 @@ fn stamp_version(project: &Project, folder: &Path, plan: &mut Plan) -> Result<()
     }
     plan.files.add(folder.join(VERSION_FILE), format!("{VERSION}\n"));
     plan.files.add(folder.join(".gitignore"), "/apps/\n");
-    plan.files.add(folder.join(".gitattributes"), "* linguist-generated\n");
+    plan.files.add(folder.join(".gitattributes"), GIT_ATTRIBUTES);
     Ok(())
 }
 
 fn add_client(project: &Project, plan: &mut Plan) -> Result<()> {
     let (output, config) = (project.output_folder(), &project.config);
     client_copy::add(config, &output.join("client"), &mut plan.files);
-    let values = json!({ "ui": config.ui, "bridge": config.bridge, "tools": config.tools });
+    let crates = || plan.model.libraries.iter().map(|it| &it.dependency);
+    let tools = std::iter::once(config.tools.clone()).chain(crates().map(|it| it.join("tools")));
+    let include =
+        std::iter::once("./types/**/*".to_owned()).chain(tools.map(|it| format!("../{it}/**/*")));
+    let list = |paths: Vec<String>| {
+        paths.iter().map(|it| json!(it).to_string()).collect::<Vec<_>>().join(", ")
+    };
+    let values = json!({
+        "ui": config.ui,
+        "bridge": config.bridge,
+        "roots": list(type_roots(crates())),
+        "include": list(include.collect()),
+    });
     plan.files.add(output.join("tsconfig.json"), assets::render("ui/tsconfig.json.tera", &values)?);
     Ok(())
 }

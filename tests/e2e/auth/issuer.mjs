@@ -3,6 +3,7 @@
 import { generateKeyPairSync } from "node:crypto";
 import http from "node:http";
 import https from "node:https";
+import { extractWWWAuthenticateParams } from "@modelcontextprotocol/sdk/client/auth.js";
 import { SignJWT } from "jose";
 import { listen } from "../../support/ports.mjs";
 import { buildBinary } from "../../support/project.mjs";
@@ -24,7 +25,7 @@ export async function startIssuer(t, keys, { tls, tenant = "" } = {}) {
   const answer = (request, response) => {
     issuer.requests.push(request.url);
     const document = issuer.documents[request.url] ?? 404;
-    if (typeof document === "function") document(response);
+    if (typeof document === "function") document(response, request);
     else if (typeof document === "number") response.writeHead(document).end();
     else response.end(JSON.stringify(document));
   };
@@ -61,10 +62,20 @@ export function environment(settings) {
   return { SETTINGS: JSON.stringify({ resource: RESOURCE, ...settings }) };
 }
 
+/** A challenge, as the official client reads it: the error, the scopes and the metadata's URL. */
+export function readChallenge({ challenge }) {
+  const response = new Response(null, { headers: { "www-authenticate": challenge } });
+  const { error, scope, resourceMetadataUrl } = extractWWWAuthenticateParams(response);
+  return [error, scope, resourceMetadataUrl?.href];
+}
+
 /** The running server, with `call(token)`, which gives `{ status, challenge, text }`. */
 export async function serve(t, binary, issuer, settings, env) {
   const options = { env: { ...environment({ issuer: issuer.url, ...settings }), ...env } };
-  const server = await startServer(t, binary, [], options);
+  const server = await startServer(t, binary, ["--log", "info,chapplin::auth=debug"], options);
+  // The check at start reads the issuer's documents too, so a test counts requests after it.
+  if (!settings?.jwksUri) await server.printed(/checked the settings/);
+  issuer.requests.length = 0;
   server.call = async (token, { name = "whoami", query = "", headers } = {}) => {
     const response = await fetch(server.url + query, {
       method: "POST",

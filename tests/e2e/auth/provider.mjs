@@ -11,7 +11,7 @@ const SCOPES = ["profile:read", "motto:write"];
 const CALLBACK = "http://127.0.0.1/callback";
 
 /** Gives `{ url, rotate, down, grants }`. After `rotate`, it has another key and the same URL. */
-export async function startProvider(t) {
+export async function startProvider(t, { opaque = false, clients = [] } = {}) {
   // It warns of its in-memory store and its built-in forms, which are what a test wants.
   t.mock.method(console, "warn", () => {});
   let handle;
@@ -23,6 +23,7 @@ export async function startProvider(t) {
     const { privateKey } = await generateKeyPair("RS256", { extractable: true });
     const provider = new Provider(issuer.url, {
       jwks: { keys: [await exportJWK(privateKey)] },
+      clients,
       cookies: { keys: [randomUUID()] },
       // Clients register with the scopes of their first challenge, and are held to that for those listed here.
       scopes: ["openid", "offline_access", "profile:read"],
@@ -32,12 +33,13 @@ export async function startProvider(t) {
       clientBasedCORS: () => false,
       features: {
         registration: { enabled: true },
+        introspection: { enabled: true },
         resourceIndicators: {
           enabled: true,
           getResourceServerInfo: (_, audience) => ({
             audience,
             scope: SCOPES.join(" "),
-            accessTokenFormat: "jwt",
+            accessTokenFormat: opaque ? "opaque" : "jwt",
           }),
         },
       },

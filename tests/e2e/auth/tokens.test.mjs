@@ -5,11 +5,19 @@ import { sign } from "node:crypto";
 import fs from "node:fs";
 import path from "node:path";
 import { describe, test } from "node:test";
-import { extractWWWAuthenticateParams } from "@modelcontextprotocol/sdk/client/auth.js";
 import { UnsecuredJWT } from "jose";
 import { attempt, run, waitFor } from "../../support/process.mjs";
 import { scratchFolder } from "../../support/project.mjs";
-import { buildServer, environment, newKey, now, RESOURCE, serve, startIssuer } from "./issuer.mjs";
+import {
+  buildServer,
+  environment,
+  newKey,
+  now,
+  RESOURCE,
+  readChallenge,
+  serve,
+  startIssuer,
+} from "./issuer.mjs";
 
 const binary = await buildServer();
 const METADATA = "https://mcp.example.test/.well-known/oauth-protected-resource/mcp";
@@ -17,13 +25,6 @@ const [p256, stranger] = [newKey("p256"), newKey("stranger")];
 const rsa = newKey("rsa", "rsa", { modulusLength: 2048 });
 const encode = (value) => Buffer.from(JSON.stringify(value)).toString("base64url");
 const labelled = (key, kid, labels) => ({ ...key, kid, jwk: { ...key.jwk, kid, ...labels } });
-
-/** A challenge, as the official client reads it. */
-function read({ challenge }) {
-  const response = new Response(null, { headers: { "www-authenticate": challenge } });
-  const { error, scope, resourceMetadataUrl } = extractWWWAuthenticateParams(response);
-  return [error, scope, resourceMetadataUrl?.href];
-}
 
 describe("tokens", () => {
   test("every algorithm and every usual spelling of a good token is accepted", async (t) => {
@@ -122,7 +123,7 @@ describe("tokens", () => {
         const reply = await server.call(token);
         const what = `${reason} (${index}): ${reply.text}`;
         assert.ok(reply.status === 401 && reply.text.startsWith(`the token ${reason}`), what);
-        assert.deepEqual(read(reply), ["invalid_token", "read", METADATA], what);
+        assert.deepEqual(readChallenge(reply), ["invalid_token", "read", METADATA], what);
       }
     }
     assert.ok(!issuer.requests.includes("/planted"));
@@ -130,9 +131,57 @@ describe("tokens", () => {
     const misplaced = [{ query: `?access_token=${good}` }, { headers: { authorization: good } }];
     for (const options of [{}, ...misplaced]) {
       const reply = await server.call(undefined, options);
-      assert.deepEqual([reply.status, ...read(reply)], [401, undefined, "read", METADATA]);
+      assert.deepEqual([reply.status, ...readChallenge(reply)], [401, undefined, "read", METADATA]);
     }
     assert.equal(await server.status(good), 200);
+  });
+
+  test("with a client ID as the audience, access tokens pass and ID tokens do not", async (t) => {
+    const issuer = await startIssuer(t, [p256]);
+    const server = await serve(t, binary, issuer, { audience: "app" });
+    const call = (claims, typ = "JWT") =>
+      server.call(issuer.sign({ aud: "app", scope: undefined, ...claims }, { typ }));
+    const idTokens = {
+      "the least that OpenID Connect allows": {},
+      "with a nonce": { nonce: "n", auth_time: now() },
+      "with the access token's hash and scopes": { at_hash: "h", scope: "read" },
+      "with a nonce and scopes": { nonce: "n", azp: "app", scope: "read" },
+      "with the server as a second audience": { aud: [RESOURCE, "app"], nonce: "n" },
+      Entra: { ver: "2.0", roles: ["Admin"], tid: "t", oid: "o" },
+      "Google, from a phone": { azp: "phone-app", email: "ada@example.test" },
+      Keycloak: { typ: "ID", azp: "app" },
+      "Keycloak, with an audience mapper": { typ: "ID", aud: RESOURCE, azp: "host" },
+      Cognito: { token_use: "id" },
+      Supabase: { client_id: "app" },
+    };
+    for (const [name, claims] of Object.entries(idTokens)) {
+      const { status, text } = await call(claims);
+      assert.deepEqual([status, text], [401, "the token is not an access token"], name);
+    }
+    const accessTokens = {
+      "RFC 9068": [{}, "at+jwt"],
+      "with scopes": [{ scope: "read" }],
+      "for the server's URL, with no scopes": [{ aud: RESOURCE }],
+      Entra: [{ scp: "read", azp: "app" }],
+      "Entra, for a program": [{ roles: ["Admin"], azp: "daemon", azpacr: "1" }],
+      "Azure AD B2C": [{ scp: "read", azp: "host", nonce: "n" }],
+      Keycloak: [{ typ: "Bearer", azp: "app", nonce: "n" }],
+      Cognito: [{ token_use: "access" }],
+      Okta: [{ cid: "host" }],
+      "Auth0, for a program": [{ azp: "daemon", gty: "client-credentials" }],
+    };
+    for (const [name, token] of Object.entries(accessTokens)) {
+      assert.equal((await call(...token)).status, 200, name);
+    }
+  });
+
+  test("a broad scope brings the narrow ones, and no others", async (t) => {
+    const issuer = await startIssuer(t, [p256]);
+    const implies = { read: "list", write: "read", admin: "write", list: "read" };
+    const server = await serve(t, binary, issuer, { require: "read", implies });
+    const write = (scope) => server.call(issuer.sign({ scope }), { name: "write" });
+    assert.equal((await write("admin")).text, "ada: admin write read list");
+    assert.equal((await write("read")).status, 403);
   });
 
   test("no change of one character leaves a token good", async (t) => {
@@ -150,12 +199,13 @@ describe("tokens", () => {
     const issuer = await startIssuer(t, [p256]);
     const server = await serve(t, binary, issuer, { require: "read", request: "write" });
     for (const [scope, name, wanted] of [
+      ["read offline_access", "write", "read write"],
       ["reader", "whoami", "reader read"],
       ['read "odd\\ é', "write", "read write"],
     ]) {
       const reply = await server.call(issuer.sign({ scope }), { name });
       const expected = [403, "insufficient_scope", wanted, METADATA];
-      assert.deepEqual([reply.status, ...read(reply)], expected);
+      assert.deepEqual([reply.status, ...readChallenge(reply)], expected);
     }
     const both = issuer.sign({ scope: "write read" });
     assert.equal((await server.call(both, { name: "write" })).text, "ada: write read");

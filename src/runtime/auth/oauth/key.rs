@@ -24,7 +24,7 @@ pub enum Algorithm {
 
 impl Algorithm {
     /// Each, with its name in a header.
-    pub(super) const ALL: [(Self, &str); 9] = [
+    const ALL: [(Self, &str); 9] = [
         (Self::Rs256, "RS256"),
         (Self::Rs384, "RS384"),
         (Self::Rs512, "RS512"),
@@ -35,6 +35,10 @@ impl Algorithm {
         (Self::Es384, "ES384"),
         (Self::Ed25519, "Ed25519"),
     ];
+
+    pub(super) fn all() -> Vec<Self> {
+        Self::ALL.map(|(algorithm, _)| algorithm).into()
+    }
 
     pub(super) fn named(name: &str) -> Option<Self> {
         // The older name covers a second curve, whose keys are not read.

@@ -1,32 +1,46 @@
-//! An OAuth 2.1 resource server, as the MCP specification describes it.
+//! OAuth 2.1 as the MCP specification describes it: [`OAuth`] checks another issuer's tokens.
 
+mod cache;
+mod claims;
+mod http;
+mod introspection;
 mod issuer;
 mod key;
 mod key_cache;
+mod presets;
+mod resource;
+mod start_check;
 mod token;
+mod url;
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, Once};
 use std::time::Duration;
 
-use axum::http::{HeaderMap, StatusCode, Uri, header};
-use axum::routing::get;
-use axum::{Extension, Json, Router};
-use serde_json::{Value, json};
+use axum::Router;
+use base64::Engine as _;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 
 pub use key::Algorithm;
 
+use self::claims::Claims;
+use self::http::ClientCredentials;
+use self::introspection::Introspection;
 use self::issuer::Issuer;
 use self::key_cache::KeyCache;
-use self::token::{Expected, Token};
-use super::scopes::{challenge, check_names};
+use self::presets::Preset;
+use self::resource::{Address, Resource};
+use self::token::{NOT_A_JWT, Token};
+use self::url::setting_url;
+use super::scopes::check_names;
 use super::{Credentials, Deployment, Identity, Refusal, Verifier};
-use crate::{MCP_PATH, ServerError};
+use crate::ServerError;
 
-const METADATA_PATH: &str = "/.well-known/oauth-protected-resource";
+const DEFAULT_LEEWAY: Duration = Duration::from_secs(30);
+const DEFAULT_KEY_LIFETIME: Duration = Duration::from_secs(10 * 60);
 
-/// Accepts the JWT access tokens that one authorization server issues for this server, and tells
-/// clients where to get them. It needs the cargo feature `oauth`.
+/// Accepts the access tokens that one authorization server issues for this server, and tells clients
+/// where to get them. It needs the cargo feature `oauth`.
 ///
 /// The [`Identity`] has the token's `sub`, its `scope` or `scp`, and all of its claims.
 ///
@@ -40,23 +54,29 @@ const METADATA_PATH: &str = "/.well-known/oauth-protected-resource";
 #[derive(Clone)]
 #[must_use]
 pub struct OAuth {
+    /// The issuer that tokens name.
     issuer: Issuer,
+    /// The issuer that clients are sent to. Only Entra's differs.
+    advertised_issuer: String,
+    preset: &'static Preset,
     resource: Resource,
+    /// The server's names other than its URL.
     audiences: Vec<String>,
     algorithms: Vec<Algorithm>,
     required: Vec<String>,
-    /// What clients are told to ask for. It includes the required scopes.
-    advertised: Vec<String>,
+    /// What Entra wants in front of a scope's name in a request, and leaves out of a token.
+    scope_prefix: String,
     leeway: Duration,
     keys: Arc<KeyCache>,
+    introspection: Option<Arc<Introspection>>,
+    audience_warning: Arc<Once>,
 }
 
-/// The URL by which clients know the server.
-#[derive(Clone)]
-struct Resource {
-    url: String,
-    origin: String,
-    path: String,
+/// How a token's claims came to be trusted.
+#[derive(Clone, Copy)]
+enum Source {
+    Jwt { typed: bool },
+    Introspection,
 }
 
 impl OAuth {
@@ -64,27 +84,22 @@ impl OAuth {
     /// public URL of this server's `/mcp`, which a token must have as its audience. Both need `https`,
     /// except on loopback.
     ///
-    /// Nothing is fetched until a token arrives. Under `chapplin dev`, the URL that a client has used
-    /// is advertised in place of `resource`, and tokens for either are accepted.
+    /// The server starts even if the issuer is down. Under `chapplin dev`, the URL that a client has
+    /// used is advertised in place of `resource`, and tokens for either are accepted.
     pub fn new(issuer: &str, resource: &str) -> Result<Self, ServerError> {
-        let parse = |what, url: &str| match secure_url(url) {
-            Some(uri) if uri.query().is_none() => Ok(uri),
-            _ => Err(bad_url(what, url)),
-        };
-        let uri = parse("resource", resource)?;
         Ok(Self {
-            issuer: Issuer::new(issuer, &parse("issuer", issuer)?)?,
-            resource: Resource {
-                url: resource.to_owned(),
-                origin: origin_of(&uri),
-                path: uri.path().to_owned(),
-            },
-            audiences: vec![resource.to_owned()],
-            algorithms: Algorithm::ALL.map(|(algorithm, _)| algorithm).into(),
+            resource: Resource::new(resource)?,
+            issuer: Issuer::new(issuer)?,
+            advertised_issuer: issuer.to_owned(),
+            preset: &presets::GENERIC,
+            audiences: Vec::new(),
+            algorithms: Algorithm::all(),
             required: Vec::new(),
-            advertised: Vec::new(),
-            leeway: Duration::from_secs(30),
-            keys: KeyCache::new(Duration::from_secs(10 * 60)),
+            scope_prefix: String::new(),
+            leeway: DEFAULT_LEEWAY,
+            keys: KeyCache::new(DEFAULT_KEY_LIFETIME),
+            introspection: None,
+            audience_warning: Arc::new(Once::new()),
         })
     }
 
@@ -104,20 +119,57 @@ impl OAuth {
         mut self,
         scopes: impl IntoIterator<Item = impl Into<String>>,
     ) -> Result<Self, ServerError> {
-        for scope in scopes.into_iter().map(Into::into) {
-            if !self.advertised.contains(&scope) {
-                self.advertised.push(scope);
-            }
-        }
-        check_names(&self.advertised)
+        let scopes: Vec<String> = scopes.into_iter().map(Into::into).collect();
+        check_names(&scopes)
             .map_err(|problem| ServerError::new(format!("OAuth is given {problem}")))?;
+        for scope in scopes {
+            let is_qualified = scope.contains("://")
+                || ["openid", "profile", "email", "offline_access"].contains(&&*scope);
+            let prefix = if is_qualified { "" } else { &self.scope_prefix };
+            self.resource.advertise(format!("{prefix}{scope}"));
+        }
         Ok(self)
     }
 
+    /// Gives a caller who has the scope `broad` the scopes `narrow` too, and whatever those imply.
+    pub fn scope_implies(
+        mut self,
+        broad: &str,
+        narrow: impl IntoIterator<Item = impl Into<String>>,
+    ) -> Self {
+        self.resource.imply(broad, narrow);
+        self
+    }
+
     /// Accepts this audience too, for an issuer that knows the server by another name than its URL.
+    /// It may be a client ID: the ID tokens that have the same audience are still refused.
     pub fn audience(mut self, audience: impl Into<String>) -> Self {
         self.audiences.push(audience.into());
         self
+    }
+
+    /// Drops the audiences that a preset adds, once the issuer puts the server's URL in its tokens.
+    pub fn resource_audience_only(self) -> Self {
+        Self { audiences: Vec::new(), ..self }
+    }
+
+    /// Asks the issuer about each token that is not a JWT, as this client. The endpoint is the one in
+    /// the issuer's metadata. An answer is kept for a minute.
+    pub fn introspect(self, client_id: &str, client_secret: &str) -> Result<Self, ServerError> {
+        let client = ClientCredentials::new(client_id, client_secret)?;
+        Ok(Self { introspection: Some(Arc::new(Introspection::new(client, None))), ..self })
+    }
+
+    /// [`OAuth::introspect`], for an issuer whose metadata does not name the endpoint.
+    pub fn introspect_at(
+        self,
+        url: &str,
+        client_id: &str,
+        client_secret: &str,
+    ) -> Result<Self, ServerError> {
+        let url = setting_url("introspection endpoint", url)?;
+        let client = ClientCredentials::new(client_id, client_secret)?;
+        Ok(Self { introspection: Some(Arc::new(Introspection::new(client, Some(url)))), ..self })
     }
 
     /// Accepts only these algorithms. The default is every [`Algorithm`].
@@ -126,9 +178,9 @@ impl OAuth {
         self
     }
 
-    /// Fetches the issuer's keys from `url`, in place of the one that its metadata names.
+    /// Fetches the issuer's keys from `url`. Its metadata is then not read for them, nor checked at start.
     pub fn jwks_uri(mut self, url: &str) -> Result<Self, ServerError> {
-        self.issuer.jwks_uri = Some(secure_url(url).ok_or_else(|| bad_url("key set", url))?);
+        self.issuer.jwks_uri = Some(setting_url("key set", url)?);
         self.keys = KeyCache::new(self.keys.lifetime);
         Ok(self)
     }
@@ -145,84 +197,98 @@ impl OAuth {
         self
     }
 
-    /// A caller chooses `Host`, so outside `dev` it must not decide which tokens are ours.
-    fn resource_for(&self, headers: &HeaderMap, dev: bool) -> Resource {
-        let text = |name| headers.get(name)?.to_str().ok();
-        let Some(host) = text(header::HOST.as_str()).filter(|_| dev) else {
-            return self.resource.clone();
-        };
-        let origin = match text("x-forwarded-proto") {
-            Some(scheme) if scheme.starts_with("https") => format!("https://{host}"),
-            _ => format!("http://{host}"),
-        };
-        Resource { url: format!("{origin}{MCP_PATH}"), origin, path: MCP_PATH.to_owned() }
+    /// The token's claims, once its signature or its issuer has vouched for them.
+    async fn read(&self, text: &str, address: &Address) -> Result<(Claims, Source), Refusal> {
+        let invalid = |why: &str| self.resource.refuse_token(address, why);
+        match (Token::read(text, &self.algorithms), &self.introspection) {
+            (Ok(token), _) => {
+                let source = Source::Jwt { typed: token.typed };
+                let keys = self.keys.for_token(&self.issuer, &token).await?;
+                Ok((Claims(token.verify(&keys).map_err(|why| invalid(&why))?), source))
+            }
+            (Err(why), Some(introspection)) if why == NOT_A_JWT => {
+                let claims = introspection.claims(&self.issuer, text).await?;
+                Ok((Claims(claims.ok_or_else(|| invalid("is not active"))?), Source::Introspection))
+            }
+            (Err(why), _) => Err(invalid(&why)),
+        }
     }
 
-    /// The document of RFC 9728, at the resource's own address for it and at the origin's.
-    fn metadata(&self, uri: &Uri, resource: Resource) -> Result<Json<Value>, StatusCode> {
-        if uri.path() != METADATA_PATH && uri.path() != resource.metadata_path() {
-            return Err(StatusCode::NOT_FOUND);
+    /// The error completes the sentence "the token …".
+    fn identify(&self, claims: Claims, source: Source, url: &str) -> Result<Identity, String> {
+        (self.preset.check)(&claims)?;
+        // An answer from the issuer itself may leave out the issuer and the expiry.
+        let must_check = |name| matches!(source, Source::Jwt { .. }) || claims.has(name);
+        if must_check("iss") && *claims.get("iss") != *self.issuer.name {
+            return Err(format!("is not from the issuer {}", self.issuer.name));
         }
-        let mut document = json!({
-            "resource": resource.url,
-            "authorization_servers": [self.issuer.name],
-            "bearer_methods_supported": ["header"],
-        });
-        if !self.advertised.is_empty() {
-            document["scopes_supported"] = json!(self.advertised);
+        let own = [url, &self.resource.address.url];
+        let is_ours =
+            |name: &str| own.contains(&name) || self.audiences.iter().any(|it| it == name);
+        let Some(audience) = claims.audience(is_ours) else {
+            self.audience_warning.call_once(|| {
+                let (found, advice) = (claims.get("aud"), self.preset.audience);
+                tracing::warn!("a token has the audience {found}, not {url}: {advice}");
+            });
+            return Err(format!("is not for the audience {url}"));
+        };
+        let is_access_token = match source {
+            Source::Jwt { typed } => claims.is_access_token(typed, audience),
+            Source::Introspection => {
+                let kind = claims.get("token_type").as_str().map(str::to_ascii_lowercase);
+                matches!(kind.as_deref(), None | Some("bearer" | "access_token"))
+                    && claims.is_access_token(true, audience)
+            }
+        };
+        if !is_access_token {
+            return Err("is not an access token".into());
         }
-        Ok(Json(document))
+        if must_check("exp") {
+            claims.check_times(self.leeway)?;
+        }
+        Ok(claims.into_identity()?)
     }
 }
 
 impl Verifier for OAuth {
     async fn verify(&self, credentials: Credentials) -> Result<Identity, Refusal> {
-        let resource = self.resource_for(credentials.headers(), credentials.deployment.dev);
-        let metadata_url = resource.origin.clone() + &resource.metadata_path();
-        let refuse = |error: &str, description: &str, message: String| {
-            Refusal::unauthorized(message).challenge(challenge(&[
-                ("error", error),
-                ("error_description", description),
-                ("scope", &self.advertised.join(" ")),
-                ("resource_metadata", &metadata_url),
-            ]))
-        };
-        let invalid = |why: String| {
-            let why = format!("the token {why}");
-            tracing::debug!("refused a request: {why}");
-            refuse("invalid_token", &why, why.clone())
-        };
+        let address = self.resource.address_for(credentials.headers(), credentials.deployment.dev);
         let Some(text) = credentials.bearer() else {
-            let issuer = &self.issuer.name;
-            let message = format!("send an access token from {issuer} for {}", resource.url);
-            return Err(refuse("", "", message));
+            return Err(self.resource.ask_for_token(&address, &self.advertised_issuer));
         };
-
-        let token = Token::read(text, &self.algorithms).map_err(invalid)?;
-        let keys = self.keys.for_token(&self.issuer, &token).await?;
-        let claims = token.verify(&keys).map_err(invalid)?;
-        let expected = Expected {
-            issuer: &self.issuer.name,
-            resource: &resource.url,
-            audiences: &self.audiences,
-            leeway: self.leeway,
-        };
-        let mut identity = expected.identify(claims).map_err(invalid)?;
-        identity.metadata_url = metadata_url;
+        let (claims, source) = self.read(text, &address).await?;
+        let identity = self.identify(claims, source, &address.url);
+        let identity = identity.map_err(|why| self.resource.refuse_token(&address, &why))?;
+        let mut identity = self.resource.admit(identity, &address);
+        identity.scope_prefix.clone_from(&self.scope_prefix);
         identity.require(&self.required)?;
         Ok(identity)
     }
 
     fn routes(&self) -> Router {
-        let oauth = Arc::new(self.clone());
-        let route = get(
-            async move |uri: Uri, headers: HeaderMap, on: Option<Extension<Arc<Deployment>>>| {
-                oauth.metadata(&uri, oauth.resource_for(&headers, on.is_some_and(|it| it.dev)))
-            },
-        );
-        Router::new()
-            .route(METADATA_PATH, route.clone())
-            .route(&format!("{METADATA_PATH}/{{*path}}"), route)
+        self.resource.routes(Some(self.advertised_issuer.clone()))
+    }
+
+    fn ready(&self) -> Result<(), ServerError> {
+        if !self.scope_prefix.is_empty() && self.resource.advertised.is_empty() {
+            return Err(ServerError::new(
+                "Entra issues a token only for a scope: add one under Expose an API, and name it \
+                 in `require_scopes`",
+            ));
+        }
+        Ok(())
+    }
+
+    fn start(&self, _deployment: &Deployment) -> Result<(), ServerError> {
+        if self.issuer.jwks_uri.is_none() {
+            // On a thread of its own, a slow issuer holds up neither the start nor the exit.
+            let oauth = self.clone();
+            std::thread::spawn(move || {
+                oauth.missing_settings().iter().for_each(|missing| tracing::warn!("{missing}"));
+                tracing::debug!("checked the settings of {}", oauth.advertised_issuer);
+            });
+        }
+        Ok(())
     }
 }
 
@@ -230,43 +296,12 @@ impl fmt::Debug for OAuth {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("OAuth")
             .field("issuer", &self.issuer.name)
-            .field("resource", &self.resource.url)
+            .field("resource", &self.resource.address.url)
             .finish_non_exhaustive()
     }
 }
 
-impl Resource {
-    fn metadata_path(&self) -> String {
-        let path = if self.path == "/" { "" } else { &self.path };
-        format!("{METADATA_PATH}{path}")
-    }
-}
-
-/// A URL that nobody on the network can answer in its owner's place.
-fn secure_url(text: &str) -> Option<Uri> {
-    let uri: Uri = text.parse().ok()?;
-    let plain = text.is_ascii() && !text.contains('#') && !uri.authority()?.as_str().contains('@');
-    let secure = match uri.scheme_str()? {
-        "https" => !uri.host()?.is_empty(),
-        "http" => is_loopback(&uri),
-        _ => false,
-    };
-    (plain && secure).then_some(uri)
-}
-
-fn is_loopback(uri: &Uri) -> bool {
-    let host = uri.host().unwrap_or_default().trim_matches(['[', ']']);
-    host == "localhost" || host.parse().is_ok_and(|ip: std::net::IpAddr| ip.is_loopback())
-}
-
-fn origin_of(uri: &Uri) -> String {
-    let authority = uri.authority().map_or("", |authority| authority.as_str());
-    format!("{}://{authority}", uri.scheme_str().unwrap_or_default())
-}
-
-fn bad_url(what: &str, url: &str) -> ServerError {
-    ServerError::new(format!(
-        "the OAuth {what} is `{url}`, but must be like `https://example.com/path`; \
-         `http` will do only on loopback"
-    ))
+/// SHA-256 in base64url, which is also PKCE's S256.
+fn digest(text: &str) -> String {
+    URL_SAFE_NO_PAD.encode(ring::digest::digest(&ring::digest::SHA256, text.as_bytes()))
 }

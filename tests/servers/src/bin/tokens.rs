@@ -11,9 +11,29 @@ async fn main() -> anyhow::Result<()> {
     let text = |name: &str| settings[name].as_str();
     let seconds = |name: &str| settings[name].as_u64().map(Duration::from_secs);
 
-    let mut oauth = OAuth::new(text("issuer").unwrap(), text("resource").unwrap())?
-        .require_scopes(text("require"))?
-        .request_scopes(text("request"))?;
+    let (issuer, resource) = (text("issuer").unwrap(), text("resource").unwrap());
+    let oauth = match text("preset") {
+        Some("entra") => OAuth::entra(issuer, text("clientId").unwrap(), resource),
+        Some("auth0") => OAuth::auth0(issuer, resource),
+        Some("keycloak") => OAuth::keycloak(issuer, resource),
+        Some("clerk") => OAuth::clerk(issuer, resource),
+        Some("supabase") => OAuth::supabase(issuer, resource),
+        Some("workos") => OAuth::workos(issuer, resource),
+        _ => OAuth::new(issuer, resource),
+    };
+    let mut oauth = oauth?.require_scopes(text("require"))?.request_scopes(text("request"))?;
+    for (broad, narrow) in settings["implies"].as_object().into_iter().flatten() {
+        oauth = oauth.scope_implies(broad, narrow.as_str());
+    }
+    if let Some((id, secret)) = text("clientId").zip(text("clientSecret")) {
+        oauth = match text("introspectAt") {
+            Some(url) => oauth.introspect_at(url, id, secret)?,
+            None => oauth.introspect(id, secret)?,
+        };
+    }
+    if settings["resourceAudienceOnly"] == true {
+        oauth = oauth.resource_audience_only();
+    }
     if let Some(audience) = text("audience") {
         oauth = oauth.audience(audience);
     }

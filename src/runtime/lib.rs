@@ -51,7 +51,7 @@ pub use tracing;
 pub use tracing_subscriber;
 
 #[cfg(feature = "oauth")]
-pub use auth::{Algorithm, OAuth};
+pub use auth::{Algorithm, OAuth, ProviderToken, SignIn};
 pub use auth::{ApiKeys, Credentials, Deployment, Identity, Refusal, Verifier};
 pub use call::{Answer, Ctx, LogLevel, Root, Sampled, Sampling};
 pub use content::{Content, Contents, Icon, PromptMessage, ResourceLink};

@@ -8,6 +8,7 @@ use futures::future::BoxFuture;
 
 use super::{Credentials, Identity, Refusal, Verifier};
 use crate::ServerError;
+use crate::store::Store;
 
 /// The settings of the server that a verifier guards. See [`Verifier::start`].
 #[derive(Default)]
@@ -19,6 +20,7 @@ pub struct Deployment {
     pub(crate) dev: bool,
     /// `CHAPPLIN_SECRET`, unless the process made its own.
     pub(crate) secret: Option<String>,
+    pub(crate) store: Store,
 }
 
 /// Hands the deployment to the verifier with each request, so that a wrapped verifier gets it too.

@@ -17,7 +17,7 @@ pub use api_keys::ApiKeys;
 pub(crate) use authenticator::Authenticator;
 pub use authenticator::Deployment;
 #[cfg(feature = "oauth")]
-pub use oauth::{Algorithm, OAuth};
+pub use oauth::{Algorithm, OAuth, ProviderToken, SignIn};
 pub(crate) use scopes::check_names as check_scope_names;
 
 use crate::{Object, ServerError};
@@ -130,6 +130,8 @@ pub struct Identity {
     metadata_url: String,
     /// What the issuer wants in front of a scope's name when a client asks for it.
     scope_prefix: String,
+    #[cfg(feature = "oauth")]
+    grant: Option<oauth::GrantHandle>,
 }
 
 impl Identity {
@@ -141,6 +143,8 @@ impl Identity {
             claims: Object::new(),
             metadata_url: String::new(),
             scope_prefix: String::new(),
+            #[cfg(feature = "oauth")]
+            grant: None,
         }
     }
 

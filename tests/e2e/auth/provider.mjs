@@ -5,10 +5,9 @@ import http from "node:http";
 import { exportJWK, generateKeyPair } from "jose";
 import Provider from "oidc-provider";
 import { listen } from "../../support/ports.mjs";
+import { CALLBACK, UserAgent } from "./user-agent.mjs";
 
 const SCOPES = ["profile:read", "motto:write"];
-/** The user stops at the redirect, so nothing is ever sent here. */
-const CALLBACK = "http://127.0.0.1/callback";
 
 /** Gives `{ url, rotate, down, grants }`. After `rotate`, it has another key and the same URL. */
 export async function startProvider(t, { opaque = false, clients = [] } = {}) {
@@ -27,9 +26,24 @@ export async function startProvider(t, { opaque = false, clients = [] } = {}) {
       cookies: { keys: [randomUUID()] },
       // Clients register with the scopes of their first challenge, and are held to that for those listed here.
       scopes: ["openid", "offline_access", "profile:read"],
-      findAccount: (_, accountId) => ({ accountId, claims: () => ({ sub: accountId }) }),
+      claims: { email: ["email", "email_verified"] },
+      findAccount: (_, accountId) => ({
+        accountId,
+        claims: () => ({
+          sub: accountId,
+          email: `${accountId}@example.test`,
+          email_verified: true,
+        }),
+      }),
       issueRefreshToken: (_, client) => client.grantTypeAllowed("refresh_token"),
-      ttl: { AccessToken: 3600, Grant: 3600, Interaction: 3600, RefreshToken: 3600, Session: 3600 },
+      ttl: {
+        AccessToken: 3600,
+        IdToken: 3600,
+        Grant: 3600,
+        Interaction: 3600,
+        RefreshToken: 3600,
+        Session: 3600,
+      },
       clientBasedCORS: () => false,
       features: {
         registration: { enabled: true },
@@ -45,6 +59,11 @@ export async function startProvider(t, { opaque = false, clients = [] } = {}) {
       },
     });
     provider.on("grant.success", ({ oidc }) => issuer.grants.push(oidc.params.grant_type));
+    // Its forms import a font from the internet, which a browser must not go for.
+    provider.use(async (context, next) => {
+      await next();
+      context.set("content-security-policy", "default-src 'self' 'unsafe-inline'");
+    });
     handle = provider.callback();
   };
   await issuer.rotate();
@@ -53,21 +72,7 @@ export async function startProvider(t, { opaque = false, clients = [] } = {}) {
 
 /** Follows an authorization URL as a browser would, and gives the callback's parameters. */
 async function signInAt(start, login) {
-  const cookies = new Map();
-  let [url, body] = [start];
-  while (url.origin === start.origin) {
-    const headers = { cookie: [...cookies.values()].join("; ") };
-    const method = body ? "POST" : "GET";
-    const response = await fetch(url, { method, headers, body, redirect: "manual" });
-    for (const [pair] of response.headers.getSetCookie().map((line) => line.split(";"))) {
-      cookies.set(pair.split("=")[0], pair);
-    }
-    const page = await response.text();
-    const prompt = page.match(/name="prompt" value="(\w+)"/)?.[1];
-    const next = response.headers.get("location") ?? page.match(/action="([^"]+)"/)?.[1];
-    if (!next) throw new Error(`signing in stopped at ${url}:\n${page}`);
-    [url, body] = [new URL(next, url), prompt && new URLSearchParams({ prompt, login })];
-  }
+  const url = await new UserAgent(login).follow(start);
   if (!url.searchParams.has("code")) throw new Error(`signing in ended at ${url}`);
   return url.searchParams;
 }

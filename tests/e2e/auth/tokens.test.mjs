@@ -2,12 +2,10 @@
 
 import assert from "node:assert/strict";
 import { sign } from "node:crypto";
-import fs from "node:fs";
-import path from "node:path";
 import { describe, test } from "node:test";
 import { UnsecuredJWT } from "jose";
-import { attempt, run, waitFor } from "../../support/process.mjs";
-import { scratchFolder } from "../../support/project.mjs";
+import { attempt, waitFor } from "../../support/process.mjs";
+import { makeCertificate } from "./certificate.mjs";
 import {
   buildServer,
   environment,
@@ -296,21 +294,13 @@ describe("issuers", () => {
   });
 
   test("over https, the issuer's certificate must be trusted", async (t) => {
-    const cwd = scratchFolder();
-    const request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2";
-    const make = (rest) => run("openssl", `${request} ${rest}`.split(" "), { cwd });
-    await make("-subj /CN=root -keyout root.key -out root.pem");
-    await make(
-      "-subj /CN=issuer -keyout key -out cert -CA root.pem -CAkey root.key " +
-        "-addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE",
-    );
-    const [key, cert] = ["key", "cert"].map((name) => fs.readFileSync(path.join(cwd, name)));
-    const issuer = await startIssuer(t, [p256], { tls: { key, cert } });
+    const { tls, root } = await makeCertificate();
+    const issuer = await startIssuer(t, [p256], { tls });
 
     const doubting = await serve(t, binary, issuer, {}, { SSL_CERT_FILE: "" });
     assert.equal(await doubting.status(issuer.sign()), 503);
     await doubting.printed(/UnknownIssuer/);
-    const env = { SSL_CERT_FILE: path.join(cwd, "root.pem") };
+    const env = { SSL_CERT_FILE: root };
     assert.equal(await (await serve(t, binary, issuer, {}, env)).status(issuer.sign()), 200);
   });
 });

@@ -1,4 +1,5 @@
-//! OAuth 2.1 as the MCP specification describes it: [`OAuth`] checks another issuer's tokens.
+//! OAuth 2.1 as the MCP specification describes it: [`OAuth`] checks another issuer's tokens, and
+//! [`SignIn`] issues its own.
 
 mod cache;
 mod claims;
@@ -9,6 +10,7 @@ mod key;
 mod key_cache;
 mod presets;
 mod resource;
+mod sign_in;
 mod start_check;
 mod token;
 mod url;
@@ -22,6 +24,8 @@ use base64::Engine as _;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 
 pub use key::Algorithm;
+pub(super) use sign_in::GrantHandle;
+pub use sign_in::{ProviderToken, SignIn};
 
 use self::claims::Claims;
 use self::http::ClientCredentials;

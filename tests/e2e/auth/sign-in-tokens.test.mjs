@@ -1,0 +1,202 @@
+// `SignIn` from the code on: tokens, refresh, revocation, and the provider's own token.
+
+import assert from "node:assert/strict";
+import { describe, test } from "node:test";
+import { setTimeout as delay } from "node:timers/promises";
+import { waitFor } from "../../support/process.mjs";
+import { buildBinary } from "../../support/project.mjs";
+import { Host, ISSUER, serve } from "./host.mjs";
+import { startGitHub, startOpenId } from "./upstreams.mjs";
+
+const binary = await buildBinary("sign_in");
+const ADA = "ada: read write";
+const reversed = (text) => [...text].reverse().join("");
+
+async function setUp(t, start = startOpenId, settings) {
+  const upstream = await start(t);
+  const server = await serve(t, binary, upstream, settings);
+  return { upstream, server, host: await Host.registered(server) };
+}
+
+describe("a code", () => {
+  test("needs its client, verifier, redirect and resource", async (t) => {
+    const { host } = await setUp(t);
+    const { code, state, iss } = await host.authorize("ada");
+    assert.deepEqual([state, iss], ["the host's & own", ISSUER]);
+    for (const [fields, error] of [
+      [{ code_verifier: "w".repeat(43) }, "invalid_grant"],
+      [{ code_verifier: undefined }, "invalid_request"],
+      [{ client_id: (await host.register()).client_id }, "invalid_grant"],
+      [{ client_id: "unknown" }, "invalid_client"],
+      [{ redirect_uri: "http://127.0.0.1:9/callback" }, "invalid_grant"],
+      [{ resource: ISSUER }, "invalid_target"],
+      [{ grant_type: "client_credentials" }, "unsupported_grant_type"],
+    ]) {
+      assert.equal((await host.redeem(code, fields)).error, error, JSON.stringify(fields));
+    }
+    const tokens = await host.redeem(code);
+    assert.equal(tokens.headers.get("cache-control"), "no-store");
+    assert.equal(await host.call(tokens), ADA);
+  });
+
+  test("works once, and a second use ends the sign-in", async (t) => {
+    const { host } = await setUp(t);
+    const { code } = await host.authorize("ada");
+    const answers = await Promise.all([1, 2, 3, 4].map(() => host.redeem(code)));
+    assert.deepEqual(answers.map((it) => it.status).sort(), [200, 400, 400, 400]);
+    assert.equal(await host.call(answers.find((it) => it.status === 200)), 401);
+  });
+
+  test("needs the secret of a client that asked for one", async (t) => {
+    const { server } = await setUp(t);
+    const host = await Host.registered(server, {
+      token_endpoint_auth_method: "client_secret_basic",
+    });
+    const { code } = await host.authorize("ada");
+    for (const client_secret of [undefined, "wrong"]) {
+      assert.equal((await host.redeem(code, { client_secret })).status, 401);
+    }
+    const authorization = `Basic ${btoa(`${host.client.client_id}:${host.client.client_secret}`)}`;
+    const bare = { client_id: undefined, client_secret: undefined };
+    const tokens = await host.redeem(code, bare, { authorization });
+    assert.equal(await host.call(await host.refresh(tokens)), ADA);
+  });
+});
+
+describe("an access token", () => {
+  test("is no other kind of token, and no other kind is one", async (t) => {
+    const { host, upstream } = await setUp(t);
+    const { code } = await host.authorize("ada");
+    const tokens = await host.redeem(code);
+    for (const other of [code, tokens.refresh_token, host.client.client_id, ...upstream.issued]) {
+      assert.equal(await host.call({ access_token: other }), 401);
+    }
+    for (const other of [code, tokens.access_token]) {
+      assert.equal((await host.refresh({ refresh_token: other })).error, "invalid_grant");
+    }
+    assert.equal((await host.redeem(tokens.refresh_token)).error, "invalid_grant");
+    assert.equal(await host.call(tokens), ADA);
+  });
+
+  test("expires, as does a sign-in that is not refreshed", async (t) => {
+    const { host } = await setUp(t, startOpenId, { tokenLifetime: 1 });
+    const tokens = await host.signIn("ada");
+    await waitFor("the expiry", async () => (await host.call(tokens)) === 401);
+    assert.equal((await host.refresh(tokens)).expires_in, 1);
+
+    const brief = (await setUp(t, startOpenId, { tokenLifetime: 1, idleLifetime: 1 })).host;
+    const idle = await brief.signIn("ada");
+    await waitFor("the expiry", async () => (await brief.call(idle)) === 401);
+    assert.equal((await brief.refresh(idle)).error, "invalid_grant");
+  });
+
+  test("has only the scopes that are asked for, offered, and the user's to have", async (t) => {
+    const { host, upstream } = await setUp(t);
+    const reader = await host.signIn("ada", { scope: "read admin purge offline_access" });
+    assert.deepEqual([reader.scope, await host.call(reader, "write")], ["read", 403]);
+    assert.equal((await host.refresh(reader, { scope: "read write" })).scope, "read");
+
+    upstream.names.bob = "Boss";
+    const boss = await host.signIn("bob");
+    assert.equal(await host.call(boss, "purge"), "bob: read write admin purge");
+    const narrow = await host.refresh(boss, { scope: "write" });
+    assert.equal(await host.call(narrow), "bob: write");
+    // Userinfo now leaves the claim out, and the first ID token must not stand in for it.
+    upstream.names.bob = undefined;
+    assert.equal((await host.refresh(narrow)).scope, "read write");
+    assert.equal(await host.call(boss, "purge"), 403);
+  });
+});
+
+describe("a refresh", () => {
+  test("that is repeated, even at once, asks the provider once and signs nobody out", async (t) => {
+    const { host, upstream } = await setUp(t);
+    const first = await host.signIn("ada");
+    const answers = await Promise.all(Array.from({ length: 8 }, () => host.refresh(first)));
+    assert.equal(upstream.refreshes, 1);
+    for (const tokens of answers) assert.equal(await host.call(tokens), ADA);
+    await host.refresh(answers[3]);
+    assert.equal(await host.call(await host.refresh(first)), ADA);
+    assert.equal(upstream.refreshes, 2);
+  });
+
+  test("with a used token, after the grace period, ends the sign-in", async (t) => {
+    const { host } = await setUp(t, startOpenId, { refreshGrace: 0 });
+    const first = await host.signIn("ada");
+    const second = await host.refresh(first);
+    assert.equal(await host.call(second), ADA);
+    // The clock counts milliseconds.
+    await delay(2);
+    assert.equal((await host.refresh(first)).error, "invalid_grant");
+    assert.equal(await host.call(second), 401);
+    assert.equal((await host.refresh(second)).error, "invalid_grant");
+  });
+
+  for (const start of [startOpenId, startGitHub]) {
+    const profile = start === startGitHub ? "/api/v3/user" : "/userinfo";
+    test(`asks ${profile} and the rule again, and outlasts an outage`, async (t) => {
+      const { host, upstream } = await setUp(t, start);
+      const [ada, bob] = [await host.signIn("ada"), await host.signIn("bob")];
+      const other = { client_id: (await host.register()).client_id };
+      assert.equal((await host.refresh(ada, other)).error, "invalid_grant");
+
+      upstream.failing[profile] = 502;
+      const failed = await host.refresh(ada);
+      assert.deepEqual([failed.status, failed.error], [503, "temporarily_unavailable"]);
+      assert.match(await host.call(ada), /read write/);
+      upstream.failing = {};
+      const renewed = await host.refresh(ada);
+      assert.equal(renewed.status, 200);
+
+      upstream.names.bob = "Banned";
+      assert.equal((await host.refresh(bob)).error, "invalid_grant");
+      assert.equal(await host.call(bob), 401);
+      upstream.revokeAll();
+      assert.equal((await host.refresh(renewed)).error, "invalid_grant");
+    });
+  }
+
+  test("works for a provider whose userinfo does not take its own token", async (t) => {
+    const { host, upstream } = await setUp(t);
+    upstream.failing["/userinfo"] = 401;
+    assert.equal(await host.call(await host.refresh(await host.signIn("ada"))), ADA);
+  });
+
+  test("fails once the provider's token has expired and cannot be refreshed", async (t) => {
+    const { host, upstream } = await setUp(t);
+    Object.assign(upstream, { lifetime: 1, noRefresh: true });
+    assert.equal((await host.refresh(await host.signIn("ada"))).error, "invalid_grant");
+  });
+});
+
+test("revoking either token ends that sign-in at once, for its own client only", async (t) => {
+  const { host } = await setUp(t);
+  const bystander = await host.signIn("ada");
+  for (const kind of ["access_token", "refresh_token"]) {
+    const tokens = await host.signIn("ada");
+    const revoke = (more) => host.form("/oauth/revoke", { token: tokens[kind], ...more });
+    await revoke({ client_id: (await host.register()).client_id });
+    assert.equal(await host.call(tokens), ADA);
+    assert.deepEqual([(await revoke()).status, (await revoke()).status], [200, 200]);
+    assert.equal(await host.call(tokens), 401);
+    assert.equal((await host.refresh(tokens)).error, "invalid_grant");
+  }
+  assert.equal(await host.call(bystander), ADA);
+});
+
+test("a handler gets the provider's token, fresh, and no host, browser or log does", async (t) => {
+  const { host, upstream, server } = await setUp(t, startGitHub);
+  upstream.lifetime = 30;
+  const user = host.user("ada");
+  const back = await user.follow(host.authorizeUrl());
+  const tokens = await host.redeem(back.searchParams.get("code"));
+  upstream.lifetime = 28_800;
+  const given = await Promise.all([1, 2, 3].map(() => host.call(tokens, "provider_token")));
+  assert.deepEqual(new Set(given.map(reversed)), new Set([upstream.issued[2]]));
+  assert.equal(upstream.refreshes, 1);
+
+  await host.call(await host.refresh(tokens));
+  await server.printed(/careless log line.*caller=/);
+  assert.doesNotMatch(host.seen + user.seen + server.stderr, /upstream-|our.secret/);
+  assert.ok(!server.stderr.includes(tokens.access_token));
+});

@@ -1,0 +1,74 @@
+//! A server whose `SignIn` is set up by the JSON in `SETTINGS`.
+
+use std::time::Duration;
+
+use chapplin::prelude::*;
+use chapplin::{Identity, Server, SignIn};
+
+#[tokio::main]
+async fn main() -> anyhow::Result<()> {
+    let settings: Value = serde_json::from_str(&std::env::var("SETTINGS")?)?;
+    let text = |name: &str| settings[name].as_str();
+    let seconds = |name: &str| settings[name].as_u64().map(Duration::from_secs);
+
+    let [url, id, secret, resource] =
+        ["url", "clientId", "clientSecret", "resource"].map(|name| text(name).unwrap());
+    let sign_in = match text("kind") {
+        Some("github") => SignIn::github_enterprise(url, id, secret, resource),
+        _ => SignIn::oidc(url, id, secret, resource),
+    };
+    let is_named = |who: &Identity, name: &str| who.claim("name").is_some_and(|it| it == name);
+    let mut sign_in = sign_in?
+        .scopes(["read", "write"])
+        .scope_if("admin", move |who| is_named(who, "Boss"))
+        .scope_implies("admin", ["purge"])
+        .provider_scopes(text("providerScopes").unwrap_or_default().split_whitespace());
+    if settings["noRule"] != true {
+        sign_in = sign_in.allow(move |who| !is_named(who, "Banned"));
+    }
+    if let Some(lifetime) = seconds("tokenLifetime") {
+        sign_in = sign_in.token_lifetime(lifetime);
+    }
+    if let Some(lifetime) = seconds("idleLifetime") {
+        sign_in = sign_in.idle_lifetime(lifetime);
+    }
+    if let Some(grace) = seconds("refreshGrace") {
+        sign_in = sign_in.refresh_grace(grace);
+    }
+    if let Some(host) = text("privateClientHost") {
+        sign_in = sign_in.private_client_host(host);
+    }
+    if settings["documents"] == false {
+        sign_in = sign_in.without_client_documents();
+    }
+    for (name, value) in settings["parameters"].as_object().into_iter().flatten() {
+        sign_in = sign_in.provider_parameter(name, value.as_str().unwrap());
+    }
+
+    let whoami = async |(): (), cx: Ctx| {
+        let Some(caller) = cx.identity() else { return Ok("nobody".into()) };
+        chapplin::tracing::info!(?caller, "a careless log line");
+        Ok::<_, Error>(format!("{}: {}", caller.subject(), caller.scopes().join(" ")))
+    };
+    let claims = async |(): (), cx: Ctx| {
+        let names = ["login", "name", "email", "email_verified", "orgs", "hd", "client_name"];
+        let found = names.map(|name| Some((name, cx.identity()?.claim(name)?)));
+        Ok::<_, Error>(
+            Value::from_iter(found.into_iter().flatten().map(|(k, v)| (k, v.clone()))).to_string(),
+        )
+    };
+    // Backwards, so that a test can still search all traffic for the token itself.
+    let provider_token = async |(): (), cx: Ctx| {
+        let token = cx.identity().unwrap().provider_token().await?;
+        chapplin::tracing::info!(?token, "a careless log line");
+        Ok::<_, Error>(token.secret().chars().rev().collect::<String>())
+    };
+    let server = Server::new("wiki", "1.0.0")
+        .tool(define_tool("whoami", whoami))
+        .tool(define_tool("claims", claims))
+        .tool(define_tool("provider_token", provider_token))
+        .tool(define_tool("write", whoami).scopes(["write"]))
+        .tool(define_tool("purge", whoami).scopes(["purge"]))
+        .authenticate(sign_in);
+    Ok(server.run().await?)
+}

@@ -113,6 +113,22 @@ impl Error {
         Self::new(ErrorKind::Forbidden, message)
     }
 
+    /// A JSON-RPC error, even from a tool. It ends a task as `failed`. The model may never see it, so
+    /// prefer [`Error::msg`].
+    pub fn rpc(code: i32, message: impl fmt::Display) -> Self {
+        Self::answered_as(
+            ErrorKind::Failed,
+            ErrorData::new(ErrorCode(code), message.to_string(), None),
+        )
+    }
+
+    /// The reason may name hosts and users, so only the log has it.
+    pub(crate) fn store(error: crate::store::StoreError) -> Self {
+        tracing::warn!("{error}");
+        Self::new(ErrorKind::Busy, "the server's store is unavailable: try again shortly")
+            .code("store_unavailable")
+    }
+
     /// A failure of any kind, as middleware may need to make.
     pub fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
         Self::from_parts(kind, Some(message.to_string()), None)

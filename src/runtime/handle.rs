@@ -13,14 +13,21 @@ use crate::{Ctx, Object, Prompt, Resource, ServerError, Tool};
 /// Adds and removes definitions while the server runs, and tells clients about changes.
 ///
 /// From [`Server::handle`](crate::Server::handle) or [`Ctx::server`](crate::Ctx::server). It is cheap
-/// to clone, and acts on this process alone. A call that is running keeps its definition.
+/// to clone. Definitions change in this process alone, and notifications also reach the clients of the
+/// replicas that share a PostgreSQL store. A call that is running keeps its definition.
 #[derive(Clone)]
 pub struct Handle(Arc<Shared>);
 
 struct Shared {
     definitions: RwLock<Definitions>,
     changes: broadcast::Sender<Change>,
+    /// Sends a change to the other replicas.
+    #[cfg(feature = "postgres")]
+    relay: std::sync::OnceLock<Relay>,
 }
+
+#[cfg(feature = "postgres")]
+type Relay = Box<dyn Fn(&Change) + Send + Sync>;
 
 /// Something that listening clients may need a notification of.
 #[derive(Clone)]
@@ -29,6 +36,15 @@ pub(crate) enum Change {
     List(List, Arc<[Arc<Definition>]>),
     /// A resource has new contents.
     Updated { uri: Arc<str>, normal_uri: Arc<str> },
+    /// Other replicas' changes may have been lost.
+    #[cfg_attr(not(feature = "postgres"), allow(dead_code))]
+    Missed,
+}
+
+impl Change {
+    pub fn updated(uri: String) -> Self {
+        Self::Updated { normal_uri: normalize_uri(&uri).into(), uri: uri.into() }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -56,6 +72,9 @@ pub(crate) struct Definitions {
     /// The resources again, by URI or template.
     pub uris: BTreeMap<String, Arc<ResourceEntry>>,
     pub prompts: BTreeMap<String, Arc<PromptEntry>>,
+    /// Makes the tools that come with the first long-running one.
+    pub task_tools: Option<fn() -> [Tool; 2]>,
+    pub has_task_tools: bool,
 }
 
 impl Definitions {
@@ -67,6 +86,23 @@ impl Definitions {
             .chain(self.prompts.values().map(|it| &it.definition))
             .cloned()
             .collect()
+    }
+
+    /// Adds the task tools if some tool is long-running. They then stay, since its tasks may outlast it.
+    pub fn add_task_tools(&mut self) -> Result<(), ServerError> {
+        let due = !self.has_task_tools && self.tools.values().any(|tool| tool.long.is_some());
+        for tool in self.task_tools.filter(|_| due).into_iter().flat_map(|make| make()) {
+            let entry = build_tool(tool)?;
+            let name = entry.name().to_owned();
+            self.has_task_tools = true;
+            if self.tools.contains_key(&name) {
+                return Err(ServerError::new(format!(
+                    "a server with a long-running tool has its own `{name}`: rename your tool of that name"
+                )));
+            }
+            self.tools.insert(name, Arc::new(entry));
+        }
+        Ok(())
     }
 
     /// Gives the resource of the same name that it replaces.
@@ -122,6 +158,8 @@ impl Handle {
         Self(Arc::new(Shared {
             definitions: RwLock::default(),
             changes: broadcast::Sender::new(256),
+            #[cfg(feature = "postgres")]
+            relay: Default::default(),
         }))
     }
 
@@ -221,8 +259,7 @@ impl Handle {
 
     /// Tells the clients that subscribed to `uri` that its contents changed.
     pub fn resource_updated(&self, uri: impl Into<String>) {
-        let uri: String = uri.into();
-        self.announce(Change::Updated { normal_uri: normalize_uri(&uri).into(), uri: uri.into() });
+        self.announce(Change::updated(uri.into()));
     }
 
     /// Tells clients to list the resources again, as when a template has a new instance.
@@ -232,6 +269,11 @@ impl Handle {
 
     fn tools_changed<'a>(&self, entries: impl IntoIterator<Item = &'a Arc<ToolEntry>>) {
         let all: Vec<_> = entries.into_iter().collect();
+        if all.iter().any(|tool| tool.long.is_some())
+            && let Err(error) = self.write().add_task_tools()
+        {
+            tracing::error!("{error}");
+        }
         let with_views = all.iter().copied().filter(|tool| tool.view.is_some()).collect();
         for (list, tools) in [(List::Tools, all), (List::Resources, with_views)] {
             if !tools.is_empty() {
@@ -244,7 +286,18 @@ impl Handle {
         self.announce(Change::List(list, changed.into_iter().collect()));
     }
 
+    #[cfg(feature = "postgres")]
+    pub(crate) fn relay_to(&self, relay: impl Fn(&Change) + Send + Sync + 'static) {
+        let _ = self.0.relay.set(Box::new(relay));
+    }
+
     fn announce(&self, change: Change) {
+        #[cfg(feature = "postgres")]
+        self.0.relay.get().inspect(|relay| relay(&change));
+        self.announce_here(change);
+    }
+
+    pub(crate) fn announce_here(&self, change: Change) {
         // This fails only when nobody listens.
         let _ = self.0.changes.send(change);
     }

@@ -16,4 +16,5 @@ mod questions;
 mod resources;
 mod schemas;
 mod support;
+mod tasks;
 mod views;

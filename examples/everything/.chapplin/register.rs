@@ -55,6 +55,16 @@ pub mod tools {
         pub mod missing_capability;
         pub mod streaming;
     }
+
+    pub mod tasks {
+        pub mod asks_first;
+        pub mod greet;
+        pub mod protocol_error;
+        pub mod question;
+        pub mod slow;
+        pub mod together;
+        pub mod tool_error;
+    }
 }
 
 #[path = "../resources"]
@@ -112,6 +122,13 @@ pub fn register(mut server: chapplin::Server) -> chapplin::Server {
         tools::stateless::log_levels::tool,
         tools::stateless::missing_capability::tool,
         tools::stateless::streaming::tool,
+        tools::tasks::asks_first::tool,
+        tools::tasks::greet::tool,
+        tools::tasks::protocol_error::tool,
+        tools::tasks::question::tool,
+        tools::tasks::slow::tool,
+        tools::tasks::together::tool,
+        tools::tasks::tool_error::tool,
         tools::written_schema::tool,
     ];
     const RESOURCES: &[fn() -> chapplin::Resource] = &[

@@ -125,7 +125,7 @@ impl fmt::Debug for Credentials {
 pub struct Identity {
     subject: String,
     scopes: Vec<String>,
-    claims: Object,
+    pub(crate) claims: Object,
     /// Where an OAuth client learns how to get more scopes. Empty if it cannot.
     metadata_url: String,
     /// What the issuer wants in front of a scope's name when a client asks for it.

@@ -118,6 +118,14 @@ impl Caller {
             .unwrap_or_default()
     }
 
+    /// Whether it declares the tasks extension, which the 2025 revisions do not have.
+    pub fn takes_tasks(&self) -> bool {
+        let declared = self.meta.get("io.modelcontextprotocol/clientCapabilities");
+        self.modern
+            && declared
+                .is_some_and(|it| it["extensions"][rmcp::model::TASKS_EXTENSION_ID].is_object())
+    }
+
     pub fn client_name(&self) -> Option<&str> {
         if !self.modern {
             return self.link.client_name();

@@ -6,6 +6,7 @@ mod link;
 mod question;
 mod rounds;
 mod sampling;
+mod task;
 
 use std::any::{Any, type_name};
 use std::fmt;
@@ -26,8 +27,10 @@ pub(crate) use link::{Caller, Capabilities, Link, Transport, address_of};
 pub use question::{Answer, Root};
 pub(crate) use rounds::{Binding, Retry, Rounds};
 pub use sampling::{Sampled, Sampling};
+pub(crate) use task::{Activity, Phase, TaskLink, TaskState};
 
 use crate::budget::{Budget, Quota, network_of};
+use crate::store::Store;
 use crate::{Error, ErrorKind, Identity, Object, Refusal, Result, States, lock};
 
 /// A handler's way to the server and to the client. It is cheap to clone.
@@ -42,6 +45,7 @@ pub(crate) struct Shared {
     pub states: States,
     pub codec: RequestStateCodec,
     pub budget: Budget,
+    pub store: Store,
     /// Counts what [`Ctx::spawn`] started.
     pub spawned: Arc<Quota>,
     /// Fires when the server starts to shut down. Streams of notifications end; calls go on.
@@ -71,6 +75,8 @@ pub(crate) struct Setup {
     pub confirmations: Option<Confirmations>,
     /// Present if this request continues an earlier one.
     pub idempotency_key: Option<String>,
+    /// Present if the tool is long-running.
+    pub task: Option<Arc<TaskLink>>,
 }
 
 /// A value that middleware handed on, and those that were handed on before it.
@@ -123,6 +129,11 @@ impl Ctx {
         self.0.shared.states.get()
     }
 
+    /// The server's store, which replicas share.
+    pub fn store(&self) -> &Store {
+        &self.0.shared.store
+    }
+
     /// The value of type `T` that middleware gave to [`Call::provide`](crate::pipeline::Call::provide).
     pub fn provided<T: Send + Sync + 'static>(&self) -> Result<&T> {
         let mut all = std::iter::successors(self.1.as_deref(), |value| value.1.as_deref());
@@ -149,9 +160,10 @@ impl Ctx {
     }
 
     async fn report(&self, done: f64, total: Option<f64>, message: &str) {
-        let Some(token) = self.meta().get("progressToken") else {
+        let (token, task) = (self.meta().get("progressToken"), &self.0.setup.task);
+        if token.is_none() && task.is_none() {
             return;
-        };
+        }
         {
             let mut last = lock(&self.0.progress);
             if !done.is_finite() || done <= *last {
@@ -159,14 +171,20 @@ impl Ctx {
             }
             *last = done;
         }
-        let mut params = json!({ "progressToken": token, "progress": done });
+        let mut params = json!({ "progress": done });
         if let Some(total) = total.filter(|total| total.is_finite()) {
             params["total"] = total.into();
         }
         if !message.is_empty() {
             params["message"] = message.into();
         }
-        self.notify("notifications/progress", params).await;
+        if let Some(task) = task {
+            task.state.send_modify(|state| state.activity.progress = Some(params.clone()));
+        }
+        if let Some(token) = token {
+            params["progressToken"] = token.clone();
+            self.notify("notifications/progress", params).await;
+        }
     }
 
     /// Sends text or JSON to the client's log, if the client wants that level. For the server's own
@@ -180,7 +198,8 @@ impl Ctx {
 
     /// The protocol allows no progress or log message after a call's result.
     async fn notify(&self, method: &'static str, params: Value) {
-        if !self.0.ended.is_cancelled() {
+        let answered = self.0.setup.task.as_ref().is_some_and(|task| task.is_detached());
+        if !answered && !self.0.ended.is_cancelled() {
             self.0.ended.run_until_cancelled(self.0.caller.link.notify(method, params)).await;
         }
     }

@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::rounds::{ANSWER_TIME, digest};
-use super::{Capabilities, Ctx, Sampled, Sampling};
+use super::{Capabilities, Ctx, Sampled, Sampling, TaskLink};
 use crate::budget::Overload;
 use crate::schema::{Decoder, Input, InputType};
 use crate::{Error, Object, Result};
@@ -173,27 +173,42 @@ impl Ctx {
             ))
         })?;
 
+        // Each run makes a new id for a URL question, and the user never sees it.
+        let mut shown = params.clone();
+        shown.as_object_mut().map(|shown| shown.shift_remove("elicitationId"));
+        let digest = digest(shown);
+        let unusable =
+            |why| Error::msg(format_args!("the client gave no usable answer to `{key}`: {why}"));
+
+        let task = self.0.setup.task.as_deref();
+        let holds_request = task.and_then(TaskLink::ask_directly);
+        if let (Some(task), None) = (task, &holds_request) {
+            let request = json!({ "method": method, "params": params });
+            return task
+                .ask(key, &digest, request)
+                .await
+                .and_then(|it| read(&it))
+                .map_err(unusable);
+        }
+        let read = |answer: &Value| {
+            read(answer).inspect(|_| task.iter().for_each(|it| it.remember(key, &digest, answer)))
+        };
         if !self.0.caller.modern {
             let open = self.0.shared.budget.questions.take(self.0.caller.account(), 1);
             let _permit = open.map_err(Overload::into_error)?;
             let result =
                 tokio::time::timeout(ANSWER_TIME, self.0.caller.link.request(method, params)).await;
             let result = result.unwrap_or_else(|_| Err("no answer came in time".into()));
-            return result.and_then(|result| read(&result)).map_err(|why| {
-                Error::msg(format_args!("the client gave no usable answer to `{key}`: {why}"))
-            });
+            return result.and_then(|result| read(&result)).map_err(unusable);
         }
         let Some(rounds) = &self.0.setup.rounds else {
             return Err(Error::internal(
                 "only the handler of a tool, a resource or a prompt can ask".into(),
             ));
         };
-        // Each run makes a new id for a URL question, and the user never sees it.
-        let mut shown = params;
-        shown.as_object_mut().map(|shown| shown.shift_remove("elicitationId"));
-        let fields = shown["requestedSchema"]["properties"].as_object();
+        let fields = params["requestedSchema"]["properties"].as_object();
         let has_fields = fields.is_some_and(|fields| !fields.is_empty());
-        let digest = digest(shown);
+
         if let Some(offered) = rounds.offered(key, &digest, has_fields)
             && let Ok(answer) = read(offered)
         {
@@ -202,8 +217,25 @@ impl Ctx {
         }
         // The engine ends the call here, and drops the handler. Only a task that it spawned goes on.
         rounds.ask(key, digest, question);
+        // The request must still be there to carry the question, after the handler is dropped.
+        std::mem::forget(holds_request);
         self.0.ended.cancelled().await;
         Err(Error::msg(format_args!("the call ended to ask `{key}`")))
+    }
+
+    /// Asks a task's question on its behalf. Gives `None` if this client cannot answer that kind.
+    pub(crate) async fn relay(&self, key: &str, request: &Value) -> Result<Option<Value>> {
+        let params = &request["params"];
+        let kind = match request["method"].as_str() {
+            Some("sampling/createMessage") => Capabilities::SAMPLING,
+            Some("roots/list") => Capabilities::ROOTS,
+            _ if params["mode"] == "url" => Capabilities::URL,
+            _ => Capabilities::FORM,
+        };
+        if !self.0.caller.capabilities().has(kind) {
+            return Ok(None);
+        }
+        self.ask(key, kind, params.clone(), |answer| Ok(Some(answer.clone()))).await
     }
 
     /// The protocol's method for a kind of question, if the client declared that kind.

@@ -68,6 +68,7 @@ macro_rules! described {
 
 mod completion;
 mod header_params;
+mod long;
 mod prompt;
 mod reply;
 mod resource;
@@ -84,10 +85,11 @@ use serde_json::Value;
 
 pub(crate) use completion::Completions;
 pub use completion::Partial;
+pub(crate) use long::{STILL_RUNNING, needs_tasks};
 pub(crate) use prompt::PromptEntry;
 pub use prompt::{Prompt, define_prompt};
-pub(crate) use reply::Travels;
 pub use reply::{Reply, ToolOutput};
+pub(crate) use reply::{Travels, Verbatim};
 pub(crate) use resource::ResourceEntry;
 pub use resource::{Resource, ResourceOutput, define_resource};
 pub(crate) use tool::ToolEntry;

@@ -87,6 +87,19 @@ impl<T: Serialize + JsonSchema + 'static, M: Serialize + 'static> ToolOutput for
     }
 }
 
+/// A result that another call made, to pass on as it is.
+pub(crate) struct Verbatim(pub CallToolResult);
+
+impl ToolOutput for Verbatim {
+    fn output_type() -> OutputType {
+        <()>::output_type()
+    }
+
+    fn erase(self) -> Result<RawReply> {
+        Ok(RawReply { verbatim: Some(Box::new(self.0)), ..().erase()? })
+    }
+}
+
 /// What is known of an output type once it is erased.
 #[derive(Clone, Copy, Debug)]
 pub struct OutputType(TypeId, SchemaFn);
@@ -121,6 +134,7 @@ pub struct RawReply {
     output: Value,
     content: Vec<Content>,
     meta: Option<Object>,
+    verbatim: Option<Box<CallToolResult>>,
 }
 
 impl RawReply {
@@ -137,10 +151,13 @@ impl RawReply {
                 return Err(Error::internal(rule.into()));
             }
         };
-        Ok(Self { output: output?, content, meta })
+        Ok(Self { output: output?, content, meta, verbatim: None })
     }
 
     pub(super) fn into_result(self, travels: Travels) -> Result<CallToolResult> {
+        if let Some(result) = self.verbatim {
+            return Ok(*result);
+        }
         let mut content: Vec<_> = self.content.into_iter().map(|block| block.0).collect();
         let structured = match (travels, self.output) {
             (Travels::Text, Value::String(text)) => {

@@ -9,6 +9,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::header_params::HeaderParams;
+use super::long::{LongRunning, allow_still_running};
 use super::reply::{OutputType, RawReply, Travels};
 use super::{App, Handler, ToolOutput, View, ViewEntry, erase, finish, invalid_arguments};
 use crate::call::TOKEN_ARGUMENT;
@@ -29,7 +30,8 @@ pub struct Tool {
     visibility: Option<Vec<&'static str>>,
     timeout: Option<Duration>,
     confirms_by_token: bool,
-    definition: Definition,
+    pub(super) long: Option<LongRunning>,
+    pub(super) definition: Definition,
 }
 
 /// Who may call a tool. The host enforces this, so it is not access control.
@@ -79,6 +81,7 @@ impl Tool {
             visibility: None,
             timeout: None,
             confirms_by_token: false,
+            long: None,
         }
     }
 
@@ -198,6 +201,9 @@ impl Tool {
             }
         };
         output_schema.iter_mut().filter(|_| is_derived).for_each(describe_patterns);
+        if let (Some(_), Some(schema)) = (self.long, &mut output_schema) {
+            allow_still_running(schema).map_err(about)?;
+        }
         listing.output_schema = output_schema.map(Arc::new);
 
         if let Some(visibility) = self.visibility {
@@ -215,6 +221,7 @@ impl Tool {
             view,
             timeout: self.timeout,
             confirms_by_token: self.confirms_by_token,
+            long: self.long,
             definition,
             group: None,
         })
@@ -232,6 +239,7 @@ pub(crate) struct ToolEntry {
     pub view: Option<Arc<ViewEntry>>,
     pub timeout: Option<Duration>,
     pub confirms_by_token: bool,
+    pub long: Option<LongRunning>,
     pub definition: Arc<Definition>,
     pub header_params: HeaderParams,
     /// The set that it was added with, at run time.
@@ -241,6 +249,10 @@ pub(crate) struct ToolEntry {
 impl ToolEntry {
     pub fn name(&self) -> &str {
         &self.listing.name
+    }
+
+    pub fn is_idempotent(&self) -> bool {
+        self.listing.annotations.as_ref().is_some_and(|it| it.idempotent_hint == Some(true))
     }
 
     pub fn listing(&self) -> model::Tool {
@@ -258,13 +270,18 @@ impl ToolEntry {
 impl Middleware for ToolEntry {
     async fn handle(&self, Call { cx, arguments, .. }: Call, _: Next) -> Result<Outcome> {
         cx.require_scopes(&self.definition.scopes)?;
+        self.long.map_or(Ok(()), |long| long.check_client(&cx))?;
         let schema =
             self.listing.output_schema.as_ref().filter(|_| cx.0.caller.policy.check_outputs);
         let checker =
             schema.and_then(|it| self.output.get_or_init(|| Checker::for_output(it)).as_ref());
         let input = self.input.accept(arguments).map_err(invalid_arguments)?;
+        let starting = self.long.map(|long| long.start(cx.clone()));
         let work = (self.handler)(input, cx)
             .map_err(|error| invalid_arguments(self.input.explain(error)))?;
+        if let Some(starting) = starting {
+            Box::pin(starting).await?;
+        }
         let result = work.await?.into_result(self.travels)?;
         if let (Some(checker), Some(output)) = (checker, &result.structured_content)
             && let Err(error) = checker.check(output)

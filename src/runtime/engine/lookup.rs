@@ -18,7 +18,7 @@ impl Engine {
     /// A filter that panics hides the definition.
     pub fn shows(&self, definition: &Definition, cx: &Ctx) -> bool {
         let passes = |filter: &Filter| catch_unwind(AssertUnwindSafe(|| filter(definition, cx)));
-        self.filters.iter().all(|filter| passes(filter).unwrap_or(false))
+        definition.unfiltered || self.filters.iter().all(|filter| passes(filter).unwrap_or(false))
     }
 
     pub(super) fn find_prompt(&self, name: &str, cx: &Ctx) -> Result<Arc<PromptEntry>> {

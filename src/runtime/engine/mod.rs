@@ -4,8 +4,11 @@
 mod complete;
 mod lists;
 mod lookup;
+#[cfg(feature = "postgres")]
+mod replicas;
 mod run;
 mod subscriptions;
+mod tasks;
 
 use std::sync::Arc;
 
@@ -15,6 +18,7 @@ use serde_json::Value;
 
 pub(crate) use lookup::Filter;
 pub(crate) use subscriptions::{Listener, Subscriptions};
+pub(crate) use tasks::{Tasks, task_tools};
 
 use self::run::{Request, Target};
 use crate::call::{
@@ -38,10 +42,18 @@ pub(crate) enum Round<T> {
     InputRequired(InputRequiredResult),
 }
 
+/// What a tool call gives, once it has no more questions.
+pub(crate) enum ToolAnswer {
+    Result(CallToolResult),
+    /// A new task, as `tasks/get` would give it. Only a client with the extension gets one.
+    Task(Value),
+}
+
 pub(crate) struct Engine {
     pub info: ServerConfig,
     pub handle: Handle,
     pub shared: Arc<Shared>,
+    pub tasks: Arc<Tasks>,
     /// The call log, metrics and tracing. They see even the calls that there is no room for.
     pub observers: Vec<Layer>,
     pub middleware: Vec<Layer>,
@@ -55,14 +67,34 @@ pub(crate) struct Engine {
 
 impl Engine {
     pub async fn call_tool(
-        &self,
+        self: &Arc<Self>,
         caller: Caller,
         name: &str,
+        arguments: Object,
+        retry: Retry,
+    ) -> Answered<Round<ToolAnswer>> {
+        let caller = Arc::new(caller);
+        let found = self.discover_tool(&caller, name).await;
+        if let Ok(Some(tool)) = &found
+            && tool.long.is_some()
+        {
+            return Box::pin(self.call_long_tool(tool.clone(), caller, arguments, retry)).await;
+        }
+        let (request, target) =
+            self.tool_call(caller, name, found, arguments, retry, Setup::default());
+        tool_answer(self.run(request, target).await)
+    }
+
+    fn tool_call(
+        &self,
+        caller: Arc<Caller>,
+        name: &str,
+        found: Result<Option<Arc<ToolEntry>>>,
         mut arguments: Object,
         retry: Retry,
-    ) -> Answered<Round<CallToolResult>> {
-        let (caller, method) = (Arc::new(caller), Method::CallTool);
-        let found = self.discover_tool(&caller, name).await;
+        setup: Setup,
+    ) -> (Request, Target) {
+        let method = Method::CallTool;
         let tool = found.as_ref().ok().and_then(Option::as_ref);
 
         let confirmations = tool.filter(|tool| tool.confirms_by_token).map(|_| {
@@ -71,7 +103,7 @@ impl Engine {
                 Binding::new(method.as_str(), name, &arguments, caller.identity.as_deref());
             Confirmations::resume(&self.shared.codec, binding, token)
         });
-        let setup = Setup { confirmations, ..Setup::default() };
+        let setup = Setup { confirmations, ..setup };
         let mut request = self.request(caller, method, name, arguments, retry, setup);
         let target =
             match found.map(|tool| tool.filter(|it| self.shows(&it.definition, request.cx()))) {
@@ -82,11 +114,7 @@ impl Engine {
                 Ok(None) => Target::failing(unknown("tool", name, "tools/list")),
                 Err(error) => Target::failing(error),
             };
-        match self.run(request, target).await {
-            Ok(Outcome::Tool(result)) => Ok(Round::Done(result)),
-            Ok(other) => input_required(other),
-            Err(error) => error.into_tool_result().map(Round::Done),
-        }
+        (request, target)
     }
 
     /// A tool that the caller does not know may yet appear once `before_tools_list` has run.
@@ -170,6 +198,15 @@ fn check_headers(tool: &ToolEntry, request: &mut Request) {
         let error = ErrorData::new(ErrorCode::HEADER_MISMATCH, problem, None);
         request.refusal.get_or_insert(Error::protocol(error));
     }
+}
+
+fn tool_answer(outcome: Result<Outcome>) -> Answered<Round<ToolAnswer>> {
+    let result = match outcome {
+        Ok(Outcome::Tool(result)) => result,
+        Ok(other) => return input_required(other),
+        Err(error) => error.into_tool_result()?,
+    };
+    Ok(Round::Done(ToolAnswer::Result(result)))
 }
 
 fn input_required<T>(outcome: Outcome) -> Answered<Round<T>> {

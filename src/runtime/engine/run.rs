@@ -75,7 +75,8 @@ impl Engine {
             refusal = Some(Error::protocol(ErrorData::invalid_params(message, None)));
         }
         let confirmed = setup.confirmations.as_ref().and_then(Confirmations::idempotency_key);
-        setup.idempotency_key = confirmed.or_else(|| setup.rounds.as_ref()?.idempotency_key());
+        let earlier = confirmed.or_else(|| setup.rounds.as_ref()?.idempotency_key());
+        setup.idempotency_key = setup.idempotency_key.or(earlier);
         let cx = Ctx::new(self.shared.clone(), caller, setup);
         Request {
             call: Call { cx, method, name: name.to_owned(), arguments, definition: None },
@@ -144,7 +145,8 @@ impl Engine {
     }
 
     async fn interrupted(&self, cx: &Ctx, timeout: Option<Duration>) -> Error {
-        let cancelled = cx.0.caller.cancel.cancelled();
+        let cancelled =
+            cx.0.setup.task.as_ref().map_or(&cx.0.caller.cancel, |task| &task.stop).cancelled();
         let timeout = timeout.or(self.options.call_timeout).unwrap_or(Duration::MAX);
         if tokio::time::timeout(timeout, cancelled).await.is_ok() {
             return Error::new(ErrorKind::Cancelled, "the call was cancelled");

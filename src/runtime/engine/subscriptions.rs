@@ -110,6 +110,7 @@ impl Engine {
                 changed.is_empty() || changed.iter().any(|it| self.shows(it, cx))
             }
             Change::Updated { uri, .. } => self.may_hear(uri, cx, |_| true),
+            Change::Missed => true,
         }
     }
 
@@ -164,9 +165,9 @@ impl Listener {
             Ok(ref change @ Change::List(list, _)) if self.engine.concerns(change, cx) => {
                 (vec![list], Vec::new())
             }
-            Ok(_) => return Some(()),
+            Ok(Change::List(..)) => return Some(()),
             // A slow client has missed some, so it is told that anything may have changed.
-            Err(RecvError::Lagged(_)) => {
+            Ok(Change::Missed) | Err(RecvError::Lagged(_)) => {
                 let all = vec![List::Tools, List::Resources, List::Prompts];
                 (all, lock(&watched.0).values().map(facts).collect())
             }

@@ -24,6 +24,9 @@ const FLAGS: &[(&str, &str, &str)] = &[
     ("max-idle-connections", "COUNT", "How many connections may be open with no request"),
     ("io-timeout", "SECONDS", "How long a client may stall in sending or reading"),
     ("idle-timeout", "SECONDS", "How long a connection stays open between requests"),
+    ("inline-seconds", "SECONDS", "How long a long call waits before it says \"still running\""),
+    ("task-ttl", "SECONDS", "How long an ended task is kept"),
+    ("store", "URL", "Keep tasks and rate limits in sqlite:PATH or postgres://…"),
     ("metrics-port", "PORT", "Serve Prometheus metrics at /metrics on this port"),
     ("no-call-log", "", "Do not log a line for each call"),
     ("log", "FILTER", "What to log, such as debug or info,my_server=trace"),
@@ -55,6 +58,8 @@ impl Options {
         self.ready_file =
             std::env::var_os("CHAPPLIN_READY_FILE").filter(|file| !file.is_empty()).map(Into::into);
         self.supervised = read("CHAPPLIN_SUPERVISED").is_some_and(|value| value == "1");
+        self.dev_store =
+            std::env::var_os("CHAPPLIN_DEV_STORE").filter(|_| self.supervised).map(Into::into);
         // `chapplin dev` speaks HTTP, whatever the project's default is.
         self.stdio &= !self.supervised;
         Ok(self)
@@ -130,6 +135,9 @@ impl Options {
             ("max-idle-connections", _) => self.max_idle_connections(count()?),
             ("io-timeout", _) => self.io_timeout(some_seconds()?),
             ("idle-timeout", _) => self.idle_timeout(some_seconds()?),
+            ("inline-seconds", _) => self.inline_time(seconds()?),
+            ("task-ttl", _) => self.task_ttl(some_seconds()?),
+            ("store", _) => self.store(value),
             ("metrics-port", _) => self.metrics_port(port()?),
             ("no-call-log", _) => self.call_log(!switch()?),
             ("log", _) => self.log(value),

@@ -6,6 +6,8 @@ use std::fmt;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use crate::store::{Store, StoreError};
+
 /// How to serve. Each setting has a flag and a `CHAPPLIN_*` variable.
 ///
 /// [`Server::run`](crate::Server::run) uses `Options::default().read_env()?.read_args()`. To change a
@@ -36,6 +38,10 @@ pub struct Options {
     pub(crate) log: String,
     pub(crate) log_json: bool,
     pub(crate) secret: Option<String>,
+    pub(crate) inline_time: Duration,
+    pub(crate) task_ttl: Option<Duration>,
+    pub(crate) store: Option<String>,
+    pub(crate) dev_store: Option<PathBuf>,
     pub(crate) ready_file: Option<PathBuf>,
     pub(crate) supervised: bool,
 }
@@ -65,6 +71,10 @@ impl Default for Options {
             log: "info".into(),
             log_json: false,
             secret: None,
+            inline_time: Duration::from_secs(45),
+            task_ttl: None,
+            store: None,
+            dev_store: None,
             ready_file: None,
             supervised: false,
         }
@@ -194,6 +204,33 @@ impl Options {
     /// Logs one JSON object a line instead of text.
     pub fn log_json(self, log_json: bool) -> Self {
         Self { log_json, ..self }
+    }
+
+    /// Sets how long a client without the tasks extension waits for a long call, before it is told that
+    /// the call is still running. The default is 45 seconds.
+    pub fn inline_time(self, inline_time: Duration) -> Self {
+        Self { inline_time, ..self }
+    }
+
+    /// Sets how long an ended task is kept, from a second to ten years. The default is a day, or an hour
+    /// in memory.
+    pub fn task_ttl(self, ttl: Duration) -> Self {
+        let ten_years = Duration::from_secs(3650 * 86_400);
+        Self { task_ttl: Some(ttl.clamp(Duration::from_secs(1), ten_years)), ..self }
+    }
+
+    /// Keeps tasks, rate limits and sign-in in `sqlite:PATH` or `postgres://…`, and not in memory. Each
+    /// needs the Cargo feature of its name.
+    pub fn store(self, url: impl Into<String>) -> Self {
+        Self { store: Some(url.into()), ..self }
+    }
+
+    pub(crate) fn open_store(&self, server_name: &str) -> Result<Store, StoreError> {
+        match (&self.store, &self.dev_store) {
+            (Some(url), _) => Store::open(url, server_name),
+            (None, Some(folder)) => Ok(Store::folder(folder)),
+            (None, None) => Ok(Store::memory()),
+        }
     }
 
     /// Sets the key, of 32 bytes or more, that signs the state of a 2026 client's questions. Replicas

@@ -78,6 +78,11 @@ impl Call {
         self.cx.0.setup.rounds.as_ref().map_or(0, |rounds| rounds.round())
     }
 
+    /// Whether this is a task that is run again, because its process died. It has no headers.
+    pub fn is_rerun(&self) -> bool {
+        self.cx.0.setup.task.as_ref().is_some_and(|task| task.is_rerun)
+    }
+
     /// Hands a value to later middleware and the handler, which get it from [`Ctx::provided`].
     pub fn provide<T: Send + Sync + 'static>(&mut self, value: T) {
         self.cx.provide(Box::new(value));

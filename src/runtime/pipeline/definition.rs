@@ -13,6 +13,8 @@ pub struct Definition {
     pub(crate) tags: Vec<String>,
     pub(crate) scopes: Vec<String>,
     pub(crate) read_only: bool,
+    /// Set on the tools that finish long calls: a filter that hid them would strand those calls.
+    pub(crate) unfiltered: bool,
     pub(crate) layers: Vec<Layer>,
     /// How many threads are inside its handler at this moment. A handler that blocks is named by it.
     pub(crate) on_threads: AtomicU32,
@@ -36,7 +38,16 @@ impl Definition {
     pub(crate) fn new(kind: DefinitionKind, name: &str) -> Self {
         let (tags, scopes, layers, on_threads) = Default::default();
         let read_only = kind != DefinitionKind::Tool;
-        Self { kind, name: name.to_owned(), tags, scopes, read_only, layers, on_threads }
+        Self {
+            kind,
+            name: name.to_owned(),
+            tags,
+            scopes,
+            read_only,
+            unfiltered: false,
+            layers,
+            on_threads,
+        }
     }
 
     /// Its kind.

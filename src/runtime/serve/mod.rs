@@ -59,6 +59,7 @@ pub(crate) async fn serve(engine: Arc<Engine>, mut hosting: Hosting) -> Result<(
     // Signals are caught from here on, before anyone is told that the server is up.
     let overdue = (watchdog::start(&engine).await)
         .map_err(|error| ServerError::new(format!("cannot listen for signals: {error}")))?;
+    check_store(&engine).await?;
     let _metrics = match (engine.options.metrics_port, hosting.metrics.clone()) {
         (Some(port), Some(metrics)) => Some(serve_metrics(&engine, port, metrics).await?),
         _ => None,
@@ -102,6 +103,16 @@ pub(crate) async fn serve(engine: Arc<Engine>, mut hosting: Hosting) -> Result<(
         _ = overdue.run_until_cancelled(sleep(limit)) => tracing::warn!("stopped before the shutdown hooks had ended"),
     }
     observe::flush_traces(limit.min(Duration::from_secs(5)));
+    Ok(())
+}
+
+/// A store that is down may come back, but one that is unusable never will.
+async fn check_store(engine: &Engine) -> Result<(), ServerError> {
+    match engine.shared.store.get::<()>("runner/none").await {
+        Err(error) if !error.is_temporary() => return Err(ServerError::new(error.to_string())),
+        Err(error) => tracing::warn!("{error}"),
+        Ok(_) => {}
+    }
     Ok(())
 }
 

@@ -18,7 +18,7 @@ use super::session::Settings;
 use super::stdio::Connection;
 use crate::budget::Overload;
 use crate::call::{Caller, Link, Retry, Transport};
-use crate::engine::{Answered, Engine, Listener, Round, Subscriptions};
+use crate::engine::{Answered, Engine, Listener, Round, Subscriptions, ToolAnswer};
 use crate::{LogLevel, lock};
 
 type Context = rmcp::service::RequestContext<RoleServer>;
@@ -55,6 +55,18 @@ impl Protocol {
         Ok((caller, server))
     }
 
+    /// rmcp checks that the client declares the extension, but not that its revision has it.
+    fn task_parties(
+        &self,
+        context: Context,
+    ) -> Answered<(Option<Arc<crate::Identity>>, ServerInfo<'_>)> {
+        let (caller, server) = self.parties(context)?;
+        caller
+            .takes_tasks()
+            .then_some((caller.identity, server))
+            .ok_or_else(crate::define::needs_tasks)
+    }
+
     fn settings(&self, context: &Context) -> Answered<Arc<Settings>> {
         if let Some(connection) = &self.stdio {
             return Ok(connection.settings.clone());
@@ -83,12 +95,34 @@ impl ServerHandler for Protocol {
         let (caller, server) = self.parties(context)?;
         let outcome = (self.engine).call_tool(caller, &params.name, arguments, retry);
         Ok(match outcome.await? {
-            Round::Done(mut result) => {
+            Round::Done(ToolAnswer::Task(task)) => {
+                CallToolResponse::Task(server.attach_to(CreateTaskResult::new(from_wire(task)?)))
+            }
+            Round::Done(ToolAnswer::Result(mut result)) => {
                 older::adapt(&mut result.content, revision);
                 server.attach_to(result).into()
             }
             Round::InputRequired(questions) => server.attach_to(questions).into(),
         })
+    }
+
+    async fn get_task(&self, params: GetTaskParams, context: Context) -> Answered<GetTaskResult> {
+        let (identity, server) = self.task_parties(context)?;
+        let task = self.engine.tasks.get(identity.as_deref(), &params.task_id).await;
+        Ok(server.attach_to(from_wire(task.map_err(|error| error.into_protocol(None))?)?))
+    }
+
+    async fn update_task(&self, params: UpdateTaskParams, context: Context) -> Answered<()> {
+        let (identity, _) = self.task_parties(context)?;
+        let answered =
+            self.engine.tasks.answer(identity.as_deref(), &params.task_id, &params.input_responses);
+        answered.await.map_err(|error| error.into_protocol(None))
+    }
+
+    async fn cancel_task(&self, params: CancelTaskParams, context: Context) -> Answered<()> {
+        let (identity, _) = self.task_parties(context)?;
+        let cancelled = self.engine.tasks.cancel(identity.as_deref(), &params.task_id).await;
+        cancelled.map(drop).map_err(|error| error.into_protocol(None))
     }
 
     async fn get_prompt(
@@ -224,6 +258,10 @@ impl ServerHandler for Protocol {
         }
         Ok(())
     }
+}
+
+fn from_wire<T: serde::de::DeserializeOwned>(task: serde_json::Value) -> Answered<T> {
+    T::deserialize(task).map_err(|error| ErrorData::internal_error(error.to_string(), None))
 }
 
 fn cursor(page: Page) -> Option<String> {

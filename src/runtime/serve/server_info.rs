@@ -1,9 +1,9 @@
 //! The server's name in each result. A 2026 client has no `initialize` to learn it from.
 
 use rmcp::model::{
-    CallToolResult, CompleteResult, GetPromptResult, Implementation, InputRequiredResult,
-    ListPromptsResult, ListResourceTemplatesResult, ListResourcesResult, ListToolsResult,
-    MetaObject, ReadResourceResult,
+    CallToolResult, CompleteResult, CreateTaskResult, GetPromptResult, GetTaskResult,
+    Implementation, InputRequiredResult, ListPromptsResult, ListResourceTemplatesResult,
+    ListResourcesResult, ListToolsResult, MetaObject, ReadResourceResult,
 };
 use serde_json::json;
 
@@ -40,6 +40,8 @@ macro_rules! with_meta {
 with_meta!(
     CallToolResult,
     CompleteResult,
+    CreateTaskResult,
+    GetTaskResult,
     GetPromptResult,
     InputRequiredResult,
     ListPromptsResult,

@@ -20,7 +20,7 @@ use crate::auth::Authenticator;
 use crate::budget::{Budget, Quota};
 use crate::call::Shared;
 use crate::define::Callback;
-use crate::engine::{Engine, Filter};
+use crate::engine::{Engine, Filter, Tasks, task_tools};
 use crate::error::Expose;
 use crate::handle::OwnHandle;
 use crate::observe::{self, LogLayer, Metrics};
@@ -265,7 +265,13 @@ impl Server {
 
     /// A client that calls this server in process, through the same checks as a real one.
     pub fn test_client(self) -> TestClient {
-        let finished = self.finish(Options::default());
+        // `call_tool` gives the result, however long it takes.
+        self.test_client_with(Options::default().inline_time(std::time::Duration::MAX))
+    }
+
+    /// [`Server::test_client`], with these limits and this store.
+    pub fn test_client_with(self, options: Options) -> TestClient {
+        let finished = self.finish(options);
         TestClient::new(finished.map(|(engine, hosting)| (engine, hosting.verifier)))
     }
 
@@ -277,6 +283,8 @@ impl Server {
             return Err(ServerError::new(self.errors.join("\n")));
         }
         self.warn();
+        self.handle.write().task_tools = Some(task_tools);
+        self.handle.write().add_task_tools()?;
         // A 2025 session cannot gain capabilities later, so all are declared from the start.
         let capabilities = serde_json::from_value(json!({
             "tools": { "listChanged": true },
@@ -284,9 +292,17 @@ impl Server {
             "prompts": { "listChanged": true },
             "completions": {},
             "logging": {},
-            "extensions": { "io.modelcontextprotocol/ui": {} },
+            "extensions": { "io.modelcontextprotocol/ui": {}, "io.modelcontextprotocol/tasks": {} },
         }));
         let capabilities = capabilities.map_err(|error| ServerError::new(error.to_string()))?;
+        if options.store.is_some() && tokio::runtime::Handle::try_current().is_err() {
+            return Err(ServerError::new(
+                "a server with a store must be made inside a tokio runtime",
+            ));
+        }
+        let store = options
+            .open_store(&self.identity.name)
+            .map_err(|error| ServerError::new(error.to_string()))?;
         let mut info = ServerConfig::new(capabilities).with_server_info(self.identity);
         info.instructions = self.instructions;
 
@@ -300,10 +316,13 @@ impl Server {
             )
         })?;
         self.states.insert(OwnHandle(self.handle.clone()));
+        let tasks = Arc::new(Tasks::new(store.clone(), &options));
+        self.states.insert(tasks.clone());
         let shared = Shared {
             states: self.states,
             codec,
             budget: Budget::new(&options),
+            store,
             spawned: Quota::new("tasks", "", usize::MAX),
             closing: CancellationToken::new(),
         };
@@ -315,6 +334,7 @@ impl Server {
             info,
             handle: self.handle,
             shared: Arc::new(shared),
+            tasks,
             observers: observe::observers(&options, self.hosting.metrics.as_ref()),
             middleware: self.middleware,
             filters: self.filters,
@@ -324,7 +344,11 @@ impl Server {
             policy: self.policy,
             options,
         };
-        Ok((Arc::new(engine), self.hosting))
+        let engine = Arc::new(engine);
+        engine.start_recovery();
+        #[cfg(feature = "postgres")]
+        engine.relay_changes();
+        Ok((engine, self.hosting))
     }
 
     fn warn(&self) {

@@ -2,6 +2,7 @@
 
 mod result;
 mod script;
+mod task;
 
 use std::fmt;
 use std::sync::{Arc, Mutex};
@@ -14,11 +15,12 @@ use tokio::sync::broadcast;
 use tokio_util::sync::CancellationToken;
 
 pub use result::{TestError, ToolResult};
+pub use task::TestTask;
 
 use self::script::{Recorder, Script};
 use crate::auth::Authenticator;
 use crate::call::{Caller, Retry, Transport};
-use crate::engine::{Answered, Engine, Round, Subscriptions};
+use crate::engine::{Answered, Engine, Round, Subscriptions, ToolAnswer};
 use crate::handle::{Change, List};
 use crate::{Contents, Disclosure, Identity, Object, PromptMessage, ServerError, lock};
 
@@ -104,7 +106,19 @@ impl TestClient {
         let (engine, arguments) = (self.engine()?, to_object(arguments)?);
         let recorder = Arc::new(Recorder::default());
         let call = |caller, retry| engine.call_tool(caller, name, arguments.clone(), retry);
-        let (result, questions) = self.converse(&recorder, call).await?;
+        let task_only = engine
+            .handle
+            .read()
+            .tools
+            .get(name)
+            .is_some_and(|it| it.long.is_some_and(|long| long.task_only));
+        let client = self.with(|client| client.script.takes_tasks = task_only);
+        let (result, questions) = match client.converse(&recorder, call).await? {
+            (ToolAnswer::Result(result), questions) => (result, questions),
+            (ToolAnswer::Task(task), _) => {
+                return self.task(name, task["taskId"].as_str().unwrap_or_default()).wait().await;
+            }
+        };
         let travels = engine.handle.read().tools.get(name).map(|tool| tool.travels);
         Ok(ToolResult::new(result, travels, recorder.take(), questions))
     }
@@ -222,6 +236,7 @@ impl TestClient {
                 Change::List(List::Resources, _) => "resources".to_owned(),
                 Change::List(List::Prompts, _) => "prompts".to_owned(),
                 Change::Updated { uri, .. } => uri.to_string(),
+                Change::Missed => "missed".to_owned(),
             }));
         }
         names

@@ -17,6 +17,7 @@ pub(super) struct Script {
     answers: Object,
     /// Whether the client declares no kind of question.
     pub mute: bool,
+    pub takes_tasks: bool,
 }
 
 impl Script {
@@ -25,11 +26,15 @@ impl Script {
     }
 
     pub fn capabilities(&self) -> Value {
-        if self.mute {
+        let mut declared = if self.mute {
             json!({})
         } else {
             json!({ "elicitation": { "form": {}, "url": {} }, "sampling": {}, "roots": {} })
+        };
+        if self.takes_tasks {
+            declared["extensions"] = json!({ rmcp::model::TASKS_EXTENSION_ID: {} });
         }
+        declared
     }
 
     /// Answers a round of questions, and adds their parameters to `asked`.

@@ -13,9 +13,9 @@ const [binary, node, runner] = await Promise.all([
   conformanceRunner(),
 ]);
 
-for (const [revision, scored] of [
-  ["2025-11-25", 30],
-  ["2026-07-28", 37],
+for (const [revision, scored, tasks] of [
+  ["2025-11-25", 30, 0],
+  ["2026-07-28", 37, 9],
 ]) {
   test(`passes all ${scored} scored scenarios of ${revision}`, async (t) => {
     const { url } = await startServer(t, binary);
@@ -29,7 +29,8 @@ for (const [revision, scored] of [
     const passed = names(/^✓ ([\w-]+): [1-9]\d* passed, 0 failed$/gm);
     assert.equal(passed.filter((name) => !unscored.includes(name)).length, scored, stdout);
 
-    const failed = names(/^✗ ([\w-]+):/gm).filter((name) => !name.startsWith("tasks-"));
-    assert.deepEqual(failed, [], "of the unscored scenarios, only the tasks extension may fail");
+    assert.deepEqual(names(/^✗ ([\w-]+):/gm), [], stdout);
+    // The runner skips a tenth task scenario for every server.
+    assert.equal(passed.filter((name) => name.startsWith("tasks-")).length, tasks, stdout);
   });
 }

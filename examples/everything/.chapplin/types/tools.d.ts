@@ -71,6 +71,20 @@ declare module "chapplin:tools" {
     test_missing_capability: Omit<typeof import("./tools/stateless/missing_capability.rs").tool, "name">;
     /** Report progress, then ask */
     test_streaming_elicitation: Omit<typeof import("./tools/stateless/streaming.rs").tool, "name">;
+    /** Ask, then work as a task */
+    test_tool_with_task: Omit<typeof import("./tools/tasks/asks_first.rs").tool, "name">;
+    /** Say hello */
+    greet: Omit<typeof import("./tools/tasks/greet.rs").tool, "name">;
+    /** End a task as failed */
+    protocol_error_job: Omit<typeof import("./tools/tasks/protocol_error.rs").tool, "name">;
+    /** Pretend to delete a file */
+    confirm_delete: Omit<typeof import("./tools/tasks/question.rs").tool, "name">;
+    /** Count some seconds */
+    slow_compute: Omit<typeof import("./tools/tasks/slow.rs").tool, "name">;
+    /** Sign up two guests */
+    multi_input: Omit<typeof import("./tools/tasks/together.rs").tool, "name">;
+    /** Fail inside a task */
+    failing_job: Omit<typeof import("./tools/tasks/tool_error.rs").tool, "name">;
     /** Take arguments by a JSON Schema 2020-12 */
     json_schema_2020_12_tool: Omit<typeof import("./tools/written_schema.rs").tool, "name">;
   }

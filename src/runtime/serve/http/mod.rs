@@ -54,7 +54,7 @@ pub(crate) fn router(engine: Arc<Engine>, hosting: Hosting) -> Result<Router, Se
         title: server.title.as_ref().unwrap_or(&server.name).clone(),
         dev: engine.options.supervised && engine.policy.trust_dev_host,
         secret: engine.options.secret.clone(),
-        store: crate::store::Store::memory(),
+        store: engine.shared.store.clone(),
     };
     let verifier_routes = hosting.verifier.as_ref().map(|it| it.start(deployment)).transpose()?;
     let guard = Arc::new(Guard::new(&engine.options, hosting.metrics)?);

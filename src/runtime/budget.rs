@@ -2,7 +2,8 @@
 //!
 //! Behind a proxy all anonymous callers have one address, so a share must not apply while there is
 //! plenty. The last quarter of a quota is the reserve: a caller gets into it only while it holds less
-//! than 1/32 of the whole.
+//! than 1/32 of the whole. Small requests and results get into part of it whoever sends them, so that
+//! ordinary calls go on beside a greedy caller who has the same address.
 
 use std::collections::HashMap;
 use std::hash::{BuildHasher, RandomState};
@@ -14,10 +15,6 @@ use tokio::sync::Notify;
 
 use crate::{Error, ErrorKind, Options, lock};
 
-/// A request or a result of at most this many bytes may use half of the reserve, whoever sends it.
-/// Ordinary calls then go on beside a greedy caller who has the same address.
-const SMALL: usize = 64 * 1024;
-
 /// The quotas of one server.
 pub(crate) struct Budget {
     pub calls: Arc<Quota>,
@@ -27,8 +24,10 @@ pub(crate) struct Budget {
     pub streams: Arc<Quota>,
     /// The 2025 sessions that have settings.
     pub sessions: Arc<Quota>,
-    /// Requests, unread results and subscriptions, in bytes.
+    /// Requests and unread results, in bytes.
     pub memory: Arc<Quota>,
+    /// Open streams and subscriptions, in bytes. They last, so they must not take from `memory`.
+    pub listeners: Arc<Quota>,
 }
 
 impl Budget {
@@ -40,11 +39,20 @@ impl Budget {
             streams: Quota::new("streams", "--max-sessions", sessions),
             sessions: Quota::new("sessions", "--max-sessions", sessions),
             memory: Quota::new("bytes", "--max-memory", options.memory_limit()),
+            listeners: Quota::new(
+                "bytes for listeners",
+                "--max-listener-memory",
+                options.max_listener_memory,
+            ),
         }
     }
 
-    pub fn all(&self) -> [&Arc<Quota>; 5] {
-        [&self.calls, &self.questions, &self.streams, &self.sessions, &self.memory]
+    pub fn all(&self) -> [&Arc<Quota>; 6] {
+        [&self.calls, &self.questions, &self.streams, &self.sessions, &self.memory, &self.listeners]
+    }
+
+    pub fn open_stream(&self, account: Account, bytes: usize) -> Result<[Permit; 2], Overload> {
+        Ok([self.streams.take(account, 1)?, self.listeners.take(account, bytes)?])
     }
 }
 
@@ -80,7 +88,7 @@ pub(crate) fn network_of(address: IpAddr) -> IpAddr {
 /// A limit on one kind of thing, and who holds how much of it.
 pub(crate) struct Quota {
     pub unit: &'static str,
-    flag: &'static str,
+    pub flag: &'static str,
     pub limit: usize,
     usage: Mutex<Usage>,
     emptied: Notify,
@@ -106,7 +114,6 @@ pub(crate) enum Hold {
     /// For as long as the caller likes.
     Lasting,
     /// While a request is served.
-    #[expect(dead_code)]
     Request,
     /// Until a result has been read. The work is done, so a caller who holds little may overdraw.
     Result,
@@ -162,6 +169,10 @@ impl Quota {
 }
 
 impl Permit {
+    pub fn amount(&self) -> usize {
+        self.amount
+    }
+
     pub fn grow_to(&mut self, amount: usize, hold: Hold) -> Result<(), Overload> {
         let (quota, more) = (&self.quota, amount.saturating_sub(self.amount));
         let mut usage = lock(&quota.usage);
@@ -170,7 +181,8 @@ impl Permit {
         let reserve = match self.account {
             Account::Sole => 0,
             _ if held.saturating_add(more) <= share => 0,
-            _ if hold != Hold::Lasting && amount <= SMALL => quota.limit / 8,
+            _ if hold != Hold::Lasting && amount <= 48 << 10 => quota.limit / 16,
+            _ if hold != Hold::Lasting && amount <= 256 << 10 => quota.limit / 8,
             _ => quota.limit / 4,
         };
         let total = usage.total.saturating_add(more);

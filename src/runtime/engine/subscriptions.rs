@@ -87,7 +87,7 @@ impl Engine {
 
         let mut all = lock(&into.0);
         Subscriptions::check_count(all.len() + usize::from(!all.contains_key(&key)))?;
-        let memory = self.shared.budget.memory.take(account, uri.len() + key.len() + 256);
+        let memory = self.shared.budget.listeners.take(account, uri.len() + key.len() + 256);
         let _memory = memory.map_err(Overload::into_protocol)?;
         all.insert(key, Subscription { uri: uri.to_owned(), allowed_by, _memory });
         Ok(())

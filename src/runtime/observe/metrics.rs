@@ -115,11 +115,21 @@ impl Metrics {
         }
         out += &head("budget_used", "gauge", "How much of each limit is in use.");
         for quota in budget.all() {
-            writeln!(out, r#"mcp_budget_used{{of="{}"}} {}"#, quota.unit, quota.used())?;
+            writeln!(
+                out,
+                r#"mcp_budget_used{{of="{}"}} {}"#,
+                quota.unit.replace(' ', "_"),
+                quota.used()
+            )?;
         }
         out += &head("budget_limit", "gauge", "Each limit.");
         for quota in budget.all() {
-            writeln!(out, r#"mcp_budget_limit{{of="{}"}} {}"#, quota.unit, quota.limit)?;
+            writeln!(
+                out,
+                r#"mcp_budget_limit{{of="{}"}} {}"#,
+                quota.unit.replace(' ', "_"),
+                quota.limit
+            )?;
         }
         Ok(out)
     }

@@ -19,11 +19,13 @@ const FLAGS: &[(&str, &str, &str)] = &[
     ("max-sessions", "COUNT", "How many clients may listen for changes at once"),
     ("max-questions", "COUNT", "How many questions may wait for a 2025 client's answer"),
     ("max-values", "COUNT", "How many JSON values one request may hold"),
-    ("max-memory", "BYTES", "How much requests, unread results and subscriptions may take"),
+    ("max-memory", "BYTES", "How much requests and unread results may take"),
+    ("max-listener-memory", "BYTES", "How much open streams and subscriptions may take"),
     ("max-header", "BYTES", "The size of the largest HTTP header section"),
     ("max-idle-connections", "COUNT", "How many connections may be open with no request"),
     ("io-timeout", "SECONDS", "How long a client may stall in sending or reading"),
     ("idle-timeout", "SECONDS", "How long a connection stays open between requests"),
+    ("session-timeout", "SECONDS", "How long a 2025 client's settings and calls outlast it"),
     ("inline-seconds", "SECONDS", "How long a long call waits before it says \"still running\""),
     ("task-ttl", "SECONDS", "How long an ended task is kept"),
     ("store", "URL", "Keep tasks and rate limits in sqlite:PATH or postgres://…"),
@@ -109,7 +111,13 @@ impl Options {
                 .and_then(|s| Duration::try_from_secs_f64(s).ok())
                 .ok_or("a number of seconds")
         };
-        let some_seconds = || seconds().ok().filter(|s| !s.is_zero()).ok_or("seconds above 0");
+        let some_seconds = || {
+            seconds()
+                .ok()
+                .filter(|s| !s.is_zero() && s.as_secs() < 1 << 30)
+                .ok_or("a number of seconds above 0")
+        };
+        let bytes = || value.parse().map_err(|_| "a number of bytes");
         let port = || value.parse().map_err(|_| "a port from 0 to 65535");
         let switch = || match value {
             "1" | "true" => Ok(true),
@@ -130,7 +138,9 @@ impl Options {
             ("max-sessions", _) => self.max_sessions(count()?),
             ("max-questions", _) => self.max_questions(count()?),
             ("max-values", _) => self.max_values(count()? as usize),
-            ("max-memory", _) => self.max_memory(value.parse().map_err(|_| "a number of bytes")?),
+            ("max-memory", _) => self.max_memory(bytes()?),
+            ("max-listener-memory", _) => self.max_listener_memory(bytes()?),
+            ("session-timeout", _) => self.session_timeout(some_seconds()?),
             ("max-header", _) => self.max_header(count()? as usize),
             ("max-idle-connections", _) => self.max_idle_connections(count()?),
             ("io-timeout", _) => self.io_timeout(some_seconds()?),

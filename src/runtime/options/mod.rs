@@ -14,7 +14,6 @@ use crate::store::{Store, StoreError};
 /// default and keep the flags, set it before those two and call [`Server::serve`](crate::Server::serve).
 #[derive(Clone)]
 #[must_use]
-#[expect(dead_code)]
 pub struct Options {
     pub(crate) stdio: bool,
     pub(crate) host: String,
@@ -29,6 +28,8 @@ pub struct Options {
     pub(crate) max_questions: u32,
     pub(crate) max_values: usize,
     max_memory: Option<usize>,
+    pub(crate) max_listener_memory: usize,
+    pub(crate) session_timeout: Duration,
     pub(crate) max_header: usize,
     pub(crate) max_idle_connections: u32,
     pub(crate) io_timeout: Duration,
@@ -62,6 +63,8 @@ impl Default for Options {
             max_questions: 512,
             max_values: 100_000,
             max_memory: None,
+            max_listener_memory: 96 << 20,
+            session_timeout: Duration::from_secs(3600),
             max_header: 32 * 1024,
             max_idle_connections: 2048,
             io_timeout: Duration::from_secs(30),
@@ -146,10 +149,20 @@ impl Options {
         Self { max_values, ..self }
     }
 
-    /// Sets how many bytes requests, unread results and subscriptions may take together. The default
+    /// Sets how many bytes requests and unread results may take together. The default
     /// is 96 MiB, or more if the largest request would not fit.
     pub fn max_memory(self, bytes: usize) -> Self {
         Self { max_memory: Some(bytes), ..self }
+    }
+
+    /// Sets how many bytes open streams and subscriptions may take together. The default is 96 MiB.
+    pub fn max_listener_memory(self, max_listener_memory: usize) -> Self {
+        Self { max_listener_memory, ..self }
+    }
+
+    /// Sets how long a 2025 client's settings and calls are kept once it has gone. The default is an hour.
+    pub fn session_timeout(self, session_timeout: Duration) -> Self {
+        Self { session_timeout, ..self }
     }
 
     pub(crate) fn memory_limit(&self) -> usize {
@@ -160,7 +173,7 @@ impl Options {
     /// About the most memory that a request takes while it is parsed and served. Its text is copied a
     /// few times, and so is each value, which costs far more than the two bytes that it may come in.
     pub(crate) fn request_cost(bytes: usize, values: usize) -> usize {
-        bytes.saturating_mul(4).saturating_add(values.saturating_mul(400))
+        bytes.saturating_mul(4).saturating_add(values.saturating_mul(500))
     }
 
     /// Sets the size of the largest HTTP header section, in bytes. The default is 32 KiB, and the

@@ -2,11 +2,14 @@
 
 mod http;
 mod listener;
+mod listening;
+mod message;
 mod older;
 mod protocol;
 mod server_info;
 mod session;
 mod stdio;
+mod waiters;
 mod watchdog;
 
 use std::io;
@@ -16,13 +19,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
-use axum::serve::ListenerExt;
 use tokio::net::TcpListener;
 use tokio::time::sleep;
+use tokio_util::sync::{CancellationToken, DropGuard};
 
 pub(crate) use http::{HEALTH_PATH, READINESS_PATH, router};
 
-use self::listener::{Connection, Listener};
 use crate::auth::Authenticator;
 use crate::define::Work;
 use crate::engine::Engine;
@@ -121,12 +123,14 @@ async fn serve_metrics(
     engine: &Arc<Engine>,
     port: u16,
     metrics: Arc<Metrics>,
-) -> Result<tokio_util::sync::DropGuard, ServerError> {
+) -> Result<DropGuard, ServerError> {
     let app = http::metrics_router(engine.clone(), metrics)?;
     let (listener, address) = bind(&engine.options.host, port, "--metrics-port").await?;
     tracing::info!("metrics are at http://{}/metrics", reachable(address));
-    let stop = tokio_util::sync::CancellationToken::new();
-    tokio::spawn(stop.clone().run_until_cancelled_owned(axum::serve(listener, app).into_future()));
+    let (stop, options) =
+        (CancellationToken::new(), engine.options.clone().max_idle_connections(64));
+    let stopped = stop.clone();
+    tokio::spawn(async move { listener::serve(listener, app, &options, &stopped).await });
     Ok(stop.drop_guard())
 }
 
@@ -150,11 +154,8 @@ async fn listen(engine: Arc<Engine>, hosting: Hosting) -> Result<(), ServerError
         write_atomically(file, &url).map_err(cannot_write)?;
     }
 
-    let (listener, drained) = Listener::new(listener, address, engine.shared.closing.clone());
-    let listener = listener.tap_io(Connection::send_at_once);
-    let serving = axum::serve(listener, app.into_make_service_with_connect_info::<SocketAddr>());
-    let served = serving.with_graceful_shutdown(drained).await;
-    served.map_err(|error| ServerError::new(format!("cannot serve: {error}")))
+    listener::serve(listener, app, &engine.options, &engine.shared.closing).await;
+    Ok(())
 }
 
 async fn bind(host: &str, port: u16, flag: &str) -> Result<(TcpListener, SocketAddr), ServerError> {

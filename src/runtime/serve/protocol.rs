@@ -3,7 +3,7 @@
 
 #![allow(deprecated, reason = "2025 clients still use what 2026-07-28 deprecates")]
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use axum::http::request::Parts;
 use rmcp::model::*;
@@ -12,13 +12,13 @@ use rmcp::{RoleServer, ServerHandler};
 use serde::Deserialize;
 
 use super::http::Exchange;
-use super::older;
+use super::listening::Listening;
 use super::server_info::ServerInfo;
 use super::session::Settings;
 use super::stdio::Connection;
-use crate::budget::Overload;
+use super::{message, older};
 use crate::call::{Caller, Link, Retry, Transport};
-use crate::engine::{Answered, Engine, Listener, Round, Subscriptions, ToolAnswer};
+use crate::engine::{Answered, Engine, Round, ToolAnswer};
 use crate::{LogLevel, lock};
 
 type Context = rmcp::service::RequestContext<RoleServer>;
@@ -26,24 +26,21 @@ type Page = Option<PaginatedRequestParams>;
 
 /// Over HTTP there is one for each request, and over stdio one for the connection.
 pub(super) struct Protocol {
-    engine: Arc<Engine>,
+    pub engine: Arc<Engine>,
     stdio: Option<Arc<Connection>>,
-    /// Listeners that were started before their acknowledgement went out, so that they miss nothing.
-    starting: Mutex<Vec<Listener>>,
 }
 
 impl Protocol {
     pub fn new(engine: Arc<Engine>, stdio: Option<Arc<Connection>>) -> Self {
-        Self { engine, stdio, starting: Mutex::default() }
+        Self { engine, stdio }
     }
 
-    fn parties(&self, mut context: Context) -> Answered<(Caller, ServerInfo<'_>)> {
-        let modern =
-            context.meta.protocol_version().is_some_and(|version| !version.has_initialize());
+    pub fn parties(&self, mut context: Context) -> Answered<(Caller, ServerInfo<'_>)> {
+        let modern = is_modern(&context);
         let mut http = context.extensions.remove::<Parts>();
         let exchange = http.as_mut().and_then(|parts| parts.extensions.remove::<Arc<Exchange>>());
         let (transport, identity, link): (_, _, Arc<dyn Link>) = match (exchange, &self.stdio) {
-            (Some(exchange), _) => (Transport::Http, exchange.identity.clone(), exchange),
+            (Some(exchange), _) => (Transport::Http, exchange.sender.identity.clone(), exchange),
             (None, Some(stdio)) => {
                 (Transport::Stdio, stdio.identity.clone(), stdio.attach(&context.peer).clone())
             }
@@ -217,6 +214,19 @@ impl ServerHandler for Protocol {
         Ok(())
     }
 
+    async fn on_custom_request(
+        &self,
+        request: CustomRequest,
+        context: Context,
+    ) -> Answered<CustomResult> {
+        const REMOVED: [&str; 4] =
+            ["initialize", "logging/setLevel", "resources/subscribe", "resources/unsubscribe"];
+        if !(is_modern(&context) && REMOVED.contains(&&*request.method)) {
+            message::check_params(&request.method, &request.params.unwrap_or_default())?;
+        }
+        Err(ErrorData::new(ErrorCode::METHOD_NOT_FOUND, request.method, None))
+    }
+
     async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
         if let Some(connection) = &self.stdio {
             connection.attach(&context.peer).initialized.notify_one();
@@ -227,32 +237,17 @@ impl ServerHandler for Protocol {
         &self,
         requested: &SubscriptionFilter,
     ) -> Option<SubscriptionFilter> {
-        lock(&self.starting).push(self.engine.listen());
         Some(requested.clone())
     }
 
     async fn listen(&self, context: SubscriptionContext) -> Answered<()> {
-        let mut listener = lock(&self.starting).pop().unwrap_or_else(|| self.engine.listen());
-        let caller = Arc::new(self.parties(context.request_context().clone())?.0);
-        let streams = &self.engine.shared.budget.streams;
-        let _permit = streams.take(caller.account(), 1).map_err(Overload::into_protocol)?;
-        let uris = context.accepted().resource_subscriptions.as_deref().unwrap_or_default();
-        Subscriptions::check_count(uris.len())?;
-        let watched = Subscriptions::default();
-        for uri in uris {
-            self.engine.subscribe(caller.clone(), uri, &watched).await?;
-        }
-        let cx = self.engine.audience(caller);
-        let relay = async {
-            while let Some(notification) = listener.next(&cx, &watched).await {
-                // The sink refuses the kinds that the client did not ask for.
-                let _ = context.sink().send(notification).await;
-            }
-        };
+        let extensions = &context.request_context().extensions;
+        let over_http = extensions.get::<Parts>().and_then(|parts| parts.extensions.get());
+        let listening: &Listening = over_http.or(extensions.get()).ok_or_else(no_transport)?;
         let hung_up =
             self.stdio.as_ref().map(|connection| connection.hung_up.clone()).unwrap_or_default();
         tokio::select! {
-            () = relay => {}
+            () = listening.relay(&context) => {}
             () = hung_up.cancelled() => {}
             () = context.cancelled() => {}
         }
@@ -262,6 +257,10 @@ impl ServerHandler for Protocol {
 
 fn from_wire<T: serde::de::DeserializeOwned>(task: serde_json::Value) -> Answered<T> {
     T::deserialize(task).map_err(|error| ErrorData::internal_error(error.to_string(), None))
+}
+
+fn is_modern(context: &Context) -> bool {
+    context.meta.protocol_version().is_some_and(|version| !version.has_initialize())
 }
 
 fn cursor(page: Page) -> Option<String> {

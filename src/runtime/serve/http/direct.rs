@@ -27,12 +27,10 @@ use serde::de::value::MapAccessDeserializer;
 use serde::de::{Deserializer, MapAccess, Visitor};
 use tracing::Instrument;
 
+use super::accept::{BOTH, JSON};
 use super::{VERSION_HEADER, sessions};
 use crate::engine::Engine;
 use crate::serve::protocol::Protocol;
-
-const JSON: &str = "application/json";
-const EVENTS: &str = "text/event-stream";
 
 /// The revisions whose rules for headers [`Direct::recognize`] was written for.
 const REVISIONS: [ProtocolVersion; 3] =
@@ -82,11 +80,9 @@ impl Direct {
         };
         let version = only(VERSION_HEADER)?;
         let revision = REVISIONS.iter().position(|it| it.as_str() == version)?;
-        let mut accepted = only(header::ACCEPT.as_str())?.split(',').map(str::trim);
-        let is_plain =
-            matches!([accepted.next()?, accepted.next()?], [JSON, EVENTS] | [EVENTS, JSON])
-                && only(header::CONTENT_TYPE.as_str())? == JSON
-                && headers.get_all(sessions::HEADER).iter().nth(1).is_none();
+        let is_plain = only(header::ACCEPT.as_str())? == BOTH
+            && only(header::CONTENT_TYPE.as_str())? == JSON
+            && headers.get_all(sessions::HEADER).iter().nth(1).is_none();
         if !is_plain {
             return None;
         }

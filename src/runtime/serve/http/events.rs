@@ -4,23 +4,25 @@ use std::convert::Infallible;
 use std::time::Duration;
 
 use axum::body::{Body, Bytes};
-use axum::http::{HeaderName, StatusCode, header};
+use axum::http::{HeaderName, header};
 use axum::response::{IntoResponse, Response};
 use futures::{Stream, StreamExt, stream};
 use rmcp::model::ServerJsonRpcMessage;
 
-use super::refusal::overloaded;
+use super::Endpoint;
+use super::body::connection_cost;
 use super::sessions::SessionKey;
-use super::{Endpoint, refuse};
+use crate::budget::Overload;
 use crate::call::Caller;
+use crate::serve::message::escape_separators;
 
 /// Proxies close a connection that is silent for long.
 pub(super) const KEEP_ALIVE: Duration = Duration::from_secs(15);
 const COMMENT: Bytes = Bytes::from_static(b":\n\n");
 
 /// One event. JSON from serde has no line breaks.
-pub(super) fn event(json: &[u8]) -> Bytes {
-    [b"event: message\ndata: ", json, b"\n\n"].concat().into()
+pub(super) fn event(json: &[u8]) -> Vec<u8> {
+    [b"event: message\ndata: ", json, b"\n\n"].concat()
 }
 
 /// A response that sends `events`, and a comment at the start and whenever they pause.
@@ -40,22 +42,20 @@ pub(super) fn respond(events: impl Stream<Item = Bytes> + Send + 'static) -> Res
 }
 
 /// The stream on which a 2025 client hears of changes.
-pub(super) fn notifications(endpoint: &Endpoint, session: &SessionKey, caller: Caller) -> Response {
-    let permit = match endpoint.engine.shared.budget.streams.take(caller.account(), 1) {
-        Ok(permit) => permit,
-        Err(overload) => return overloaded(overload, None),
-    };
-    let (settings, ended) = match endpoint.sessions.open_stream(session) {
-        Ok(opened) => opened,
-        Err(error) => return refuse(StatusCode::SERVICE_UNAVAILABLE, error.message),
-    };
-    let state =
-        (endpoint.engine.listen(), endpoint.engine.audience(caller.into()), settings, permit);
-    let events = stream::unfold(state, async |mut state| {
+pub(super) fn notifications(
+    endpoint: &Endpoint,
+    session: &SessionKey,
+    caller: Caller,
+) -> Result<Response, Overload> {
+    let Endpoint { engine, sessions, .. } = endpoint;
+    let (account, cx) = (caller.account(), engine.audience(caller.into()));
+    let permits = engine.shared.budget.open_stream(account, connection_cost(cx.headers()))?;
+    let settings = sessions.find_or_add(session, account)?;
+    let events = stream::unfold((engine.listen(), cx, settings, permits), async |mut state| {
         let (listener, cx, settings, _) = &mut state;
         let notification = listener.next(cx, &settings.subscriptions).await?;
         let message = serde_json::to_vec(&ServerJsonRpcMessage::notification(notification)).ok()?;
-        Some((event(&message), state))
+        Some((escape_separators(event(&message)).into(), state))
     });
-    respond(events.take_until(ended.cancelled_owned()))
+    Ok(respond(events.take_until(sessions.open_stream(session).cancelled_owned())))
 }

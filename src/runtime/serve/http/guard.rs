@@ -47,7 +47,7 @@ pub(super) async fn check(
     let response = admit(&guard, request, next).await;
     let status = response.status().as_u16();
     let reason = match response.extensions().get() {
-        Some(Reason(Some(reason))) if status != 405 => Some(reason.as_str()),
+        Some(Reason(Some(reason))) if !matches!(status, 200 | 405) => Some(reason.as_str()),
         None if matches!(status, 401 | 403 | 429) => None,
         _ => return response,
     };

@@ -3,24 +3,27 @@
 //! rmcp serves every request without a session, so that a restart or another replica strands nobody.
 //! What a 2025 client needs beyond that is added around it: see [`sessions`] and [`exchange`].
 
+mod accept;
 mod allowed;
+mod body;
 mod direct;
 mod events;
 mod exchange;
 mod guard;
+mod post;
 mod probes;
 mod refusal;
+mod response;
 mod sessions;
 
 use std::sync::Arc;
 
-use axum::body::Body;
 use axum::extract::{Request, State};
-use axum::http::{HeaderMap, Method, StatusCode, header};
+use axum::http::{Method, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::any;
 use axum::{Extension, Router, middleware};
-use futures::StreamExt;
+use rmcp::model::ProtocolVersion;
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 
@@ -29,15 +32,18 @@ pub(super) use self::exchange::Exchange;
 use self::guard::Guard;
 pub(super) use self::probes::metrics_router;
 pub(crate) use self::probes::{Check, HEALTH_PATH, READINESS_PATH};
-use self::refusal::{refuse, refused};
+use self::refusal::{overloaded, refuse, refused};
 use self::sessions::{SessionKey, Sessions};
 use super::Hosting;
 use super::protocol::Protocol;
 use crate::auth::Authenticator;
-use crate::call::Caller;
-use crate::engine::Engine;
-use crate::{Deployment, MCP_PATH, ServerError};
+use crate::budget::Account;
+use crate::call::{Caller, address_of};
+use crate::engine::{Engine, quote};
+use crate::{Deployment, Identity, MCP_PATH, ServerError};
 
+/// Some clients add a slash, and most drop the body or the credentials on a redirect.
+const SLASH_PATH: &str = "/mcp/";
 const VERSION_HEADER: &str = "mcp-protocol-version";
 
 struct Endpoint {
@@ -48,7 +54,17 @@ struct Endpoint {
     sessions: Sessions,
 }
 
+/// Who sent a request.
+pub(super) struct Sender {
+    pub identity: Option<Arc<Identity>>,
+    account: Account,
+    /// Whether its header names 2026-07-28 or later.
+    modern: bool,
+    session: Option<SessionKey>,
+}
+
 pub(crate) fn router(engine: Arc<Engine>, hosting: Hosting) -> Result<Router, ServerError> {
+    let has_slash_route = hosting.has_route(SLASH_PATH);
     let server = &engine.info.server_info;
     let deployment = Deployment {
         title: server.title.as_ref().unwrap_or(&server.name).clone(),
@@ -58,28 +74,30 @@ pub(crate) fn router(engine: Arc<Engine>, hosting: Hosting) -> Result<Router, Se
     };
     let verifier_routes = hosting.verifier.as_ref().map(|it| it.start(deployment)).transpose()?;
     let guard = Arc::new(Guard::new(&engine.options, hosting.metrics)?);
-    // The guard checks Host and Origin, for users' routes too.
+    // The size has been checked by then, and Host and Origin too.
     let config = StreamableHttpServerConfig::default()
         .with_legacy_session_mode(false)
         .with_json_response(true)
-        .with_max_request_body_bytes(engine.options.max_body)
+        .with_max_request_body_bytes(usize::MAX)
         .disable_allowed_hosts();
     let shared = engine.clone();
     let handler = move || Ok(Protocol::new(shared.clone(), None));
     let endpoint = Endpoint {
         rmcp: StreamableHttpService::new(handler, Arc::default(), config),
         direct: Direct::new(engine.clone()),
-        sessions: Sessions::new(engine.options.max_sessions),
+        sessions: Sessions::new(&engine),
         verifier: hosting.verifier,
         engine: engine.clone(),
     };
 
     let states = Extension(engine.shared.states.clone());
+    let mcp = any(answer).with_state(Arc::new(endpoint));
     let router = hosting
         .routes
         .layer(states)
         .merge(verifier_routes.unwrap_or_default())
-        .route(MCP_PATH, any(answer).with_state(Arc::new(endpoint)));
+        .route(MCP_PATH, mcp.clone());
+    let router = if has_slash_route { router } else { router.route(SLASH_PATH, mcp) };
     let router = hosting.layers.into_iter().fold(router, |router, layer| layer(router));
     let router = router
         .route_layer(middleware::from_fn_with_state(guard, guard::check))
@@ -96,25 +114,39 @@ async fn answer(State(endpoint): State<Arc<Endpoint>>, request: Request) -> Resp
         },
         None => None,
     };
-    let modern = is_modern(&parts.headers);
+    let version =
+        parts.headers.get(VERSION_HEADER).map(|it| String::from_utf8_lossy(it.as_bytes()));
+    let modern = version.as_deref().is_some_and(|version| version >= "2026-07-28");
+    // For a POST, rmcp says which versions there are.
+    let is_known =
+        |version: &str| ProtocolVersion::KNOWN_VERSIONS.iter().any(|it| it.as_str() == version);
+    if let Some(version) = version.filter(|it| parts.method != Method::POST && !is_known(it)) {
+        return refuse(
+            StatusCode::BAD_REQUEST,
+            format!("the protocol version {} is not supported", quote(&version)),
+        );
+    }
     let session = if modern { None } else { SessionKey::of(&parts.headers, identity.as_deref()) };
 
     match (&parts.method, session) {
-        (_, Some(session)) if endpoint.sessions.has_ended(&session) => {
+        (_, Some(session)) if !endpoint.sessions.touch(&session) => {
             refuse(StatusCode::NOT_FOUND, "the client ended this session: initialize again")
         }
-        (&Method::POST, session) => match read_body(body, endpoint.engine.options.max_body).await {
-            Ok(body) => {
-                exchange::post(endpoint, parts, body.into(), modern, session, identity).await
-            }
-            Err((status, message)) => refuse(status, message),
-        },
+        (&Method::POST, session) => {
+            let account = Account::of(
+                identity.as_deref().map(Identity::subject),
+                address_of(&parts.extensions),
+            );
+            let sender = Sender { identity, account, modern, session };
+            post::post(endpoint, parts, body, sender).await.unwrap_or_else(|refusal| *refusal)
+        }
         (&Method::GET, Some(session)) => {
             let caller = Caller::listening(endpoint.engine.policy, Some(parts), identity);
             events::notifications(&endpoint, &session, caller)
+                .unwrap_or_else(|it| overloaded(it, None))
         }
         (&Method::DELETE, Some(session)) => {
-            endpoint.sessions.end(session);
+            endpoint.sessions.end(session).await;
             StatusCode::NO_CONTENT.into_response()
         }
         _ => {
@@ -124,26 +156,4 @@ async fn answer(State(endpoint): State<Arc<Endpoint>>, request: Request) -> Resp
                 .into_response()
         }
     }
-}
-
-fn is_modern(headers: &HeaderMap) -> bool {
-    headers
-        .get(VERSION_HEADER)
-        .is_some_and(|version| version.as_bytes() >= b"2026-07-28".as_slice())
-}
-
-async fn read_body(body: Body, limit: usize) -> Result<Vec<u8>, (StatusCode, String)> {
-    let (mut chunks, mut all) = (body.into_data_stream(), Vec::new());
-    while let Some(chunk) = chunks.next().await {
-        let chunk = chunk.map_err(|error| {
-            (StatusCode::BAD_REQUEST, format!("cannot read the request: {error}"))
-        })?;
-        if all.len() + chunk.len() > limit {
-            let message =
-                format!("the request is larger than the limit of {limit} bytes (--max-body)");
-            return Err((StatusCode::PAYLOAD_TOO_LARGE, message));
-        }
-        all.extend_from_slice(&chunk);
-    }
-    Ok(all)
 }

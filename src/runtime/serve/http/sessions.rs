@@ -5,25 +5,26 @@
 //! level, subscribes or opens a stream takes up memory.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use axum::http::{HeaderMap, HeaderValue};
 use base64::Engine as _;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD as BASE64;
+use rmcp::model::RequestId;
 use serde_json::Value;
-use tokio::sync::oneshot;
-use tokio_util::sync::CancellationToken;
+use tokio_util::sync::{CancellationToken, DropGuard};
 
+use crate::budget::{Account, Overload, Permit, Quota};
 use crate::call::Capabilities;
-use crate::engine::Answered;
-use crate::serve::session::{Settings, too_many_sessions};
+use crate::engine::Engine;
+use crate::serve::session::Settings;
+use crate::serve::waiters::Waiters;
 use crate::{Identity, lock};
 
 pub(super) const HEADER: &str = "mcp-session-id";
 
-/// A session with no stream and no use for this long gives way when the table is full.
-const IDLE_TIME: Duration = Duration::from_secs(5 * 60);
 const MAX_ID_LENGTH: usize = 256;
 /// How many ended sessions are remembered, at least.
 const ENDED: usize = 512;
@@ -58,125 +59,136 @@ impl SessionKey {
     }
 }
 
-/// A request in either direction: its session, and its id as JSON.
-pub(super) type RequestKey = (SessionKey, String);
+/// A request in either direction.
+pub(super) type RequestKey = (SessionKey, RequestId);
 
 pub(super) struct Sessions {
-    limit: u32,
-    known: Mutex<HashMap<SessionKey, Session>>,
-    /// The sessions that clients ended lately, and those before them.
-    ended: Mutex<[HashSet<SessionKey>; 2]>,
-    /// The clients' requests that can be cancelled.
-    pub running: Table<()>,
+    quota: Arc<Quota>,
+    timeout: Duration,
+    known: Mutex<Known>,
+    /// The clients' requests that can be cancelled. A client may reuse an id, so each has a number too.
+    running: Waiters<(RequestKey, u64), ()>,
     /// Our questions that await an answer.
-    pub asked: Table<Result<Value, String>>,
+    asked: Waiters<RequestKey, Result<Value, String>>,
+}
+
+#[derive(Default)]
+struct Known {
+    sessions: HashMap<SessionKey, Session>,
+    /// The sessions that clients ended lately, and those before them.
+    ended: [HashSet<SessionKey>; 2],
+    last_sweep: Option<Instant>,
 }
 
 struct Session {
     settings: Arc<Settings>,
     used: Instant,
     /// Ends the open stream, when it is replaced or the session ends.
-    stream: Option<tokio_util::sync::DropGuard>,
+    stream: Option<DropGuard>,
+    account: Account,
+    _permit: Permit,
+}
+
+impl Session {
+    /// An open stream holds the settings too.
+    fn is_idle(&self) -> bool {
+        Arc::strong_count(&self.settings) == 1
+    }
 }
 
 impl Sessions {
-    pub fn new(limit: u32) -> Self {
-        Self {
-            limit,
-            known: Mutex::default(),
-            ended: Mutex::default(),
-            running: Table::default(),
-            asked: Table::default(),
+    pub fn new(engine: &Engine) -> Self {
+        let (known, running, asked) = Default::default();
+        let (quota, timeout) =
+            (engine.shared.budget.sessions.clone(), engine.options.session_timeout);
+        Self { quota, timeout, known, running, asked }
+    }
+
+    /// Records a request in a session. It is false if the client has ended that.
+    pub fn touch(&self, key: &SessionKey) -> bool {
+        let (mut known, now) = (lock(&self.known), Instant::now());
+        known.sessions.get_mut(key).into_iter().for_each(|session| session.used = now);
+        if known.last_sweep.is_none_or(|last| now - last > self.timeout / 16) {
+            known.last_sweep = Some(now);
+            known.sessions.retain(|_, session| {
+                session.used = if session.is_idle() { session.used } else { now };
+                now - session.used < self.timeout
+            });
         }
+        !known.ended.iter().any(|ended| ended.contains(key))
     }
 
     pub fn find(&self, key: &SessionKey) -> Option<Arc<Settings>> {
-        let mut known = lock(&self.known);
-        let session = known.get_mut(key)?;
-        session.used = Instant::now();
-        Some(session.settings.clone())
+        Some(lock(&self.known).sessions.get(key)?.settings.clone())
     }
 
-    pub fn find_or_add(&self, key: &SessionKey) -> Answered<Arc<Settings>> {
-        let mut known = lock(&self.known);
-        let is_full =
-            |known: &HashMap<_, _>| known.len() >= self.limit as usize && !known.contains_key(key);
-        if is_full(&known) {
-            // An open stream holds the settings too.
-            known.retain(|_, session| {
-                Arc::strong_count(&session.settings) > 1 || session.used.elapsed() < IDLE_TIME
-            });
+    pub fn find_or_add(
+        &self,
+        key: &SessionKey,
+        account: Account,
+    ) -> Result<Arc<Settings>, Overload> {
+        let sessions = &mut lock(&self.known).sessions;
+        if let Some(session) = sessions.get(key) {
+            return Ok(session.settings.clone());
         }
-        if is_full(&known) {
-            return Err(too_many_sessions(self.limit));
-        }
-        let new = || Session { settings: Arc::default(), used: Instant::now(), stream: None };
-        let session = known.entry(key.clone()).or_insert_with(new);
-        session.used = Instant::now();
-        Ok(session.settings.clone())
+        // A caller who has no room gives up the older half of its own idle sessions.
+        let _permit = self.quota.take(account, 1).or_else(|overload| {
+            let is_spare = |it: &Session| it.account == account && it.is_idle();
+            let mut uses: Vec<_> =
+                sessions.values().filter(|it| is_spare(it)).map(|it| it.used).collect();
+            uses.sort_unstable();
+            let median = *uses.get(uses.len().saturating_sub(1) / 2).ok_or(overload)?;
+            sessions.retain(|_, it| !is_spare(it) || it.used > median);
+            self.quota.take(account, 1)
+        })?;
+        let settings = Arc::<Settings>::default();
+        let session = Session {
+            settings: settings.clone(),
+            used: Instant::now(),
+            stream: None,
+            account,
+            _permit,
+        };
+        sessions.insert(key.clone(), session);
+        Ok(settings)
     }
 
-    /// A notice must reach a client once, so a new stream ends the one before it.
-    pub fn open_stream(&self, key: &SessionKey) -> Answered<(Arc<Settings>, CancellationToken)> {
-        let (settings, ended) = (self.find_or_add(key)?, CancellationToken::new());
-        if let Some(session) = lock(&self.known).get_mut(key) {
+    /// A notification must reach a client once, so a new stream ends the one before it.
+    pub fn open_stream(&self, key: &SessionKey) -> CancellationToken {
+        let ended = CancellationToken::new();
+        if let Some(session) = lock(&self.known).sessions.get_mut(key) {
             session.stream = Some(ended.clone().drop_guard());
         }
-        Ok((settings, ended))
+        ended
     }
 
-    pub fn end(&self, key: SessionKey) {
-        lock(&self.known).remove(&key);
-        let [lately, before] = &mut *lock(&self.ended);
+    pub async fn end(&self, key: SessionKey) {
+        self.cancel(&key, None).await;
+        let Known { sessions, ended: [lately, before], .. } = &mut *lock(&self.known);
+        sessions.remove(&key);
         if lately.len() >= ENDED {
             *before = std::mem::take(lately);
         }
         lately.insert(key);
     }
 
-    pub fn has_ended(&self, key: &SessionKey) -> bool {
-        lock(&self.ended).iter().any(|ended| ended.contains(key))
+    pub fn await_cancellation(&self, key: RequestKey) -> impl Future<Output = ()> {
+        static NUMBER: AtomicU64 = AtomicU64::new(0);
+        self.running.wait((key, NUMBER.fetch_add(1, Ordering::Relaxed)))
     }
-}
 
-/// Where one request waits for a message that another will bring.
-pub(super) struct Table<T>(Mutex<HashMap<RequestKey, oneshot::Sender<T>>>);
-
-impl<T> Default for Table<T> {
-    fn default() -> Self {
-        Self(Mutex::default())
-    }
-}
-
-impl<T> Table<T> {
-    /// Starts to wait at once. If `key` is already awaited, the wait never ends.
-    pub fn wait(&self, key: RequestKey) -> impl Future<Output = T> {
-        let (sender, receiver) = oneshot::channel();
-        let mut table = lock(&self.0);
-        let place = (!table.contains_key(&key)).then(|| {
-            table.insert(key.clone(), sender);
-            Place(self, key)
+    /// Cancels one request of a session, or all of them.
+    pub async fn cancel(&self, session: &SessionKey, id: Option<&RequestId>) {
+        self.running.wake(|((its_session, its_id), _)| {
+            its_session == session && id.is_none_or(|id| id == its_id)
         });
-        async move {
-            let _place = place;
-            match receiver.await {
-                Ok(message) => message,
-                Err(_) => std::future::pending().await,
-            }
-        }
     }
 
-    pub fn deliver(&self, key: &RequestKey, message: T) {
-        if let Some(sender) = lock(&self.0).remove(key) {
-            let _ = sender.send(message);
-        }
+    pub fn await_answer(&self, key: RequestKey) -> impl Future<Output = Result<Value, String>> {
+        self.asked.wait(key)
     }
-}
 
-struct Place<'a, T>(&'a Table<T>, RequestKey);
-
-impl<T> Drop for Place<'_, T> {
-    fn drop(&mut self) {
-        lock(&self.0.0).remove(&self.1);
+    pub async fn answer(&self, key: RequestKey, answer: Result<Value, String>) {
+        self.asked.deliver(&key, answer);
     }
 }

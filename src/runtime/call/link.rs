@@ -7,6 +7,7 @@ use axum::extract::ConnectInfo;
 use axum::http::Extensions;
 use axum::http::request::Parts;
 use futures::future::BoxFuture;
+use rmcp::model::RequestId;
 use serde::Deserialize;
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
@@ -62,6 +63,7 @@ pub(crate) struct Caller {
     /// Whether it speaks 2026-07-28 or later, and so states its facts in each request's `_meta`.
     pub modern: bool,
     pub meta: Object,
+    pub request_id: Option<RequestId>,
     pub transport: Transport,
     pub policy: Policy,
     pub link: Arc<dyn Link>,
@@ -84,10 +86,11 @@ impl Caller {
     /// A 2025 client that waits for notifications, and has no request in progress.
     pub fn listening(policy: Policy, http: Option<Parts>, identity: Option<Arc<Identity>>) -> Self {
         let transport = if http.is_some() { Transport::Http } else { Transport::Stdio };
-        let (meta, cancel) = Default::default();
+        let (meta, request_id, cancel) = Default::default();
         Self {
             modern: false,
             meta,
+            request_id,
             transport,
             policy,
             link: Arc::new(NoLink),

@@ -273,6 +273,11 @@ impl Ctx {
         self.0.setup.resource_uri.as_deref()
     }
 
+    /// The id that the client gave its JSON-RPC request.
+    pub fn request_id(&self) -> Option<String> {
+        self.0.caller.request_id.as_ref().map(ToString::to_string)
+    }
+
     /// The id that this call has in the server's log.
     pub fn call_id(&self) -> String {
         self.0.id.to_string()

@@ -14,6 +14,7 @@ pub(crate) type LogLayer = Box<dyn Layer<Registry> + Send + Sync>;
 /// Logs to stderr and to `layers`, unless the program has set up `tracing` itself.
 pub(crate) fn start_logging(
     options: &Options,
+    #[cfg_attr(not(feature = "otel"), expect(unused_variables))] server_name: &str,
     mut layers: Vec<LogLayer>,
 ) -> Result<(), ServerError> {
     let is_set_up =
@@ -22,7 +23,7 @@ pub(crate) fn start_logging(
         // The program's own subscriber may well read `RUST_LOG`.
         let is_chosen =
             options.log != "info" && std::env::var("RUST_LOG").as_ref() != Ok(&options.log);
-        if is_chosen || options.log_json || !layers.is_empty() || cfg!(feature = "otel") {
+        if is_chosen || options.log_json || !layers.is_empty() || super::exports_traces() {
             tracing::warn!(
                 "the program set up its own `tracing` subscriber, so --log, --log-format and the export \
                  of traces do nothing: to keep them, add its layers with `Server::log_layer` instead"
@@ -43,7 +44,7 @@ pub(crate) fn start_logging(
     });
     let layers = layers.with_filter(filter);
     #[cfg(feature = "otel")]
-    let layers = layers.and_then(super::otel::layer()?);
+    let layers = layers.and_then(super::otel::layer(server_name)?);
     let started = tracing_subscriber::registry().with(layers).try_init();
     // The usual report of a panic is several lines of plain text.
     if started.is_ok() && options.log_json {
@@ -81,6 +82,7 @@ fn parse_filter(text: &str) -> Result<(Targets, bool), ServerError> {
     if !text.contains("rmcp") {
         filter.extend([("rmcp", LevelFilter::ERROR), ("rmcp::service", LevelFilter::OFF)]);
     }
+    filter.extend([("chapplin::otel", LevelFilter::OFF)]);
     Ok((filter, text.contains('[')))
 }
 

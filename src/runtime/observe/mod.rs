@@ -27,6 +27,13 @@ pub(crate) fn observers(options: &Options, metrics: Option<&Arc<Metrics>>) -> Ve
     all
 }
 
+fn exports_traces() -> bool {
+    #[cfg(feature = "otel")]
+    return otel::is_on();
+    #[cfg(not(feature = "otel"))]
+    false
+}
+
 /// Sends the spans that are still waiting. It blocks for up to `limit`.
 pub(crate) fn flush_traces(_limit: std::time::Duration) {
     #[cfg(feature = "otel")]

@@ -47,7 +47,17 @@ impl Protocol {
             (None, None) => return Err(no_transport()),
         };
         let (meta, cancel, policy) = (context.meta.0.0, context.ct, self.engine.policy);
-        let caller = Caller { modern, meta, transport, policy, link, http, identity, cancel };
+        let caller = Caller {
+            modern,
+            meta,
+            request_id: Some(context.id),
+            transport,
+            policy,
+            link,
+            http,
+            identity,
+            cancel,
+        };
         let server = ServerInfo(modern.then_some(&self.engine.info.server_info));
         Ok((caller, server))
     }

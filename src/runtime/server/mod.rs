@@ -246,7 +246,11 @@ impl Server {
     /// The body of an `async fn` is compiled in the crate that awaits it. Behind this box, the transports
     /// are compiled here, and not with each edit of a user's crate.
     fn start(mut self, options: Options) -> Result<Serving, ServerError> {
-        observe::start_logging(&options, std::mem::take(&mut self.log_layers))?;
+        observe::start_logging(
+            &options,
+            &self.identity.name,
+            std::mem::take(&mut self.log_layers),
+        )?;
         let (engine, hosting) = self.finish(options)?;
         Ok(Box::pin(serve::serve(engine, hosting)))
     }

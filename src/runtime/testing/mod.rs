@@ -298,6 +298,7 @@ impl TestClient {
         Ok(Caller {
             modern: true,
             meta,
+            request_id: None,
             transport: Transport::InProcess,
             policy,
             link: recorder.clone(),

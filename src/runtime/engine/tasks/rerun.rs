@@ -43,7 +43,17 @@ impl Rerun {
         });
         let transport = if self.stdio { Transport::Stdio } else { Transport::InProcess };
         let (link, (meta, cancel)) = (Arc::new(self), Default::default());
-        Caller { modern: false, meta, transport, policy, link, http: None, identity, cancel }
+        Caller {
+            modern: false,
+            meta,
+            request_id: None,
+            transport,
+            policy,
+            link,
+            http: None,
+            identity,
+            cancel,
+        }
     }
 }
 

@@ -36,7 +36,7 @@ async fn the_listing_has_all_that_the_builders_set() {
             "title": "Erase",
             "description": "Erase a note",
             "inputSchema": { "type": "object", "properties": {} },
-            "annotations": { "readOnlyHint": false, "destructiveHint": true, "idempotentHint": true, "openWorldHint": false },
+            "annotations": { "title": "Erase", "readOnlyHint": false, "destructiveHint": true, "idempotentHint": true, "openWorldHint": false },
             "icons": [{ "src": "https://example.com/a.png", "mimeType": "image/png", "sizes": ["48x48"], "theme": "dark" }],
             "_meta": { "example.com/cost": 2, "ui": { "visibility": ["app"] } },
         }],

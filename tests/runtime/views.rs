@@ -25,6 +25,7 @@ async fn metadata_is_wherever_a_host_looks() {
     let uri = "ui://chart/app.html";
     let meta = json!({
         "openai/widgetDomain": "https://g.example",
+        "openai/ui": { "availableDisplayModes": ["inline"], "preferredDisplayMode": "inline" },
         "ui": {
             "csp": {
                 "connectDomains": ["https://a.example", "wss://b.example"],
@@ -53,6 +54,32 @@ async fn metadata_is_wherever_a_host_looks() {
         client.read_resource(uri).await.unwrap()[0].to_json(),
         json!({ "uri": uri, "mimeType": "text/html;profile=mcp-app", "text": "<p>", "_meta": meta })
     );
+}
+
+#[tokio::test]
+async fn claude_and_chatgpt_each_get_their_own_form() {
+    let meta = async |app| {
+        let client = client(idle("chart").view(View::embedded("<p>"), app));
+        client.listing().await.unwrap()["resources"][0]["_meta"].take()
+    };
+    let app = define_app()
+        .public_url("https://example.com/mcp")
+        .display_modes([DisplayMode::Fullscreen, DisplayMode::Inline])
+        .meta("openai/ui", json!({ "later": 1 }));
+    let modes = json!(["fullscreen", "inline"]);
+    let expected = json!({
+        "ui": {
+            "csp": { "connectDomains": [], "resourceDomains": [] },
+            "domain": "c3d80a4ed901ee05b21755a88273b4a4.claudemcpcontent.com",
+            "availableDisplayModes": modes,
+        },
+        "openai/widgetDomain": "https://example.com",
+        "openai/ui": { "later": 1, "availableDisplayModes": modes, "preferredDisplayMode": "inline" },
+    });
+    assert_eq!(meta(app).await, expected);
+
+    let older = meta(define_app().meta("openai/widgetCSP", json!({}))).await;
+    assert_eq!(older, json!({ "openai/widgetCSP": {}, "ui": {} }));
 }
 
 #[tokio::test]

@@ -173,6 +173,10 @@ impl Tool {
             warnings.push(about(rule.into()));
         }
 
+        // Claude's directory reads the title there.
+        if let Some(title) = &listing.title {
+            listing.annotations.get_or_insert_default().title = Some(title.clone());
+        }
         let read_only = listing.annotations.as_ref().and_then(|hints| hints.read_only_hint);
         self.definition.read_only = read_only == Some(true);
         let definition = finish(self.definition).map_err(about)?;

@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use rmcp::model;
 use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
 
 use crate::pipeline::{Call, Definition, DefinitionKind, Method, Middleware, Next, Outcome};
 use crate::{Contents, Error, Object, Result};
@@ -143,6 +144,14 @@ impl App {
         self.set("domain", domain.into().into())
     }
 
+    /// Asks Claude and ChatGPT for a stable sandbox origin, each in its own format. `url` is that of the
+    /// server's `/mcp`, exactly as users enter it: Claude refuses the view at any other, and over stdio.
+    pub fn public_url(self, url: &str) -> Self {
+        let hash: String = Sha256::digest(url)[..16].iter().map(|it| format!("{it:02x}")).collect();
+        let origin: Vec<_> = url.split(['/', '?']).take(3).collect();
+        self.domain(hash + ".claudemcpcontent.com").meta("openai/widgetDomain", origin.join("/"))
+    }
+
     /// Asks for a border and a background, or for none.
     pub fn prefers_border(self, border: bool) -> Self {
         self.set("prefersBorder", border.into())
@@ -193,15 +202,18 @@ impl ViewEntry {
         if let Some(Value::Object(written)) = meta.remove("ui") {
             ui.extend(written);
         }
-        if !ui.is_empty() {
-            meta.insert("ui".into(), ui.into());
+        // ChatGPT warns about a view with no policy. An empty one must not hide the older key's.
+        if !meta.contains_key("openai/widgetCSP") {
+            ui.entry("csp").or_insert(json!({ "connectDomains": [], "resourceDomains": [] }));
         }
+        mirror_display_modes(&ui, &mut meta);
+        meta.insert("ui".into(), ui.into());
         let name = &*tool.name;
         let mut listing = model::Resource::new(format!("ui://{name}/app.html"), name)
             .with_description(format!("The view of the tool {name}"))
             .with_mime_type(MIME_TYPE);
         listing.title = tool.title.clone();
-        listing.meta = (!meta.is_empty()).then(|| meta.into());
+        listing.meta = Some(meta.into());
         let definition =
             Definition { tags: owner.tags.clone(), ..Definition::new(DefinitionKind::View, name) };
         Self {
@@ -254,6 +266,23 @@ impl Middleware for ViewEntry {
         let meta = self.listing.meta.iter().flat_map(|meta| meta.iter());
         let contents = meta.fold(contents, |all, (key, value)| all.meta(key, value.clone()));
         Ok(Outcome::Resource(vec![contents]))
+    }
+}
+
+/// ChatGPT reads the modes under its own key. It has no `pip`, and starts in fullscreen unless told not to.
+fn mirror_display_modes(ui: &Object, meta: &mut Object) {
+    let known = |key| {
+        let written = ui.get(key).map(|it| it.as_array().cloned().unwrap_or(vec![it.clone()]));
+        written.into_iter().flatten().filter(|mode| mode != "pip").collect::<Vec<_>>()
+    };
+    let (modes, preferred) = (known("availableDisplayModes"), known("preferredDisplayMode"));
+    let usual = modes.iter().find(|mode| *mode == "inline").or(modes.first());
+    let Some(start) = preferred.first().or(usual).cloned() else { return };
+    if let Value::Object(own) = meta.entry("openai/ui").or_insert(json!({})) {
+        own.entry("preferredDisplayMode").or_insert(start);
+        if !modes.is_empty() {
+            own.entry("availableDisplayModes").or_insert(modes.into());
+        }
     }
 }
 

@@ -46,7 +46,12 @@ test("what `app()` declares is on the list entry and on the contents", async (t)
   const listed = (await client.listResources()).resources.find((it) => it.uri === uri);
   for (const place of [listed, await read(client, uri)]) {
     assert.equal(place.mimeType, "text/html;profile=mcp-app");
-    assert.deepEqual(place._meta, { ui, "openai/widgetDescription": "A map" });
+    const { availableDisplayModes, preferredDisplayMode } = ui;
+    assert.deepEqual(place._meta, {
+      ui,
+      "openai/ui": { availableDisplayModes, preferredDisplayMode },
+      "openai/widgetDescription": "A map",
+    });
   }
 });
 

@@ -19,6 +19,7 @@ export interface Status {
   name: string;
   version: string;
   mcpUrl: string;
+  publicUrl: string | null;
   sandboxUrl: string;
   generation: number;
   progress: { message: string; done: number | null; total: number | null } | null;
@@ -27,6 +28,21 @@ export interface Status {
 }
 
 export type Kind = "tools" | "resources" | "prompts";
+
+/** `GET /api/hosts` */
+export interface HostGuides {
+  keyVariable: string | null;
+  hosts: HostGuide[];
+}
+
+export interface HostGuide {
+  title: string;
+  file: string | null;
+  http: { command: string; snippet: string } | null;
+  stdio: { command: string; snippet: string };
+  link: string | null;
+  nextStep: string;
+}
 
 /** `GET /api/files` */
 export type Files = Record<Kind, { mcpName: string; relativePath: string; hasApp: boolean }[]>;

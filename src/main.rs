@@ -2,6 +2,7 @@
 
 mod assets;
 mod bundle;
+mod check;
 mod cli;
 mod client;
 #[path = "gen/mod.rs"]
@@ -9,6 +10,8 @@ mod codegen;
 mod dev;
 mod diagnostic;
 mod files;
+mod hosts;
+mod pack;
 mod project;
 mod scaffold;
 

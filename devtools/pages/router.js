@@ -13,7 +13,7 @@ import { buildProgress } from "../ui/build.js";
 import { button } from "../ui/controls.js";
 import { emptyState, paragraph } from "../ui/text.js";
 import { authPage } from "./auth.js";
-import { connectPage } from "./connect.js";
+import { connectPage, keyHeader } from "./connect.js";
 import { homePage } from "./home.js";
 import { promptPage } from "./prompt.js";
 import { resourcePage } from "./resource.js";
@@ -46,8 +46,10 @@ function choose() {
   const server = status.value;
   const { section } = route.value;
   if (!server) return { key: "connecting", make: () => undefined };
-  if (section === "connect")
-    return { key: [server.name, server.mcpUrl], make: () => connectPage(server) };
+  if (section === "connect") {
+    const key = [server.name, server.mcpUrl, server.publicUrl, keyHeader()];
+    return { key, make: () => connectPage(server) };
+  }
   if (section === "auth" || (challenge.value !== undefined && catalogError.value)) {
     return { key: "auth", make: authPage };
   }

@@ -195,6 +195,14 @@ impl View<'_> {
     }
 }
 
+/// The user's own files that a view was last bundled from.
+pub fn own_inputs(project: &Project, path_name: &str) -> Vec<PathBuf> {
+    let record = apps_folder(project).join(format!("{path_name}.inputs"));
+    let record = std::fs::read_to_string(record).unwrap_or_default();
+    let is_own = |file: &PathBuf| !file.starts_with(project.output_folder());
+    record::inputs(project, &record).filter(is_own).collect()
+}
+
 fn apps_folder(project: &Project) -> PathBuf {
     project.output_folder().join("apps")
 }

@@ -33,7 +33,8 @@ pub fn run(project: &Project, args: &Args) -> Result<()> {
 
 /// Builds the server with its views inside, and gives its path in `dist`.
 pub fn distribute(project: &Project, cargo_args: &[OsString]) -> Result<PathBuf> {
-    let (package, executable) = release(project, cargo_args)?;
+    let package = prepare(project, cargo_args)?;
+    let executable = release(&package, cargo_args)?;
     let mut path = project.root.join("dist").join(&package.name);
     path.set_extension(executable.extension().unwrap_or_default());
     let name = project.relative(&path);
@@ -43,15 +44,13 @@ pub fn distribute(project: &Project, cargo_args: &[OsString]) -> Result<PathBuf>
 }
 
 /// Builds the server with its views inside, and gives the path where cargo left it.
-pub fn release(project: &Project, cargo_args: &[OsString]) -> Result<(Package, PathBuf)> {
-    let package = prepare(project, cargo_args)?;
+pub fn release(package: &Package, cargo_args: &[OsString]) -> Result<PathBuf> {
     let mut command = package.build_command();
     if !["--profile", "--release", "-r"].iter().any(|flag| has(cargo_args, flag)) {
         command.arg("--release");
     }
     command.args(cargo_args).env("CHAPPLIN_EMBED_VIEWS", "1");
-    let executable = compile(&package, command, "; `dist` is as it was")?;
-    Ok((package, executable))
+    compile(package, command, "; `dist` is as it was")
 }
 
 /// Builds the server as `dev` and `cargo run` do, so that all three share one build.
@@ -62,7 +61,8 @@ pub fn debug(project: &Project, cargo_args: &[OsString]) -> Result<PathBuf> {
     compile(&package, command, "")
 }
 
-fn prepare(project: &Project, cargo_args: &[OsString]) -> Result<Package> {
+/// Does all that comes before cargo.
+pub fn prepare(project: &Project, cargo_args: &[OsString]) -> Result<Package> {
     if has(cargo_args, "--message-format") {
         bail!(usage_error(
             "build",

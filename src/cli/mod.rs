@@ -3,12 +3,15 @@
 mod add;
 mod build;
 mod call;
+mod check;
 mod dev;
 mod docs;
 mod generate;
 mod init;
+mod install;
 mod list;
 mod new;
+mod pack;
 mod packages;
 mod print;
 mod target;
@@ -62,6 +65,10 @@ enum Command {
     Call(call::CallArgs),
     Read(call::ReadArgs),
     Prompt(call::PromptArgs),
+    Install(install::InstallArgs),
+    Uninstall(install::UninstallArgs),
+    Check(check::Args),
+    Pack(pack::Args),
     /// Print a shell's completion script
     #[command(after_help = "Examples:
   source <(chapplin completions bash)
@@ -100,6 +107,10 @@ fn run(cli: Cli) -> Result<()> {
         Command::Call(args) => call::call(&cli.folder, &args),
         Command::Read(args) => call::read(&cli.folder, &args),
         Command::Prompt(args) => call::prompt(&cli.folder, &args),
+        Command::Install(args) => install::install(&cli.folder, &args),
+        Command::Uninstall(args) => install::uninstall(&cli.folder, &args),
+        Command::Check(args) => check::run(&cli.folder, &args),
+        Command::Pack(args) => pack::run(&project()?, &args),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "chapplin", &mut script);

@@ -116,6 +116,12 @@ impl Client {
         move || drop(sender.send(Event::Interrupted))
     }
 
+    /// The name that the server gives itself.
+    pub fn server_name(&self) -> &str {
+        let modern = &self.server["_meta"]["io.modelcontextprotocol/serverInfo"];
+        text(&self.server.get("serverInfo").unwrap_or(modern)["name"])
+    }
+
     pub fn request(&mut self, method: &str, params: Value) -> Result<Value> {
         self.exchange(method, params, &Value::Null, Some(RESPONSE_TIMEOUT))
     }

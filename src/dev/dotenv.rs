@@ -22,6 +22,12 @@ pub struct DotEnv {
 
 /// Leaves out the variables that this process's environment has, since those win.
 pub fn read(root: &Path) -> Result<DotEnv> {
+    let mut file = read_whole(root)?;
+    file.variables.retain(|name, _| std::env::var_os(name).is_none());
+    Ok(file)
+}
+
+pub fn read_whole(root: &Path) -> Result<DotEnv> {
     match std::fs::read_to_string(root.join(ENV_FILE)) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(DotEnv::default()),
         // Python's virtual environments go by the same name.
@@ -52,6 +58,7 @@ fn parse(text: &str) -> Result<DotEnv> {
         };
         position = format!("the entry after `{name}`");
         if std::env::var_os(&name).is_some() {
+            file.variables.insert(name, value);
             continue;
         }
         if ![text, &expanded].iter().any(|text| assigns(text, &name, &value)) {

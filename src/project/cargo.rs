@@ -43,6 +43,12 @@ impl Package {
         })
     }
 
+    /// What its `Cargo.toml` says, with the workspace's values filled in.
+    pub fn manifest(&self) -> Result<&cargo_metadata::Package> {
+        let found = self.metadata.packages.iter().find(|it| it.id == self.id);
+        found.context("cargo does not list the package")
+    }
+
     /// `cargo build` for the server alone. It runs in the project, where `.cargo/config.toml` is found.
     pub fn build_command(&self) -> Command {
         let mut command = Command::new(program());

@@ -1,6 +1,7 @@
 //! `chapplin.toml`.
 
 mod check;
+mod pack;
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -10,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::CONFIG_FILE;
 use crate::diagnostic::{Diagnostic, Place, Source};
+pub use pack::Pack;
 
 /// The edition that `new` and `init` write.
 pub const LATEST_EDITION: u32 = 2;
@@ -28,6 +30,7 @@ pub struct Config {
     pub resources: String,
     pub prompts: String,
     pub dev: Dev,
+    pub pack: Pack,
     /// Rust path to TypeScript, for types that cannot be inferred from source.
     pub types: BTreeMap<String, String>,
 }
@@ -83,6 +86,7 @@ impl Default for Config {
             resources: "resources".into(),
             prompts: "prompts".into(),
             dev: Dev::default(),
+            pack: Pack::default(),
             types: BTreeMap::new(),
         }
     }

@@ -11,6 +11,7 @@ mod docs;
 mod generated;
 mod hosts;
 mod init;
+mod install;
 mod new;
 mod output;
 mod output_rule;

@@ -31,12 +31,12 @@ async function works(command, args = ["--version"]) {
   return (await attempt(command, args).catch(() => ({}))).code === 0;
 }
 
-/** The folder `name` with conda-forge's package `spec`, if the machine has a conda to get it with. */
-export async function fromCondaForge(name, spec) {
+/** The folder `name` with conda-forge's packages `specs`, if the machine has a conda to get it with. */
+export async function fromCondaForge(name, ...specs) {
   const create = ["create", "--yes", "--quiet", "--override-channels", "-c", "conda-forge"];
   for (const conda of ["micromamba", "mamba", "conda"]) {
     if (!(await works(conda))) continue;
-    return installed(name, (folder) => run(conda, [...create, "--prefix", folder, spec]));
+    return installed(name, (folder) => run(conda, [...create, "--prefix", folder, ...specs]));
   }
 }
 
@@ -102,4 +102,41 @@ export async function conformanceRunner() {
 export async function pythonWithMcp() {
   const programs = await fromPyPi(`python-mcp-${PYTHON_CLIENT}`, `mcp==${PYTHON_CLIENT}`);
   return path.join(programs, `python${exe}`);
+}
+
+/** The script of a program from npm, at one version. */
+async function fromNpm(name, version, bin) {
+  const folder = await installed(`${bin}-${version}`, (it) => npmInstall(it, `${name}@${version}`));
+  return fs.realpathSync(path.join(folder, "node_modules/.bin", bin));
+}
+
+export const codexCli = () => fromNpm("@openai/codex", "0.169.0", "codex");
+
+export const geminiCli = () => fromNpm("@google/gemini-cli", "0.61.0", "gemini");
+
+/** The official validator and unpacker of MCP Bundles. */
+export const mcpbCli = () => fromNpm("@anthropic-ai/mcpb", "2.1.2", "mcpb");
+
+/** Has `skopeo` and `umoci`, which read container images, on the `PATH`. */
+export async function imageTools() {
+  if ((await works("skopeo")) && (await works("umoci"))) return;
+  if (!(await fromDebian(["skopeo", "umoci"]))) throw new Error("install skopeo and umoci");
+}
+
+/** The start of a command that runs a program as root of a network that has only loopback. */
+export async function loopbackOnly() {
+  if (!(await works("ip", ["-V"]))) await fromDebian(["iproute2"]);
+  const args = ["--map-root-user", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"];
+  await run("unshare", [...args, "true"]);
+  return ["unshare", ...args];
+}
+
+export const OTHER_TARGETS = ["x86_64-pc-windows-msvc", "aarch64-apple-darwin"];
+
+/** The folder of a Rust toolchain that has the standard libraries of `OTHER_TARGETS`. */
+export async function rustForOtherSystems() {
+  const specs = ["rust", ...OTHER_TARGETS.map((it) => `rust-std-${it}`)].map((it) => `${it}=1.96`);
+  const folder = await fromCondaForge("rust-1.96", ...specs);
+  if (!folder) throw new Error("cannot get Rust for macOS and Windows: install micromamba");
+  return folder;
 }

@@ -123,7 +123,7 @@ fn matches(pattern: &str, path: &str) -> bool {
 }
 
 fn is_dev_route(path: &str) -> bool {
-    ["/", "/api/files", "/api/events", "/api/server/status"].contains(&path)
+    ["/", "/api/files", "/api/events", "/api/hosts", "/api/server/status"].contains(&path)
         || (["/devtools/", "/iframe/tools/", "/api/tools/"].iter()).any(|it| path.starts_with(it))
 }
 

@@ -6,6 +6,7 @@ mod api;
 mod assets;
 mod execute;
 mod guard;
+mod hosts;
 mod mcp;
 mod message;
 mod routes;
@@ -110,6 +111,7 @@ impl Listeners {
             .route("/", get(assets::page))
             .route("/devtools/{*path}", get(assets::page_file))
             .route("/iframe/tools/{*name}", get(api::view))
+            .route("/api/hosts", get(hosts::hosts))
             .route("/api/files", get(api::files))
             .route("/api/server/status", get(api::status))
             .route("/api/events", get(api::events))

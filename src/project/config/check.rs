@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::de::{self, DeserializeOwned};
 use toml::de::{DeTable, DeValue};
 
-use super::{Config, Dev, LATEST_EDITION, relative_path};
+use super::{Config, Dev, LATEST_EDITION, Pack, relative_path};
 use crate::diagnostic::{Diagnostic, Place, Source};
 use crate::project::CONFIG_FILE;
 
@@ -28,6 +28,10 @@ pub fn check(source: &Arc<Source>, table: &DeTable) -> anyhow::Result<()> {
     let mut problems = unknown_keys(table, top, (dev, "under `[dev]`"));
     if let Some(section) = section("dev") {
         problems.extend(unknown_keys(section, dev, (top, "above the first `[table]`")));
+    }
+    if let Some(section) = section("pack") {
+        let elsewhere = (top, "above the first `[table]`");
+        problems.extend(unknown_keys(section, keys_of::<Pack>(), elsewhere));
     }
     problems.extend(edition(table));
     problems.extend(folders(table));

@@ -94,14 +94,23 @@ export function shell() {
     const url = world.dev.mcpUrl;
     const code = async (name) => {
       await page.getByRole("tab", { name, exact: true }).click();
-      return (await page.getByRole("tabpanel").locator("pre").allTextContents()).join("\n");
+      return page.getByRole("tabpanel").locator("pre").allTextContents();
     };
-    assert.deepEqual(JSON.parse(await code("VS Code")), {
-      servers: { "page-fixture": { type: "http", url } },
+    const [command, remote, , stdio] = await code("VS Code");
+    assert.equal(command, `chapplin install vscode --url ${url}`);
+    assert.deepEqual(JSON.parse(remote), { servers: { "page-fixture": { type: "http", url } } });
+    assert.deepEqual(JSON.parse(stdio).servers["page-fixture"].args, ["--stdio"]);
+    assert.equal((await code("Codex"))[1], `[mcp_servers.page-fixture]\nurl = "${url}"`);
+    for (const cloud of ["Claude Desktop", "ChatGPT"])
+      assert.equal((await code(cloud))[0], "chapplin dev --tunnel");
+
+    await page.evaluate(async () => {
+      const { credential } = await import("/devtools/server/credential.js");
+      credential.value = { header: "X-Api-Key", value: "sesame" };
     });
-    assert.deepEqual(JSON.parse(await code("Cursor")), { mcpServers: { "page-fixture": { url } } });
-    assert.equal(await code("Claude Code"), `claude mcp add --transport http page-fixture ${url}`);
-    for (const remote of ["Claude", "ChatGPT"])
-      assert.match(await code(remote), /dev --port \d+ --allow-host/);
+    await page.reload();
+    const [withKey, entry] = await code("Cursor");
+    assert.match(withKey, /--header 'X-Api-Key: \$\{MCP_KEY\}'$/);
+    assert.match(entry, /"X-Api-Key": "\$\{env:MCP_KEY\}"/);
   });
 }

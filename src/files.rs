@@ -19,6 +19,7 @@ pub use transaction::Transaction;
 pub struct Files {
     contents: HashMap<PathBuf, Vec<u8>>,
     owned: BTreeSet<PathBuf>,
+    removed: BTreeSet<PathBuf>,
 }
 
 /// A file that is not as it should be.
@@ -36,6 +37,11 @@ impl Files {
         self.contents.insert(path, contents.into());
     }
 
+    /// Has one file removed, in a folder that is not ours.
+    pub fn remove(&mut self, path: PathBuf) {
+        self.removed.insert(path);
+    }
+
     /// Claims a whole folder: any file below it that was not added is left over, and is removed.
     pub fn own(&mut self, folder: PathBuf) {
         self.owned.insert(folder);
@@ -44,6 +50,7 @@ impl Files {
     pub fn extend(&mut self, other: Files) {
         self.contents.extend(other.contents);
         self.owned.extend(other.owned);
+        self.removed.extend(other.removed);
     }
 
     /// Compares with the disk and writes nothing.
@@ -83,6 +90,11 @@ impl Files {
             let old = read(path)?;
             if !old.as_ref().is_some_and(|old| equivalent(path, old, new)) {
                 changes.push(Change { path: path.clone(), old, new: Some(new) });
+            }
+        }
+        for path in &self.removed {
+            if let Some(old) = read(path)? {
+                changes.push(Change { path: path.clone(), old: Some(old), new: None });
             }
         }
         changes.sort_by(|a, b| a.path.cmp(&b.path));

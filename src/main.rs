@@ -11,6 +11,7 @@ mod dev;
 mod diagnostic;
 mod files;
 mod hosts;
+mod import;
 mod pack;
 mod project;
 mod scaffold;

@@ -7,6 +7,7 @@ mod check;
 mod dev;
 mod docs;
 mod generate;
+mod import;
 mod init;
 mod install;
 mod list;
@@ -57,6 +58,7 @@ enum Command {
     New(new::Args),
     Init(init::Args),
     Add(add::Args),
+    Import(import::Args),
     Gen(generate::Args),
     Dev(dev::Args),
     Build(build::Args),
@@ -99,6 +101,7 @@ fn run(cli: Cli) -> Result<()> {
         Command::New(args) => new::run(&cli.folder, args),
         Command::Init(args) => init::run(&cli.folder, &args),
         Command::Add(args) => add::run(&project()?, &args),
+        Command::Import(args) => import::run(&project()?, &cli.folder, args),
         Command::Gen(args) => generate::run(&project()?, &args),
         Command::Dev(args) => dev::run(project()?, args),
         Command::Build(args) => build::run(&project()?, &args),

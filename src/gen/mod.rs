@@ -22,6 +22,7 @@ use crate::project::Project;
 use crate::project::crates::Crate;
 pub use check::{MAX_HOST_NAME, fits_tool_name};
 use model::Model;
+pub use rust::is_keyword;
 pub use shape::capitalized;
 pub use support::fnv1a;
 

@@ -26,6 +26,8 @@
 
 #![warn(missing_docs)]
 
+#[cfg(feature = "api")]
+pub mod api;
 mod auth;
 mod budget;
 mod call;
@@ -34,6 +36,8 @@ mod define;
 mod engine;
 mod error;
 mod handle;
+#[cfg(feature = "api")]
+mod http_client;
 mod observe;
 mod options;
 pub mod pipeline;

@@ -10,6 +10,7 @@ mod discovery;
 mod docs;
 mod generated;
 mod hosts;
+mod import;
 mod init;
 mod install;
 mod new;

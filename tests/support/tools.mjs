@@ -6,6 +6,8 @@ import { exe, toolsFolder } from "./paths.mjs";
 import { attempt, run } from "./process.mjs";
 
 const CONFORMANCE = "0.2.0-alpha.12";
+const EVERYTHING = "2026.8.31";
+const PRISM = "5.14.2";
 const PYTHON_CLIENT = "2.4.1";
 
 /** Fills a folder, unless an earlier run got to the end of that. */
@@ -89,14 +91,22 @@ export async function node22() {
   return path.join(folder, "node_modules/node/bin", `node${exe}`);
 }
 
-/** The script of the official conformance runner. Run it with `node22()`. */
-export async function conformanceRunner() {
-  const name = "@modelcontextprotocol/conformance";
-  const folder = await installed(`conformance-${CONFORMANCE}`, (folder) =>
-    npmInstall(folder, `${name}@${CONFORMANCE}`),
+async function npmProgram(name, version) {
+  const folder = await installed(`${path.basename(name)}-${version}`, (folder) =>
+    npmInstall(folder, `${name}@${version}`),
   );
   return path.join(folder, "node_modules", name, "dist/index.js");
 }
+
+/** The script of the official conformance runner. Run it with `node22()`. */
+export const conformanceRunner = () => npmProgram("@modelcontextprotocol/conformance", CONFORMANCE);
+
+/** The script of Prism, which checks requests against an OpenAPI document. Run it with `node22()`. */
+export const prism = () => npmProgram("@stoplight/prism-cli", PRISM);
+
+/** The script of the official server that has every feature of the protocol. */
+export const serverEverything = () =>
+  npmProgram("@modelcontextprotocol/server-everything", EVERYTHING);
 
 /** A Python that has the official MCP client. */
 export async function pythonWithMcp() {

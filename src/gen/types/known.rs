@@ -30,6 +30,7 @@ pub fn lookup(path: &str, direction: Direction, features: &Features) -> Option<K
     let numbers = |count| Shape::tuple(vec![Shape::Number; count]);
     let shape = match (package, name) {
         ("std", _) => return standard(path, name),
+        ("chapplin", "Nullable") => return Some(Known::Option),
         ("indexmap", "IndexMap") => return Some(Known::Map),
         ("indexmap", "IndexSet") => return Some(Known::List),
         ("serde_json" | "chapplin", "Value")

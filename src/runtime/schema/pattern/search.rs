@@ -5,7 +5,7 @@ use super::{Index, Pattern, Program, State};
 
 /// Scratch space, which one check reuses for all of its strings.
 #[derive(Default)]
-pub(in crate::schema) struct Searcher {
+pub(crate) struct Searcher {
     /// For each state, the last round that reached it. A round is one position in one text.
     reached: Vec<u64>,
     round: u64,

@@ -42,9 +42,10 @@ pub(crate) fn start_logging(
     } else {
         format.with_ansi(colour).with_target(false).boxed()
     });
-    let layers = layers.with_filter(filter);
+    let layers = layers.with_filter(filter).boxed();
+    // Not `and_then`: with `None`, that would turn off the filtered layers too.
     #[cfg(feature = "otel")]
-    let layers = layers.and_then(super::otel::layer(server_name)?);
+    let layers: Vec<_> = [layers].into_iter().chain(super::otel::layer(server_name)?).collect();
     let started = tracing_subscriber::registry().with(layers).try_init();
     // The usual report of a panic is several lines of plain text.
     if started.is_ok() && options.log_json {

@@ -13,6 +13,7 @@ mod hosts;
 mod import;
 mod init;
 mod install;
+mod layers;
 mod new;
 mod output;
 mod output_rule;

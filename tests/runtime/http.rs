@@ -10,13 +10,13 @@ use tower_service::Service;
 
 use crate::support::{idle, refusal, server};
 
-struct Reply {
-    status: u16,
-    headers: HeaderMap,
-    body: Value,
+pub struct Reply {
+    pub status: u16,
+    pub headers: HeaderMap,
+    pub body: Value,
 }
 
-async fn send(router: &Router, line: &str, headers: &[(&str, &str)], body: Value) -> Reply {
+pub async fn send(router: &Router, line: &str, headers: &[(&str, &str)], body: Value) -> Reply {
     let (method, path) = line.split_once(' ').unwrap();
     let mut request =
         Request::builder().method(method).uri(path).body(Body::from(body.to_string())).unwrap();
@@ -39,13 +39,15 @@ async fn send(router: &Router, line: &str, headers: &[(&str, &str)], body: Value
 }
 
 /// A request from a 2026 client that can show forms.
-async fn rpc(router: &Router, key: &str, method: &str, mut params: Value) -> Reply {
+pub async fn rpc(router: &Router, key: &str, method: &str, mut params: Value) -> Reply {
     params["_meta"] = json!({
         "io.modelcontextprotocol/protocolVersion": "2026-07-28",
         "io.modelcontextprotocol/clientCapabilities": { "elicitation": {} },
     });
-    let (bearer, name) =
-        (format!("Bearer {key}"), params["name"].as_str().unwrap_or("none").to_owned());
+    let (bearer, name) = (
+        format!("Bearer {key}"),
+        params["name"].as_str().or(params["uri"].as_str()).unwrap_or("none").to_owned(),
+    );
     let headers = [
         ("mcp-protocol-version", "2026-07-28"),
         ("mcp-method", method),
@@ -61,11 +63,11 @@ async fn rpc(router: &Router, key: &str, method: &str, mut params: Value) -> Rep
     .await
 }
 
-fn router(server: Server) -> Router {
+pub fn router(server: Server) -> Router {
     server.router_with(Options::default()).unwrap()
 }
 
-async fn verify(credentials: Credentials) -> Result<Identity, Refusal> {
+pub async fn verify(credentials: Credentials) -> Result<Identity, Refusal> {
     match credentials.bearer() {
         Some(name @ ("a" | "b")) => {
             Ok(Identity::new(name).with_scopes(["read"]).with_claim("team", 7))

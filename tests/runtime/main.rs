@@ -2,17 +2,22 @@
 
 mod arguments;
 mod auth;
+mod confirmations;
 mod corpus;
 mod definitions;
 mod direct;
+mod errors;
+mod filters;
 mod generate;
 mod http;
 mod keywords;
 mod leniency;
+mod middleware;
 mod outputs;
 mod patterns;
 mod properties;
 mod questions;
+mod rate_limits;
 mod resources;
 mod schemas;
 mod support;

@@ -139,7 +139,7 @@ fn is_public(address: IpAddr) -> bool {
                 is_public(Ipv4Addr::from_bits(address.to_bits() as u32).into())
             }
             // Teredo and other protocols, documentation, 6to4, and ISATAP.
-            [0x2001, ..0x200 | 0xdb8, ..] | [0x3fff, ..0x1000, ..] | [0x2002, ..] => false,
+            [0x2001, 0..0x200 | 0xdb8, ..] | [0x3fff, 0..0x1000, ..] | [0x2002, ..] => false,
             [_, _, _, _, 0 | 0x200, 0x5efe, _, _] => false,
             [first, ..] => (0x2000..0x4000).contains(&first),
         },

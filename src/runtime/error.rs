@@ -292,7 +292,8 @@ impl fmt::Debug for Error {
 pub struct ServerError(String);
 
 impl ServerError {
-    pub(crate) fn new(message: impl Into<String>) -> Self {
+    /// An error with this text, as a verifier may need to make.
+    pub fn new(message: impl Into<String>) -> Self {
         Self(message.into())
     }
 }

@@ -153,3 +153,15 @@ proptest! {
         prop_assert_eq!(status(&key[1..]), Some(Some(401)));
     }
 }
+
+#[cfg(feature = "oauth")]
+#[tokio::test]
+async fn a_public_tool_needs_no_key_and_opens_no_other() {
+    let client = guarded().tool(idle("status").allow_anonymous()).test_client();
+    assert!(call(client.clone(), "status").await.is_ok());
+    assert_eq!(call(client.clone(), "whoami").await, Err(Some(401)));
+    assert_eq!(call(client.header("x-api-key", "wrong"), "status").await, Err(Some(401)));
+
+    let both = server().tool(idle("write").allow_anonymous().scopes(["write"]));
+    assert!(refusal(both).contains("both `scopes` and `allow_anonymous`"));
+}

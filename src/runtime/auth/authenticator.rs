@@ -1,13 +1,15 @@
 //! A server's verifier, together with the settings that the server runs under.
 
+use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
 
-use axum::http::{HeaderMap, Uri};
+use axum::http::request::Parts;
 use axum::{Extension, Router};
 use futures::future::BoxFuture;
 
 use super::{Credentials, Identity, Refusal, Verifier};
 use crate::ServerError;
+use crate::engine::Engine;
 use crate::store::Store;
 
 /// The settings of the server that a verifier guards. See [`Verifier::start`].
@@ -21,6 +23,8 @@ pub struct Deployment {
     /// `CHAPPLIN_SECRET`, unless the process made its own.
     pub(crate) secret: Option<String>,
     pub(crate) store: Store,
+    /// Those that its definitions need.
+    pub(crate) scopes: BTreeSet<String>,
 }
 
 /// Hands the deployment to the verifier with each request, so that a wrapped verifier gets it too.
@@ -40,9 +44,21 @@ impl Authenticator {
         Ok(self.verifier.launch(deployment)?.layer(Extension(deployment.clone())))
     }
 
-    pub fn check(&self, headers: &HeaderMap, uri: &Uri) -> Verifying<'_> {
+    /// Gives `None` for a guest, and marks the request as a guest's.
+    #[cfg_attr(not(feature = "oauth"), allow(unused_variables))]
+    pub async fn check(
+        &self,
+        request: &mut Parts,
+        engine: &Engine,
+    ) -> Result<Option<Arc<Identity>>, Refusal> {
         let deployment = self.deployment.get_or_init(Arc::default).clone();
-        self.verifier.check(Credentials { headers: headers.clone(), uri: uri.clone(), deployment })
+        let (headers, uri) = (request.headers.clone(), request.uri.clone());
+        let checked = self.verifier.check(Credentials { headers, uri, deployment }).await;
+        #[cfg(feature = "oauth")]
+        if let Err(refusal) = checked {
+            return super::guest::admit(request, refusal, engine).map(|()| None);
+        }
+        checked.map(|identity| Some(Arc::new(identity)))
     }
 }
 

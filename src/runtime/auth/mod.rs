@@ -3,6 +3,8 @@
 mod api_keys;
 mod authenticator;
 #[cfg(feature = "oauth")]
+mod guest;
+#[cfg(feature = "oauth")]
 mod oauth;
 mod scopes;
 
@@ -20,6 +22,7 @@ pub use authenticator::Deployment;
 pub use oauth::{Algorithm, OAuth, ProviderToken, SignIn};
 pub(crate) use scopes::check_names as check_scope_names;
 
+use self::scopes::Directions;
 use crate::{Object, ServerError};
 
 /// Decides who sent an HTTP request to `/mcp`. See [`Server::authenticate`](crate::Server::authenticate).
@@ -126,10 +129,7 @@ pub struct Identity {
     subject: String,
     scopes: Vec<String>,
     pub(crate) claims: Object,
-    /// Where an OAuth client learns how to get more scopes. Empty if it cannot.
-    metadata_url: String,
-    /// What the issuer wants in front of a scope's name when a client asks for it.
-    scope_prefix: String,
+    directions: Directions,
     #[cfg(feature = "oauth")]
     grant: Option<oauth::GrantHandle>,
 }
@@ -141,8 +141,7 @@ impl Identity {
             subject: subject.into(),
             scopes: Vec::new(),
             claims: Object::new(),
-            metadata_url: String::new(),
-            scope_prefix: String::new(),
+            directions: Directions::default(),
             #[cfg(feature = "oauth")]
             grant: None,
         }
@@ -189,6 +188,8 @@ pub struct Refusal {
     pub(crate) status: StatusCode,
     pub(crate) message: String,
     pub(crate) challenge: Option<HeaderValue>,
+    #[cfg_attr(not(feature = "oauth"), allow(dead_code))]
+    directions: Option<Box<Directions>>,
 }
 
 impl Refusal {
@@ -209,7 +210,7 @@ impl Refusal {
     }
 
     fn new(status: StatusCode, message: String) -> Self {
-        Self { status, message, challenge: None }
+        Self { status, message, challenge: None, directions: None }
     }
 
     /// Sets the `WWW-Authenticate` header.

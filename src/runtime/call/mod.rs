@@ -30,6 +30,7 @@ pub use sampling::{Sampled, Sampling};
 pub(crate) use task::{Activity, Phase, TaskLink, TaskState};
 
 use crate::budget::{Budget, Quota, network_of};
+use crate::pipeline::Definition;
 use crate::store::Store;
 use crate::{Error, ErrorKind, Identity, Object, Refusal, Result, States, lock};
 
@@ -224,7 +225,14 @@ impl Ctx {
         }
     }
 
-    /// The check that no call gets around. A server that lacks a verifier refuses, and does not open up.
+    /// The check that no call gets around.
+    pub(crate) fn require_access(&self, definition: &Definition) -> Result<()> {
+        #[cfg(feature = "oauth")]
+        self.check_guest(Some(definition))?;
+        self.require_scopes(&definition.scopes)
+    }
+
+    /// A server that lacks a verifier refuses, and does not open up.
     pub(crate) fn require_scopes(&self, needed: &[String]) -> Result<()> {
         let caller = &self.0.caller;
         match self.identity() {

@@ -51,6 +51,14 @@ macro_rules! described {
                 self
             }
 
+            /// Lets a caller who has not signed in use it, on a server that has a verifier. Such callers
+            /// then see the lists too, and are asked to sign in for anything else.
+            #[cfg(feature = "oauth")]
+            pub fn allow_anonymous(mut self) -> Self {
+                self.definition.anonymous = true;
+                self
+            }
+
             /// Runs [middleware](crate::pipeline) around each use of it, inside the server's own.
             pub fn around(mut self, middleware: impl crate::pipeline::Middleware) -> Self {
                 self.definition.layers.push(std::sync::Arc::new(middleware));
@@ -140,6 +148,9 @@ where
 
 fn finish(definition: Definition) -> Result<Arc<Definition>, String> {
     check_scope_names(&definition.scopes).map_err(|problem| format!("needs {problem}"))?;
+    if definition.anonymous && !definition.scopes.is_empty() {
+        return Err("has both `scopes` and `allow_anonymous`: take one of them out".into());
+    }
     Ok(Arc::new(definition))
 }
 

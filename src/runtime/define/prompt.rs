@@ -90,7 +90,7 @@ pub(crate) struct PromptEntry {
 
 impl Middleware for PromptEntry {
     async fn handle(&self, Call { cx, mut arguments, .. }: Call, _: Next) -> Result<Outcome> {
-        cx.require_scopes(&self.definition.scopes)?;
+        cx.require_access(&self.definition)?;
         // Hosts send a field that the user left blank as an empty string.
         arguments.retain(|name, value| value != "" || self.input.requires(name));
         let input = self.input.accept(arguments).map_err(invalid_arguments)?;

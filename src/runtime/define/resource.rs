@@ -216,7 +216,7 @@ impl ResourceEntry {
             return Ok(vec![self.listing.clone()]);
         }
         // The instances are data, which the scopes guard.
-        let allowed = cx.require_scopes(&self.definition.scopes).is_ok();
+        let allowed = cx.require_access(&self.definition).is_ok();
         let Some(instances) = self.instances.as_ref().filter(|_| allowed) else {
             return Ok(Vec::new());
         };
@@ -231,7 +231,7 @@ impl ResourceEntry {
 impl Middleware for ResourceEntry {
     async fn handle(&self, call: Call, _: Next) -> Result<Outcome> {
         let Call { cx, method, name: uri, arguments: variables, .. } = call;
-        cx.require_scopes(&self.definition.scopes)?;
+        cx.require_access(&self.definition)?;
         if method == Method::Subscribe {
             return Ok(Outcome::Subscribed);
         }

@@ -273,7 +273,7 @@ impl ToolEntry {
 
 impl Middleware for ToolEntry {
     async fn handle(&self, Call { cx, arguments, .. }: Call, _: Next) -> Result<Outcome> {
-        cx.require_scopes(&self.definition.scopes)?;
+        cx.require_access(&self.definition)?;
         self.long.map_or(Ok(()), |long| long.check_client(&cx))?;
         let schema =
             self.listing.output_schema.as_ref().filter(|_| cx.0.caller.policy.check_outputs);

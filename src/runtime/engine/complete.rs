@@ -30,7 +30,7 @@ impl Engine {
         let partial = Partial { value: params.argument.value, others };
         if let Reference::Prompt(reference) = &params.r#ref {
             let prompt = self.find_prompt(&reference.name, &cx)?;
-            cx.require_scopes(&prompt.definition.scopes)?;
+            cx.require_access(&prompt.definition)?;
             return prompt.completions.suggest(&prompt.input, &name, partial, cx).await;
         }
         let uri = params.r#ref.as_resource_uri().unwrap_or_default();
@@ -39,7 +39,7 @@ impl Engine {
         let unknown =
             || Error::invalid(format_args!("no resource has the template {}", quote(uri)));
         let resource = resource.ok_or_else(unknown)?;
-        cx.require_scopes(&resource.definition.scopes)?;
+        cx.require_access(&resource.definition)?;
         resource.completions.suggest(&resource.input, &name, partial, cx).await
     }
 }

@@ -23,8 +23,10 @@ impl Engine {
         }
         let all: Vec<_> = self.handle.read().tools.values().cloned().collect();
         let shown = all.iter().filter(|tool| self.shows(&tool.definition, &cx));
-        let (tools, next_cursor) = self.page(shown, cursor)?;
-        let tools = tools.iter().map(|tool| tool.listing()).collect();
+        let (entries, next_cursor) = self.page(shown, cursor)?;
+        let tools = entries.iter().map(|tool| tool.listing()).collect();
+        #[cfg(feature = "oauth")]
+        let tools = self.with_security_schemes(&cx, &entries, tools);
         Ok(ListToolsResult { next_cursor, ..ListToolsResult::with_all_items(tools) })
     }
 

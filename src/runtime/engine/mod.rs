@@ -4,6 +4,8 @@
 mod complete;
 mod lists;
 mod lookup;
+#[cfg(feature = "oauth")]
+pub(crate) mod public;
 #[cfg(feature = "postgres")]
 mod replicas;
 mod run;

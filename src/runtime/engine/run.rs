@@ -92,6 +92,8 @@ impl Engine {
         call.definition = definition.clone();
 
         let permit = self.admit(&cx);
+        #[cfg(feature = "oauth")]
+        let (permit, method) = (cx.check_guest(definition.as_deref()).and(permit), call.method);
         let mut steps = self.observers.clone();
         if permit.is_ok() {
             let own = definition.iter().flat_map(|definition| &definition.layers);
@@ -116,7 +118,10 @@ impl Engine {
                 definition.iter().for_each(|it| _ = it.on_threads.fetch_sub(1, Ordering::Relaxed));
                 polled
             });
-            finish(&cx, outcome.await)
+            let outcome = outcome.await;
+            #[cfg(feature = "oauth")]
+            let outcome = super::public::in_hosts_form(&cx, method, outcome);
+            finish(&cx, outcome)
         };
         work.instrument(span).await
     }

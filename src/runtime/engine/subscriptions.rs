@@ -119,7 +119,7 @@ impl Engine {
         self.owner_of(uri).is_none_or(|owner| {
             let is_view = owner.kind() == DefinitionKind::Tool;
             let guards_pass = || {
-                cx.require_scopes(owner.scopes()).is_ok()
+                cx.require_access(&owner).is_ok()
                     && (owner.layers.is_empty() || was_allowed_by(owner.name()))
             };
             self.shows(&owner, cx) && (is_view || guards_pass())

@@ -15,6 +15,8 @@ pub struct Definition {
     pub(crate) read_only: bool,
     /// Set on the tools that finish long calls: a filter that hid them would strand those calls.
     pub(crate) unfiltered: bool,
+    /// Whether a caller who has not signed in may use it.
+    pub(crate) anonymous: bool,
     pub(crate) layers: Vec<Layer>,
     /// How many threads are inside its handler at this moment. A handler that blocks is named by it.
     pub(crate) on_threads: AtomicU32,
@@ -45,6 +47,7 @@ impl Definition {
             scopes,
             read_only,
             unfiltered: false,
+            anonymous: false,
             layers,
             on_threads,
         }
@@ -73,6 +76,11 @@ impl Definition {
     /// The scopes that a caller needs.
     pub fn scopes(&self) -> &[String] {
         &self.scopes
+    }
+
+    /// Whether a caller who has not signed in may use it.
+    pub fn allows_anonymous(&self) -> bool {
+        self.anonymous
     }
 
     /// False only for a tool that is not marked [`read_only`](crate::Tool::read_only).

@@ -57,6 +57,7 @@ export class Host {
     const response = await fetch(this.reach(ISSUER + path), { method, body, headers });
     const text = await response.text();
     this.seen += text;
+    this.last = response;
     const json = text.startsWith("{") ? JSON.parse(text) : {};
     return { ...json, status: response.status, headers: response.headers };
   }

@@ -91,6 +91,7 @@ describe("a client", () => {
     }
     const twice = await host.user().visit(`${host.authorizeUrl()}&redirect_uri=${CALLBACK}`);
     assert.match(twice.page, /given twice/);
+    assert.ok((await host.user().visit(`${host.authorizeUrl()}&resource=${RESOURCE}`)).form);
   });
 
   test("is told of a bad request, with `state` and `iss`", async (t) => {
@@ -160,6 +161,14 @@ describe("a client", () => {
     assert.match(await pageOf(off.host, client_id), /not registered here/);
     assert.equal(connections, 0);
 
+    // Through a proxy, the address that was checked would not be the one that is reached.
+    const proxy = await startIssuer(t, []);
+    proxy.server.on("connection", () => assert.fail("the proxy was used"));
+    const mapped = "[::ffff:127.0.0.1]";
+    const proxyEnv = { HTTPS_PROXY: proxy.url, NO_PROXY: "", no_proxy: "" };
+    const proxied = await setUp(t, startGitHub, { privateClientHost: mapped }, proxyEnv);
+    assert.match(await pageOf(proxied.host, client_id.replace("127.0.0.1", mapped)), /cannot be/);
+
     const { host } = await setUp(t, startGitHub, { privateClientHost: "127.0.0.1" }, env);
     host.client = { client_id };
     const tokens = await host.refresh(await host.signIn());
@@ -206,6 +215,16 @@ describe("consent", () => {
     const host = await Host.registered(server, { client_name: `<img src=x>"'&\u202e\n` });
     const { page } = await host.user().visit(host.authorizeUrl());
     assert.ok(page.includes("<bdi>&lt;img src=x&gt;&quot;&#39;&amp;</bdi>"), page);
+  });
+
+  test("shows a redirect as text", async (t) => {
+    const { server } = await setUp(t);
+    const redirect_uri = "https://other.example.test/'?a&lt;b";
+    const host = await Host.registered(server, { redirect_uris: [redirect_uri] });
+    for (const response_type of ["code", "token"]) {
+      const { page } = await host.user().visit(host.authorizeUrl({ redirect_uri, response_type }));
+      assert.ok(page.includes("other.example.test/&#39;?a&amp;lt;b"), page);
+    }
   });
 
   test("counts only in the browser that was asked, and that then comes back", async (t) => {
@@ -295,6 +314,15 @@ describe("the provider", () => {
       orgs: ["acme"],
       client_name: "Test Host",
     });
+  });
+
+  test("may write `email_verified` as text, as Cognito does", async (t) => {
+    const { host, upstream } = await setUp(t, startOpenId);
+    for (const verified of [true, false]) {
+      upstream.userinfo = { email_verified: String(verified) };
+      const claims = JSON.parse(await host.call(await host.signIn("ada"), "claims"));
+      assert.equal(claims.email_verified, verified);
+    }
   });
 
   test("refusing our secret is named in the log", async (t) => {

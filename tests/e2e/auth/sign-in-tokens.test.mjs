@@ -106,6 +106,21 @@ describe("an access token", () => {
     assert.equal((await host.refresh(narrow)).scope, "read write");
     assert.equal(await host.call(boss, "purge"), 403);
   });
+
+  test("has all that is offered if none of it is asked for, and a broad scope for its narrow one", async (t) => {
+    const { host, upstream, server } = await setUp(t);
+    const tokens = await host.signIn("ada", { scope: "openid profile" });
+    assert.equal((await host.refresh(tokens, { scope: "openid" })).scope, "read write");
+    upstream.names.bob = "Boss";
+    const boss = await host.signIn("bob", { scope: "read purge" });
+    assert.equal(boss.scope, "read admin");
+    // The challenge leaves out `purge`, which only this server knows.
+    await host.call(boss, "write");
+    assert.match(host.last.headers.get("www-authenticate"), /scope="read admin write"/);
+    assert.deepEqual(server.stderr.match(/nobody can get the scope \S+/g), [
+      "nobody can get the scope `audit`:",
+    ]);
+  });
 });
 
 describe("a refresh", () => {
@@ -155,6 +170,19 @@ describe("a refresh", () => {
       assert.equal((await host.refresh(renewed)).error, "invalid_grant");
     });
   }
+
+  test("outlasts a rule that cannot check, and a rate limit, but not a demand to sign in", async (t) => {
+    const { host, upstream, server } = await setUp(t);
+    const tokens = await host.signIn("ada");
+    upstream.names.ada = "Unlucky";
+    assert.equal((await host.refresh(tokens)).status, 503);
+    await server.printed(/the rule for who may enter fails: the database is down/);
+    Object.assign(upstream, { names: {}, failing: { "/userinfo": 403 } });
+    assert.equal((await host.refresh(tokens)).status, 503);
+    assert.equal(await host.call(tokens), ADA);
+    upstream.failing = { "/token": { status: 400, error: "interaction_required" } };
+    assert.equal((await host.refresh(tokens)).error, "invalid_grant");
+  });
 
   test("works for a provider whose userinfo does not take its own token", async (t) => {
     const { host, upstream } = await setUp(t);

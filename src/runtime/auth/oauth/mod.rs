@@ -36,7 +36,7 @@ use self::presets::Preset;
 use self::resource::{Address, Resource};
 use self::token::{NOT_A_JWT, Token};
 use self::url::setting_url;
-use super::scopes::check_names;
+use super::scopes::{check_names, qualified};
 use super::{Credentials, Deployment, Identity, Refusal, Verifier};
 use crate::ServerError;
 
@@ -68,8 +68,6 @@ pub struct OAuth {
     audiences: Vec<String>,
     algorithms: Vec<Algorithm>,
     required: Vec<String>,
-    /// What Entra wants in front of a scope's name in a request, and leaves out of a token.
-    scope_prefix: String,
     leeway: Duration,
     keys: Arc<KeyCache>,
     introspection: Option<Arc<Introspection>>,
@@ -99,7 +97,6 @@ impl OAuth {
             audiences: Vec::new(),
             algorithms: Algorithm::all(),
             required: Vec::new(),
-            scope_prefix: String::new(),
             leeway: DEFAULT_LEEWAY,
             keys: KeyCache::new(DEFAULT_KEY_LIFETIME),
             introspection: None,
@@ -127,10 +124,7 @@ impl OAuth {
         check_names(&scopes)
             .map_err(|problem| ServerError::new(format!("OAuth is given {problem}")))?;
         for scope in scopes {
-            let is_qualified = scope.contains("://")
-                || ["openid", "profile", "email", "offline_access"].contains(&&*scope);
-            let prefix = if is_qualified { "" } else { &self.scope_prefix };
-            self.resource.advertise(format!("{prefix}{scope}"));
+            self.resource.advertise(qualified(&self.resource.scope_prefix, &scope));
         }
         Ok(self)
     }
@@ -263,8 +257,7 @@ impl Verifier for OAuth {
         let (claims, source) = self.read(text, &address).await?;
         let identity = self.identify(claims, source, &address.url);
         let identity = identity.map_err(|why| self.resource.refuse_token(&address, &why))?;
-        let mut identity = self.resource.admit(identity, &address);
-        identity.scope_prefix.clone_from(&self.scope_prefix);
+        let identity = self.resource.admit(identity, &address);
         identity.require(&self.required)?;
         Ok(identity)
     }
@@ -274,7 +267,7 @@ impl Verifier for OAuth {
     }
 
     fn ready(&self) -> Result<(), ServerError> {
-        if !self.scope_prefix.is_empty() && self.resource.advertised.is_empty() {
+        if !self.resource.scope_prefix.is_empty() && self.resource.advertised.is_empty() {
             return Err(ServerError::new(
                 "Entra issues a token only for a scope: add one under Expose an API, and name it \
                  in `require_scopes`",

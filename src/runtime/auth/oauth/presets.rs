@@ -99,7 +99,7 @@ impl OAuth {
         let mut oauth = Self::preset(&ENTRA, &format!("{tenant}/v2.0"), resource)?;
         // Only this version of the endpoints advertises PKCE. Its tokens still name `v2.0`.
         oauth.advertised_issuer = format!("{tenant}/oauth21/2026-08");
-        oauth.scope_prefix = format!("{}/", resource.trim_end_matches('/'));
+        oauth.resource.scope_prefix = format!("{}/", resource.trim_end_matches('/'));
         Ok(oauth.audience(client_id.to_ascii_lowercase()))
     }
 

@@ -8,7 +8,7 @@ use axum::{Extension, Json, Router};
 use serde_json::json;
 
 use super::url::{identifier_url, origin_of};
-use crate::auth::scopes::challenge;
+use crate::auth::scopes::{Directions, challenge};
 use crate::{Deployment, Identity, MCP_PATH, Refusal, ServerError};
 
 const METADATA_PATH: &str = "/.well-known/oauth-protected-resource";
@@ -22,6 +22,8 @@ pub(super) struct Resource {
     pub address: Address,
     /// What clients are told to ask for, as the issuer spells it.
     pub advertised: Vec<String>,
+    /// What Entra wants in front of a scope's name in a request, and leaves out of a token.
+    pub scope_prefix: String,
     /// Pairs of a broad scope and a narrow one that comes with it.
     implied: Vec<(String, String)>,
 }
@@ -39,7 +41,12 @@ impl Resource {
         let uri = identifier_url("resource", url)?;
         let address =
             Address { url: url.to_owned(), origin: origin_of(&uri), path: uri.path().to_owned() };
-        Ok(Self { address, advertised: Vec::new(), implied: Vec::new() })
+        Ok(Self {
+            address,
+            advertised: Vec::new(),
+            scope_prefix: String::new(),
+            implied: Vec::new(),
+        })
     }
 
     pub fn advertise(&mut self, scope: String) {
@@ -65,20 +72,38 @@ impl Resource {
         Address { url: format!("{origin}{MCP_PATH}"), origin, path: MCP_PATH.to_owned() }
     }
 
+    pub fn with_implied(&self, mut scopes: Vec<String>) -> Vec<String> {
+        while let Some((_, narrow)) = (self.implied.iter())
+            .find(|(broad, narrow)| scopes.contains(broad) && !scopes.contains(narrow))
+        {
+            scopes.push(narrow.clone());
+        }
+        scopes
+    }
+
     /// Gives a verified caller the scopes that theirs imply, and the way to ask for more.
     pub fn admit(&self, mut identity: Identity, address: &Address) -> Identity {
-        while let Some((_, narrow)) = (self.implied.iter())
-            .find(|(broad, narrow)| identity.has_scope(broad) && !identity.has_scope(narrow))
-        {
-            identity.scopes.push(narrow.clone());
-        }
-        identity.metadata_url = address.metadata_url();
+        let granted = identity.scopes.len();
+        identity.scopes = self.with_implied(identity.scopes);
+        let implied = identity.scopes[granted..].to_vec();
+        identity.directions = Directions { implied, ..self.directions(address) };
         identity
+    }
+
+    fn directions(&self, address: &Address) -> Directions {
+        Directions {
+            metadata_url: address.metadata_url(),
+            scope_prefix: self.scope_prefix.clone(),
+            advertised: self.advertised.clone(),
+            implied: Vec::new(),
+        }
     }
 
     /// The 401 for a request that has no token.
     pub fn ask_for_token(&self, address: &Address, issuer: &str) -> Refusal {
-        self.refuse(address, "", format!("send an access token from {issuer} for {}", address.url))
+        let message = format!("send an access token from {issuer} for {}", address.url);
+        let directions = Some(Box::new(self.directions(address)));
+        Refusal { directions, ..self.refuse(address, "", message) }
     }
 
     /// The 401 for a bad token. `why` completes the sentence "the token …".

@@ -45,7 +45,8 @@ pub(super) enum End {
 
 impl Task {
     pub fn belongs_to(&self, caller: Option<&Identity>) -> bool {
-        self.owner.as_deref() == caller.map(Identity::subject)
+        // A guest who signs in keeps the tasks that they started.
+        (self.owner.is_none() || self.owner.as_deref() == caller.map(Identity::subject))
             && caller.is_none_or(|caller| self.scopes.iter().all(|scope| caller.has_scope(scope)))
     }
 

@@ -4,6 +4,7 @@
 
 use std::net::IpAddr;
 
+use axum::http::HeaderMap;
 use axum::http::uri::Authority;
 
 pub struct Allowed {
@@ -90,6 +91,13 @@ impl Pattern {
 
 pub fn is_same_origin(origin: &str, host: &Authority) -> bool {
     split_origin(origin).is_some_and(|(_, authority)| authority == *host)
+}
+
+/// Claude's servers send their site as the `Origin`. A page of that site is no exception to the check,
+/// because a browser adds `Sec-Fetch-Site` too, and no script can stop it.
+pub fn is_hosted_client(headers: &HeaderMap) -> bool {
+    headers.get("origin").is_some_and(|origin| origin == "https://claude.ai")
+        && !headers.contains_key("sec-fetch-site")
 }
 
 fn split_origin(origin: &str) -> Option<(&str, Authority)> {

@@ -9,7 +9,7 @@ use axum::http::{HeaderValue, Method, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 
-use super::allowed::{Allowed, is_same_origin};
+use super::allowed::{Allowed, is_hosted_client, is_same_origin};
 use super::refusal::{Reason, refuse};
 use crate::call::address_of;
 use crate::engine::quote;
@@ -72,7 +72,15 @@ async fn admit(guard: &Guard, request: Request, next: Next) -> Response {
         return next.run(request).await;
     };
     let origin_text = text(&origin);
-    if !is_same_origin(&origin_text, &host) && !guard.allowed.allows_origin(&origin_text) {
+    // Behind a proxy that rewrites Host, only the browser knows that a page is ours. DNS rebinding
+    // cannot have it say so, since that page would need a certificate.
+    let is_own_page = origin_text.starts_with("https://")
+        && request.headers().get("sec-fetch-site").is_some_and(|site| site == "same-origin");
+    let is_own = is_own_page || is_same_origin(&origin_text, &host);
+    if !is_own && !guard.allowed.allows_origin(&origin_text) {
+        if is_hosted_client(request.headers()) {
+            return next.run(request).await;
+        }
         return forbid("Origin", &origin_text, "--allow-origin or CHAPPLIN_ALLOW_ORIGIN");
     }
 

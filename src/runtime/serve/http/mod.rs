@@ -14,6 +14,8 @@ mod post;
 mod probes;
 mod refusal;
 mod response;
+#[cfg(feature = "oauth")]
+mod schemes;
 mod sessions;
 
 use std::sync::Arc;
@@ -71,8 +73,11 @@ pub(crate) fn router(engine: Arc<Engine>, hosting: Hosting) -> Result<Router, Se
         dev: engine.options.supervised && engine.policy.trust_dev_host,
         secret: engine.options.secret.clone(),
         store: engine.shared.store.clone(),
+        scopes: engine.handle.read().all().iter().flat_map(|it| it.scopes.clone()).collect(),
     };
     let verifier_routes = hosting.verifier.as_ref().map(|it| it.start(deployment)).transpose()?;
+    #[cfg(feature = "oauth")]
+    hosting.verifier.iter().for_each(|_| engine.announce_public());
     let guard = Arc::new(Guard::new(&engine.options, hosting.metrics)?);
     // The size has been checked by then, and Host and Origin too.
     let config = StreamableHttpServerConfig::default()
@@ -106,10 +111,10 @@ pub(crate) fn router(engine: Arc<Engine>, hosting: Hosting) -> Result<Router, Se
 }
 
 async fn answer(State(endpoint): State<Arc<Endpoint>>, request: Request) -> Response {
-    let (parts, body) = request.into_parts();
+    let (mut parts, body) = request.into_parts();
     let identity = match &endpoint.verifier {
-        Some(verifier) => match verifier.check(&parts.headers, &parts.uri).await {
-            Ok(identity) => Some(Arc::new(identity)),
+        Some(verifier) => match verifier.check(&mut parts, &endpoint.engine).await {
+            Ok(identity) => identity,
             Err(refusal) => return refused(refusal),
         },
         None => None,

@@ -41,7 +41,11 @@ pub(super) async fn post(
     if let Some(fast) = endpoint.direct.recognize(&parts.headers, &text) {
         drop(text);
         let id = fast.id.clone();
-        let answer = Box::pin(endpoint.direct.answer(fast, parts));
+        #[cfg(feature = "oauth")]
+        let lifts = endpoint.verifier.is_some() && fast.request.method() == "tools/list";
+        let answer: BoxFuture<_> = Box::pin(endpoint.direct.answer(fast, parts));
+        #[cfg(feature = "oauth")]
+        let answer = if lifts { super::schemes::lift(answer) } else { answer };
         return Ok(response::respond(exchange, outlet, Some(id), answer, permit).await);
     }
 
@@ -89,9 +93,13 @@ pub(super) async fn post(
         _ => {}
     }
     let request = Request::from_parts(parts, Body::from(value.to_string()));
+    #[cfg(feature = "oauth")]
+    let lifts = endpoint.verifier.is_some() && value["method"] == "tools/list";
     drop(value);
     let answer: BoxFuture<_> =
         Box::pin(async move { endpoint.rmcp.handle(request).await.map(Body::new) });
+    #[cfg(feature = "oauth")]
+    let answer = if lifts { super::schemes::lift(answer) } else { answer };
     let mut response = response::respond(exchange, outlet, id, answer, permit).await;
     response
         .headers_mut()

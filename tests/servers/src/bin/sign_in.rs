@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
+use chapplin::pipeline::{Call, Next, Outcome};
 use chapplin::prelude::*;
-use chapplin::{Identity, Server, SignIn};
+use chapplin::{Identity, Server, SignIn, View};
 
 #[tokio::main]
 async fn main() -> anyhow::Result<()> {
@@ -25,6 +26,13 @@ async fn main() -> anyhow::Result<()> {
         .provider_scopes(text("providerScopes").unwrap_or_default().split_whitespace());
     if settings["noRule"] != true {
         sign_in = sign_in.allow(move |who| !is_named(who, "Banned"));
+        sign_in = sign_in.allow_async(move |who| async move {
+            if is_named(&who, "Unlucky") {
+                Err(Error::msg("the database is down"))
+            } else {
+                Ok(true)
+            }
+        });
     }
     if let Some(lifetime) = seconds("tokenLifetime") {
         sign_in = sign_in.token_lifetime(lifetime);
@@ -63,12 +71,55 @@ async fn main() -> anyhow::Result<()> {
         chapplin::tracing::info!(?token, "a careless log line");
         Ok::<_, Error>(token.secret().chars().rev().collect::<String>())
     };
+    let slow = async |(): (), _| {
+        chapplin::tracing::info!("the slow tool starts");
+        tokio::time::sleep(Duration::from_secs(4)).await;
+        Ok::<_, Error>("slowly done".to_owned())
+    };
     let server = Server::new("wiki", "1.0.0")
         .tool(define_tool("whoami", whoami))
+        .tool(define_tool("slow", slow).long_running())
         .tool(define_tool("claims", claims))
         .tool(define_tool("provider_token", provider_token))
         .tool(define_tool("write", whoami).scopes(["write"]))
         .tool(define_tool("purge", whoami).scopes(["purge"]))
+        .tool(define_tool("audit", whoami).scopes(["audit"]))
         .authenticate(sign_in);
+    let server = if settings["public"] == true { with_public(server) } else { server };
     Ok(server.run().await?)
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Topic {
+    topic: String,
+}
+
+/// Definitions of every kind for guests, beside ones that are not.
+fn with_public(server: Server) -> Server {
+    let greet = async |(): (), cx: Ctx| {
+        Ok::<_, Error>(format!("hello, {}", cx.identity().map_or("guest", Identity::subject)))
+    };
+    let save = async |(): (), cx: Ctx| Ok::<_, Error>(cx.signed_in()?.subject().to_owned());
+    let wait = async |(): (), _| std::future::pending::<Result<String>>().await;
+    let page = async |Topic { topic }, _| Ok::<_, Error>(Contents::text(topic));
+    let ask = async |Topic { topic }, _| Ok::<_, Error>(vec![PromptMessage::user(topic)]);
+    let suggest = async |_, _| Ok::<_, Error>(vec!["merger".to_owned()]);
+    let notes = async |_| Ok::<_, Error>(vec![ResourceLink::new("merger", "note://merger")]);
+    // As a cache would, it answers without the handler.
+    let answer = async |_: Call, _: Next| Err::<Outcome, _>(Error::msg("from middleware"));
+    server
+        .tool(define_tool("greet", greet).allow_anonymous())
+        .tool(define_tool("save", save).allow_anonymous())
+        .tool(define_tool("crawl", wait).long_running().allow_anonymous())
+        .tool(define_tool("export", wait).long_running())
+        .tool(define_tool("cached", greet).around(answer))
+        .tool(define_tool("hidden", greet).tag("members"))
+        .tool(define_tool("chart", greet).view(View::embedded("<p>Chart"), define_app()))
+        .resource(define_resource("help", "help://{topic}", page).allow_anonymous())
+        .resource(
+            define_resource("note", "note://{topic}", page).list(notes).complete("topic", suggest),
+        )
+        .prompt(define_prompt("intro", ask).allow_anonymous())
+        .prompt(define_prompt("review", ask).complete("topic", suggest))
+        .filter(|definition, cx| !definition.has_tag("members") || cx.identity().is_some())
 }

@@ -58,13 +58,14 @@ pub(super) async fn ask(
     let redirect_uri = client.redirect_for(query.get("redirect_uri")).ok_or_else(|| {
         OAuthError::new("invalid_request", "`redirect_uri` is not one that the app has registered")
     })?;
+    let resource = &authority.settings.resource;
     let request = Request {
         client: digest(client_id),
         client_name: client.name.clone(),
         redirect_uri: redirect_uri.to_owned(),
         state: query.get("state").map(str::to_owned),
         code_challenge: query.get("code_challenge").unwrap_or_default().to_owned(),
-        scopes: query.scopes_among(&authority.settings.resource.advertised),
+        scopes: query.scopes_among(&resource.advertised, resource),
         expires_at: after(now(), STEP_TIME),
     };
 

@@ -6,11 +6,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use tokio::time::{Instant, sleep};
+use tokio::time::{Instant, sleep, timeout};
 
 use super::authority::Authority;
 use super::provider::Account;
 use super::{Failure, after};
+use crate::pipeline::catch_panic;
 use crate::store::{Record, Version, now};
 use crate::{Error, Identity};
 
@@ -19,6 +20,7 @@ const LOCK_TIME: Duration = Duration::from_secs(90);
 /// Less than the 30 seconds for which Claude waits for a refresh.
 const LOCK_WAIT: Duration = Duration::from_secs(20);
 const LOCK_POLL: Duration = Duration::from_millis(100);
+const RULE_TIME: Duration = Duration::from_secs(10);
 const MAX_RETIRED: usize = 32;
 
 #[derive(Serialize, Deserialize)]
@@ -97,7 +99,9 @@ impl Authority {
     pub async fn admit(&self, grant: &mut Grant) -> Result<(), Failure> {
         let (settings, who) = (&self.settings, grant.identity());
         for rule in &settings.rules {
-            if !rule(who.clone()).await {
+            let verdict = timeout(RULE_TIME, catch_panic(async { rule(who.clone()).await })).await;
+            let verdict = verdict.unwrap_or_else(|_| Err(Error::msg("it takes too long")));
+            if !verdict.map_err(|why| format!("the rule for who may enter fails: {why}"))? {
                 tracing::info!(
                     subject = who.subject(),
                     "the rule for who may enter refused a user"

@@ -40,7 +40,7 @@ use super::resource::Resource;
 use crate::auth::scopes::check_names;
 use crate::{Credentials, Deployment, Identity, Refusal, ServerError, Verifier};
 
-type Rule = Arc<dyn Fn(Identity) -> BoxFuture<'static, bool> + Send + Sync>;
+type Rule = Arc<dyn Fn(Identity) -> BoxFuture<'static, crate::Result<bool>> + Send + Sync>;
 type ScopeRule = Arc<dyn Fn(&Identity) -> bool + Send + Sync>;
 
 /// Signs people in with GitHub, Google or any OpenID provider, and issues this server's own tokens to
@@ -142,11 +142,12 @@ impl SignIn {
     /// Says who may enter. The server does not start without a rule, and with several all must agree.
     /// It is asked at sign-in and at each refresh, with what the provider says at that time.
     pub fn allow(self, rule: impl Fn(&Identity) -> bool + Send + Sync + 'static) -> Self {
-        self.allow_async(move |who| std::future::ready(rule(&who)))
+        self.allow_async(move |who| std::future::ready(Ok(rule(&who))))
     }
 
-    /// [`SignIn::allow`], for a rule that has to look something up.
-    pub fn allow_async<F: Future<Output = bool> + Send + 'static>(
+    /// [`SignIn::allow`], for a rule that has to look something up. If it fails or takes more than ten
+    /// seconds, the host is told to try again, and nobody is signed out.
+    pub fn allow_async<F: Future<Output = crate::Result<bool>> + Send + 'static>(
         mut self,
         rule: impl Fn(Identity) -> F + Send + Sync + 'static,
     ) -> Self {
@@ -161,7 +162,8 @@ impl SignIn {
         self
     }
 
-    /// Offers `scope` only to those for whom `rule` holds. It is asked again at each refresh.
+    /// Offers `scope` only to those for whom `rule` holds. It is asked again at each refresh. It is
+    /// not asked about a caller whose other scopes [imply](SignIn::scope_implies) this one.
     pub fn scope_if(
         mut self,
         scope: &str,
@@ -247,6 +249,11 @@ impl Verifier for SignIn {
 
     fn start(&self, deployment: &Deployment) -> Result<(), ServerError> {
         self.authority.get(&self.settings, deployment)?.announce();
+        let resource = &self.settings.resource;
+        let offered = resource.with_implied(resource.advertised.clone());
+        for scope in deployment.scopes.iter().filter(|scope| !offered.contains(scope)) {
+            tracing::warn!("nobody can get the scope `{scope}`: offer it with `SignIn::scopes`");
+        }
         Ok(())
     }
 }
@@ -299,4 +306,15 @@ impl From<crate::store::StoreError> for Failure {
 /// The time that lies `duration` after `start`, in milliseconds since 1970.
 fn after(start: i64, duration: Duration) -> i64 {
     start.saturating_add(duration.as_millis().try_into().unwrap_or(i64::MAX))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_grace_period_outlasts_the_repeats_that_hosts_are_known_to_send() {
+        let sign_in = SignIn::github("id", "secret", "https://mcp.example.test/mcp").unwrap();
+        assert!(sign_in.settings.refresh_grace > Duration::from_secs(76));
+    }
 }

@@ -8,6 +8,7 @@ use axum::response::{IntoResponse, Response};
 use serde_json::json;
 
 use super::Failure;
+use crate::auth::oauth::resource::Resource;
 
 /// A query or a form. An empty parameter counts as absent (RFC 6749, section 3.1).
 pub(super) struct Parameters(HashMap<String, String>);
@@ -24,7 +25,9 @@ impl Parameters {
         let mut parameters = HashMap::new();
         for (name, value) in form_urlencoded::parse(encoded).filter(|(_, value)| !value.is_empty())
         {
-            if parameters.insert(name.into_owned(), value.into_owned()).is_some() {
+            // Only `resource` may be repeated (RFC 8707), and there is only one to name.
+            let earlier = parameters.insert(name.to_string(), value.to_string());
+            if earlier.is_some_and(|earlier| name != "resource" || earlier != value) {
                 return Err(OAuthError::new("invalid_request", "a parameter is given twice"));
             }
         }
@@ -50,15 +53,17 @@ impl Parameters {
         Err(OAuthError::new("invalid_target", format!("tokens are issued only for {url}")))
     }
 
-    /// Those of `offered` that `scope` names, or all of them if it names none. Hosts add scopes of their
-    /// own accord, such as `offline_access`, so an unknown one is no error.
-    pub fn scopes_among(&self, offered: &[String]) -> Vec<String> {
+    /// Those of `offered` that `scope` names, or all of them if it names none of them. Hosts add scopes
+    /// of their own accord, such as `openid`, so an unknown one is no error. A scope that only comes
+    /// with a broader one stands for that.
+    pub fn scopes_among(&self, offered: &[String], resource: &Resource) -> Vec<String> {
         let asked: Vec<_> = self.get("scope").unwrap_or_default().split(' ').collect();
-        let is_asked = |scope: &&String| asked.contains(&scope.as_str());
-        if asked.iter().all(|scope| ["", "offline_access"].contains(scope)) {
-            return offered.to_vec();
-        }
-        offered.iter().filter(is_asked).cloned().collect()
+        let is_asked = |scope: &&String| {
+            let mut brought = resource.with_implied(vec![scope.to_string()]).into_iter();
+            brought.any(|it| asked.contains(&&*it) && (it == **scope || !offered.contains(&it)))
+        };
+        let named: Vec<_> = offered.iter().filter(is_asked).cloned().collect();
+        if named.is_empty() { offered.to_vec() } else { named }
     }
 }
 

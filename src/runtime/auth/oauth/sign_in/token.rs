@@ -42,7 +42,7 @@ pub(super) async fn issue(
     };
 
     let (keys, lifetime) = (&authority.keys, authority.settings.token_lifetime);
-    let scopes = form.scopes_among(&grant.scopes);
+    let scopes = form.scopes_among(&grant.scopes, &authority.settings.resource);
     let access = AccessToken { grant: id.clone(), scopes, expires_at: after(now(), lifetime) };
     let refresh = RefreshToken { grant: id, generation: grant.generation };
     Ok(Json(json!({

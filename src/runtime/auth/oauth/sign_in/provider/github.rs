@@ -71,6 +71,10 @@ impl GitHub {
             StatusCode::OK => Ok(reply.body),
             StatusCode::UNAUTHORIZED => Err(REVOKED),
             // A 403 may be a rate limit, which must not sign anyone out.
+            status @ (StatusCode::FORBIDDEN | StatusCode::NOT_FOUND) if path.contains("emails") => {
+                let advice = "a GitHub App needs the account permission Email addresses";
+                Err(format!("{url} answers {status}: {advice}").into())
+            }
             status => Err(format!("{url} answers {status}").into()),
         }
     }

@@ -28,6 +28,17 @@ const MAX_WAIT: Duration = Duration::from_secs(5);
 /// A handler is not given a token that has less than this left.
 const EXPIRY_MARGIN: Duration = Duration::from_secs(60);
 const REVOKED: Failure = Failure::Ended("the provider no longer accepts this sign-in");
+/// The errors of a token endpoint that no retry mends, but only another sign-in.
+const ENDING_ERRORS: [&str; 8] = [
+    "invalid_grant",
+    "access_denied",
+    "interaction_required",
+    "login_required",
+    "consent_required",
+    "admin_policy_enforced",
+    "bad_refresh_token",
+    "bad_verification_code",
+];
 /// The parameters that the safety of a sign-in rests on.
 const OWN_PARAMETERS: [&str; 8] = [
     "response_type",
@@ -253,9 +264,7 @@ impl Provider {
                     text("id_token"),
                 ))
             }
-            (_, Some("invalid_grant" | "bad_refresh_token" | "bad_verification_code")) => {
-                Err(REVOKED)
-            }
+            (_, Some(error)) if ENDING_ERRORS.contains(&error) => Err(REVOKED),
             (_, Some("invalid_client" | "incorrect_client_credentials")) => {
                 Err(format!("{url} refuses the client ID or its secret").into())
             }
@@ -302,7 +311,13 @@ impl Attempt {
 impl Account {
     pub fn claims(&self) -> Object {
         let claims = self.id_claims.iter().chain(self.profile.iter().flatten());
-        claims.map(|(name, value)| (name.clone(), value.clone())).collect()
+        // Cognito and others write `email_verified` as text.
+        let typed = |(name, value): (&String, &Value)| {
+            let flag = value.as_str().filter(|_| name.ends_with("_verified"));
+            let flag = flag.and_then(|text| text.parse().ok());
+            (name.clone(), flag.map_or_else(|| value.clone(), Value::Bool))
+        };
+        claims.map(typed).collect()
     }
 }
 

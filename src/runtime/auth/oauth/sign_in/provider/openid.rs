@@ -124,7 +124,9 @@ impl OpenId {
                 account.profile = Some(profile);
                 Ok(())
             }
-            (StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN, _) => Err(REVOKED),
+            (StatusCode::UNAUTHORIZED, _) => Err(REVOKED),
+            // Once it has answered, a 403 may be a rate limit, which must not sign anyone out.
+            (StatusCode::FORBIDDEN, _) if account.profile.is_none() => Err(REVOKED),
             (status, _) => Err(format!("{url} answers {status}, with no claims in JSON").into()),
         }
     }

@@ -3,6 +3,7 @@
 import { h } from "./lib/dom.js";
 import { currentPage } from "./pages/router.js";
 import { followCatalog } from "./server/catalog.js";
+import { finishSignIn } from "./server/oauth.js";
 import { followStatus } from "./server/status.js";
 import { buildProblems } from "./ui/build.js";
 import { sidebar } from "./ui/sidebar.js";
@@ -16,5 +17,6 @@ document.body.append(
   main,
 );
 
+await finishSignIn();
 followCatalog();
 followStatus();

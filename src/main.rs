@@ -12,6 +12,7 @@ mod diagnostic;
 mod files;
 mod hosts;
 mod import;
+mod login;
 mod pack;
 mod project;
 mod scaffold;

@@ -1,8 +1,9 @@
-// The form for a bearer token, or for any other header that the server asks for.
+// Signing in, and the form for a bearer token or any other header that the server asks for.
 
 import { watchAll } from "../lib/cell.js";
 import { fill, h } from "../lib/dom.js";
 import { challenge, credential } from "../server/credential.js";
+import { signIn, signInError } from "../server/oauth.js";
 import { button } from "../ui/controls.js";
 import { codeBlock, notice, prose } from "../ui/text.js";
 
@@ -50,11 +51,18 @@ export function authPage(signal) {
     credential.value = { header: header.value, value: bare ? `Bearer ${text}` : text };
     token.value = "";
   });
+  const start = h(
+    "p",
+    {},
+    button("Sign in", { icon: "key" }, () => signIn(challenge.value ?? "")),
+    " with OAuth, or give a token or a key below.",
+  );
   const show = () => {
     forget.hidden = !credential.value;
-    fill(state, describe());
+    fill(state, describe(), failure());
+    start.hidden = Boolean(credential.value) && challenge.value === undefined;
   };
-  watchAll([credential, challenge], show, signal);
+  watchAll([credential, challenge, signInError], show, signal);
 
   const lead = "The page sends this with each request to the server, until you close the tab.";
   return h(
@@ -67,12 +75,18 @@ export function authPage(signal) {
       h("p", { class: "lead" }, lead),
     ),
     state,
+    start,
     form,
   );
 }
 
+function failure() {
+  return signInError.value && notice("danger", "Signing in failed", codeBlock(signInError.value));
+}
+
 function describe() {
   if (challenge.value === undefined) {
+    if (credential.value?.signedIn) return notice("info", "Signed in");
     return credential.value && notice("info", `Sending \`${credential.value.header}\``);
   }
   const title = credential.value ? "The server refused this token" : "The server asks for a token";

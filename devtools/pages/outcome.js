@@ -10,8 +10,9 @@ import { href } from "../lib/route.js";
 import { duration, messageOf } from "../lib/values.js";
 import { challenge } from "../server/credential.js";
 import { RpcError } from "../server/mcp.js";
+import { signIn } from "../server/oauth.js";
 import { status } from "../server/status.js";
-import { tabs } from "../ui/controls.js";
+import { button, tabs } from "../ui/controls.js";
 import { logPanel } from "../ui/log.js";
 import { codeBlock, emptyState, jsonBlock, notice, paragraph } from "../ui/text.js";
 
@@ -110,6 +111,12 @@ function failure(outcome) {
     codeBlock(messageOf(error)),
     rpc?.data !== undefined && jsonBlock(rpc.data),
     challenge.value && paragraph(`It asks for \`${challenge.value}\``),
+    challenge.value?.includes("resource_metadata") &&
+      h(
+        "p",
+        {},
+        button("Sign in", { icon: "key" }, () => signIn(challenge.value ?? "")),
+      ),
     challenge.value !== undefined && h("p", {}, h("a", { href: href("auth") }, "Give it a token")),
   );
 }

@@ -5,6 +5,7 @@
 import { isObject, member, parseJson } from "../lib/values.js";
 import { challenge, credential } from "./credential.js";
 import { readEvents } from "./event-stream.js";
+import { refreshInPlaceOf } from "./oauth.js";
 
 const REVISION = "2026-07-28";
 export const CLIENT_INFO = { name: "chapplin-dev-page", version: "1" };
@@ -50,15 +51,21 @@ let lastId = 0;
 export async function request(method, params = {}, { signal, schema, onNotification } = {}) {
   const id = ++lastId;
   const _meta = { ...(isObject(params._meta) && params._meta), ...META, progressToken: id };
-  const response = await fetch("/mcp", {
-    method: "POST",
-    headers: headersFor(method, params, schema),
-    body: JSON.stringify({ jsonrpc: "2.0", id, method, params: { ...params, _meta } }),
-    signal,
-  }).catch((cause) => {
-    throw new Error("`chapplin dev` does not answer. Is it still running?", { cause });
-  });
-  if (response.status === 401) challenge.value = response.headers.get("WWW-Authenticate") ?? "";
+  const send = () =>
+    fetch("/mcp", {
+      method: "POST",
+      headers: headersFor(method, params, schema),
+      body: JSON.stringify({ jsonrpc: "2.0", id, method, params: { ...params, _meta } }),
+      signal,
+    }).catch((cause) => {
+      throw new Error("`chapplin dev` does not answer. Is it still running?", { cause });
+    });
+  const sent = credential.value;
+  let response = await send();
+  // A request that was refused has not run, so it is safe to send again.
+  if (response.status === 401 && (await refreshInPlaceOf(sent))) response = await send();
+  const asked = response.headers.get("WWW-Authenticate");
+  if (response.status === 401 || asked) challenge.value = asked ?? "";
 
   for await (const message of messagesOf(response)) {
     const { result, error } = message;

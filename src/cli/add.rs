@@ -19,17 +19,18 @@ use crate::scaffold::library;
 /// rustfmt puts each argument of a call on a line of its own once they are wider than this.
 const CALL_WIDTH: usize = 60;
 
-/// Add a tool, a resource, a prompt, or a crate of them
+/// Add a tool, a resource, a prompt, a crate of them, or authentication
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   chapplin add tool search --ui          tools/search.rs and tools/search.tsx
   chapplin add resource docs/readme      resources/docs/readme.rs
+  chapplin add auth github               or keys, google, oidc, entra, auth0, keycloak, clerk, …
   chapplin add crate billing             a library in crates/billing, which compiles on its own
   chapplin add tool pay --crate billing  crates/billing/tools/pay.rs
   chapplin add crate ../shop/crates/tax  offer another server's library too")]
 pub struct Args {
     kind: Addition,
-    /// The new file within the folder of its kind, without `.rs`; or a crate's name
+    /// The new file within the folder of its kind, without `.rs`; a crate's name; or a provider
     path: String,
     /// Give the tool a view
     #[arg(long)]
@@ -45,6 +46,7 @@ enum Addition {
     Resource,
     Prompt,
     Crate,
+    Auth,
 }
 
 pub fn run(project: &Project, args: &Args) -> Result<()> {
@@ -58,6 +60,7 @@ pub fn run(project: &Project, args: &Args) -> Result<()> {
         _ if args.library.is_some() => {
             bail!(usage_error("add", "`--crate` is for a tool, a resource or a prompt"))
         }
+        Addition::Auth => super::add_auth::run(project, &args.path),
         Addition::Crate => add_crate(project, &args.path),
     }
 }

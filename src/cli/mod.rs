@@ -1,6 +1,7 @@
 //! The command line: arguments, questions and all printing.
 
 mod add;
+mod add_auth;
 mod build;
 mod call;
 mod check;
@@ -15,6 +16,7 @@ mod new;
 mod pack;
 mod packages;
 mod print;
+mod sign_in;
 mod target;
 mod terminal;
 

@@ -7,6 +7,7 @@ use std::process::Command;
 use anyhow::{Result, anyhow};
 use ureq::http::Uri;
 
+use super::sign_in::SignIn;
 use super::terminal::{Elicitation, Terminal};
 use super::{build, print, usage_error};
 use crate::client::{self, Client, HttpError, Interrupted, Local, Remote, RpcError};
@@ -22,6 +23,8 @@ pub struct Target {
     /// Send this header, as 'Name: value'; may be repeated
     #[arg(long, short = 'H', requires = "url")]
     header: Vec<String>,
+    #[command(flatten)]
+    sign_in: SignIn,
     /// For `cargo build`
     #[arg(last = true, conflicts_with = "url")]
     cargo_args: Vec<OsString>,
@@ -36,7 +39,9 @@ impl Target {
         work: impl Fn(&mut Client) -> Result<T>,
     ) -> Result<T> {
         let outcome = match &self.url {
-            Some(url) => with_remote(self.remote(url)?, elicitation, &work),
+            Some(url) => {
+                self.sign_in.around(&self.remote(url)?, |it| with_remote(it, elicitation, &work))
+            }
             None => {
                 let project = Project::open(&Project::find_root(folder)?)?;
                 let executable = build::debug(&project, &self.cargo_args)?;
@@ -50,7 +55,7 @@ impl Target {
         let headers = self.header.iter().map(|header| client::parse_header(header));
         let headers =
             headers.collect::<Result<_>>().map_err(|it| usage_error("", &it.to_string()))?;
-        Ok(Remote { url: url.clone(), headers })
+        Ok(Remote { url: url.clone(), headers, bearer: None })
     }
 }
 
@@ -106,6 +111,11 @@ fn explain(error: anyhow::Error) -> anyhow::Error {
         diagnostic = diagnostic.note(format!("it asks for: {challenge}"));
     }
     anyhow!(diagnostic.help(match refusal.status {
+        401 | 403
+            if refusal.challenge.as_ref().is_some_and(|it| it.contains("resource_metadata")) =>
+        {
+            "sign in with `--sign-in`, or pass a token: --header 'Authorization: Bearer TOKEN'"
+        }
         401 | 403 => "pass a key or token that it accepts: --header 'Authorization: Bearer KEY'",
         300..500 => "give the URL of the Streamable HTTP endpoint, which usually ends in `/mcp`",
         _ => "see the server's log",

@@ -21,6 +21,8 @@ pub struct HttpError {
     pub challenge: Option<String>,
     /// What the response says of the cause.
     pub detail: String,
+    /// Whether the server had already taken a tool call on this connection.
+    pub follows_call: bool,
 }
 
 /// The user pressed Ctrl-C.

@@ -2,6 +2,7 @@
 
 use std::io::{self, Read};
 use std::net::IpAddr;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::Sender;
 use std::sync::{Arc, OnceLock};
 use std::thread;
@@ -28,6 +29,15 @@ const DELETE_TIMEOUT: Duration = Duration::from_secs(2);
 pub struct Remote {
     pub url: Uri,
     pub headers: HeaderMap,
+    pub bearer: Option<Arc<dyn Bearer>>,
+}
+
+/// An access token that can be renewed in the middle of a command.
+pub trait Bearer: Send + Sync {
+    fn token(&self) -> Option<String>;
+
+    /// Gives another token in place of `refused`, unless the user must sign in again.
+    fn refresh(&self, refused: &str) -> Result<Option<String>>;
 }
 
 pub(super) struct Http {
@@ -39,6 +49,7 @@ struct Endpoint {
     remote: Remote,
     agent: Agent,
     session: OnceLock<HeaderValue>,
+    has_called: AtomicBool,
     events: Sender<Event>,
 }
 
@@ -92,7 +103,8 @@ fn root_certificates() -> Result<RootCerts> {
 impl Http {
     pub fn new(remote: Remote, events: Sender<Event>) -> Result<Self> {
         let agent = agent(&remote.url)?;
-        let endpoint = Endpoint { remote, agent, session: OnceLock::new(), events };
+        let (session, has_called) = Default::default();
+        let endpoint = Endpoint { remote, agent, session, has_called, events };
         Ok(Self { endpoint: Arc::new(endpoint), last_headers: Vec::new() })
     }
 }
@@ -106,8 +118,12 @@ impl Transport for Http {
             return self.endpoint.run(request, Some(RESPONSE_TIMEOUT)).map(drop);
         };
         let endpoint = Arc::clone(&self.endpoint);
+        let is_call = message["method"] == "tools/call";
         thread::spawn(move || {
-            let outcome = endpoint.run(request, None).and_then(|it| endpoint.deliver(it));
+            let outcome = endpoint.run(request, None).and_then(|response| {
+                endpoint.has_called.fetch_or(is_call, Ordering::Relaxed);
+                endpoint.deliver(response)
+            });
             let error =
                 outcome.err().unwrap_or_else(|| anyhow!("the server hung up before it answered"));
             let _ = endpoint.events.send(Event::Closed(Some(id), error));
@@ -160,16 +176,31 @@ impl Endpoint {
     /// Gives the response once its headers are in, if it is a success.
     fn run(
         &self,
-        request: Request<impl ureq::AsSendBody>,
+        request: Request<impl ureq::AsSendBody + Clone>,
         timeout: Option<Duration>,
     ) -> Result<Response<Body>> {
-        let request = self.agent.configure_request(request).timeout_global(timeout).build();
-        let response = self.agent.run(request).map_err(|error| {
-            Diagnostic::error(format!("cannot reach {}: {error}", self.remote.url))
-                .help("check the URL, and that the server is running")
-        })?;
+        let send = |token: Option<&str>| -> Result<_> {
+            let mut request = request.clone();
+            if let Some(token) = token {
+                request.headers_mut().insert("authorization", format!("Bearer {token}").parse()?);
+            }
+            let request = self.agent.configure_request(request).timeout_global(timeout).build();
+            Ok(self.agent.run(request).map_err(|error| {
+                Diagnostic::error(format!("cannot reach {}: {error}", self.remote.url))
+                    .help("check the URL, and that the server is running")
+            })?)
+        };
+        let token = self.remote.bearer.as_ref().and_then(|bearer| bearer.token());
+        let mut response = send(token.as_deref())?;
+        // A request that was refused has not run, so it is safe to send again.
+        if response.status() == 401
+            && let Some((bearer, refused)) = self.remote.bearer.as_ref().zip(token)
+            && let Some(token) = bearer.refresh(&refused)?
+        {
+            response = send(Some(&token))?;
+        }
         if !response.status().is_success() {
-            return Err(refusal(response));
+            return Err(refusal(response, self.has_called.load(Ordering::Relaxed)));
         }
         if let Some(session) = response.headers().get(SESSION_HEADER) {
             self.session.get_or_init(|| session.clone());
@@ -216,7 +247,7 @@ fn chunks(mut reader: impl Read) -> impl Iterator<Item = io::Result<io::Cursor<V
     })
 }
 
-fn refusal(mut response: Response<Body>) -> anyhow::Error {
+fn refusal(mut response: Response<Body>, follows_call: bool) -> anyhow::Error {
     let status = response.status().as_u16();
     let header = |name| Some(response.headers().get(name)?.to_str().ok()?.to_owned());
     let (challenge, location) = (header("www-authenticate"), header("location"));
@@ -231,5 +262,5 @@ fn refusal(mut response: Response<Body>) -> anyhow::Error {
         (None, None) if is_page => String::new(),
         (None, None) => body.trim().chars().take(300).collect(),
     };
-    HttpError { status, challenge, detail }.into()
+    HttpError { status, challenge, detail, follows_call }.into()
 }

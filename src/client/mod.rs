@@ -17,7 +17,7 @@ use anyhow::{Result, bail};
 use serde_json::{Value, json};
 
 pub use error::{HttpError, Interrupted, RpcError};
-pub use http::{Remote, parse_header, parse_url};
+pub use http::{Bearer, Remote, agent, parse_header, parse_url};
 pub use listing::Listing;
 pub use stdio::Local;
 

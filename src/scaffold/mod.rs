@@ -1,6 +1,7 @@
 //! A new project's own files, as values.
 
 pub mod adopt;
+pub mod auth;
 pub mod existing;
 pub mod library;
 pub mod name;

@@ -94,6 +94,7 @@ impl Guard {
             Some(_) if metadata || matches(SIGN_IN_ROUTES, path) => Ok(access),
             Some(_) if is_same_origin(headers) => Ok(access),
             Some(origin) if !ours && self.allowed.allows_origin(origin) => Ok(access),
+            Some(_) if !ours && allowed::is_hosted_client(headers) => Ok(access),
             Some(_) if ours => Err("only the dev page may use this route from a browser".into()),
             Some(origin) => Err(format!(
                 "the origin `{origin}` is not allowed; start `chapplin dev` with `--allow-origin {origin}`"
@@ -124,6 +125,7 @@ fn matches(pattern: &str, path: &str) -> bool {
 
 fn is_dev_route(path: &str) -> bool {
     ["/", "/api/files", "/api/events", "/api/hosts", "/api/server/status"].contains(&path)
+        || path == super::sign_in::PATH
         || (["/devtools/", "/iframe/tools/", "/api/tools/"].iter()).any(|it| path.starts_with(it))
 }
 

@@ -11,6 +11,7 @@ mod mcp;
 mod message;
 mod routes;
 mod sessions;
+mod sign_in;
 mod streams;
 
 use std::collections::BTreeSet;
@@ -112,6 +113,7 @@ impl Listeners {
             .route("/devtools/{*path}", get(assets::page_file))
             .route("/iframe/tools/{*name}", get(api::view))
             .route("/api/hosts", get(hosts::hosts))
+            .merge(sign_in::routes())
             .route("/api/files", get(api::files))
             .route("/api/server/status", get(api::status))
             .route("/api/events", get(api::events))

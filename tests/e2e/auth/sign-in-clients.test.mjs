@@ -2,6 +2,7 @@
 
 import assert from "node:assert/strict";
 import http from "node:http";
+import https from "node:https";
 import path from "node:path";
 import { test } from "node:test";
 import { launchBrowser } from "../../support/browser.mjs";
@@ -9,46 +10,16 @@ import { ERA_2026, ERAS } from "../../support/eras.mjs";
 import { freePort, listen } from "../../support/ports.mjs";
 import { start } from "../../support/process.mjs";
 import { buildExample, scratchFolder } from "../../support/project.mjs";
-import { startServer } from "../../support/server.mjs";
 import { conformanceRunner, node22 } from "../../support/tools.mjs";
-import { SECRET } from "./host.mjs";
-import { account, signIn, startProvider } from "./provider.mjs";
-import { CLIENT, startGitHub } from "./upstreams.mjs";
+import { makeCertificate } from "./certificate.mjs";
+import { gitHub, oidcProvider, serveExample } from "./example.mjs";
+import { Host, ISSUER } from "./host.mjs";
+import { account, signIn } from "./provider.mjs";
 import { UserAgent } from "./user-agent.mjs";
 
 const binary = await buildExample("oauth");
+const serve = (t, upstream) => serveExample(t, binary, upstream);
 const whoami = async (client) => (await client.callTool({ name: "whoami" })).structuredContent;
-
-async function oidcProvider(t, origin) {
-  const client = {
-    client_id: CLIENT.clientId,
-    client_secret: CLIENT.clientSecret,
-    redirect_uris: [`${origin}/oauth/callback`],
-    grant_types: ["authorization_code", "refresh_token"],
-  };
-  const provider = await startProvider(t, { clients: [client] });
-  return [provider, { OAUTH_ISSUER: provider.url, ALLOWED_USERS: "ada@example.test" }];
-}
-
-async function gitHub(t) {
-  const provider = await startGitHub(t);
-  return [provider, { GITHUB_URL: provider.url, ALLOWED_USERS: "bob, 13438" }];
-}
-
-async function serve(t, startUpstream) {
-  const port = await freePort();
-  const origin = `http://127.0.0.1:${port}`;
-  const [provider, variables] = await startUpstream(t, origin);
-  const env = {
-    ...variables,
-    OAUTH_CLIENT_ID: CLIENT.clientId,
-    OAUTH_CLIENT_SECRET: CLIENT.clientSecret,
-    OAUTH_RESOURCE: `${origin}/mcp`,
-    CHAPPLIN_SECRET: SECRET,
-  };
-  const { url } = await startServer(t, binary, ["--port", port], { env });
-  return { url, origin, provider };
-}
 
 for (const era of ERAS) {
   for (const [upstream, subject] of [
@@ -112,6 +83,33 @@ test("in Chromium, the consent page fits a phone in both themes, and leads to th
   await transport.finishAuth(back.get("code"), back.get("iss"));
   const client = await ERA_2026.connect(t, url, { authProvider: ada });
   assert.equal((await whoami(client)).subject, "ada");
+});
+
+test("in Chromium, signing in works over https, behind a proxy that rewrites Host", async (t) => {
+  const proxy = https.createServer((await makeCertificate()).tls, (request, response) => {
+    const target = new URL(request.url, url);
+    const options = { method: request.method, headers: { ...request.headers, host: target.host } };
+    const forward = (reply) => reply.pipe(response.writeHead(reply.statusCode, reply.headers));
+    request.pipe(http.request(target, options, forward));
+  });
+  const origin = `https://127.0.0.1:${await listen(t, proxy)}`;
+  const { url } = await serveExample(t, binary, gitHub, origin);
+  const app = http.createServer((_, response) => response.end("Back at the host"));
+  const redirect_uri = `http://localhost:${await listen(t, app)}/callback`;
+  const host = await Host.registered({ url }, { redirect_uris: [redirect_uri] });
+
+  const browser = await launchBrowser();
+  t.after(() => browser.close());
+  const page = await browser.newPage({ ignoreHTTPSErrors: true });
+  page.setDefaultTimeout(120_000);
+  await page.goto(host.authorizeUrl({ redirect_uri, resource: undefined }).replace(ISSUER, origin));
+  const [cookie] = await page.context().cookies();
+  assert.deepEqual([cookie.name, cookie.secure], ["__Host-chapplin-consent", true]);
+  await page.getByRole("button", { name: "Allow" }).click();
+  await page.getByText("Back at the host").waitFor();
+  const code = new URL(page.url()).searchParams.get("code");
+  const tokens = await host.redeem(code, { redirect_uri, resource: undefined });
+  assert.match(await host.call(tokens), /13438/);
 });
 
 test("the conformance runner's authorization scenarios pass", async (t) => {

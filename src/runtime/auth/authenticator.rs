@@ -3,13 +3,12 @@
 use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
 
-use axum::http::request::Parts;
+use axum::http::{HeaderMap, Uri};
 use axum::{Extension, Router};
 use futures::future::BoxFuture;
 
 use super::{Credentials, Identity, Refusal, Verifier};
 use crate::ServerError;
-use crate::engine::Engine;
 use crate::store::Store;
 
 /// The settings of the server that a verifier guards. See [`Verifier::start`].
@@ -44,21 +43,9 @@ impl Authenticator {
         Ok(self.verifier.launch(deployment)?.layer(Extension(deployment.clone())))
     }
 
-    /// Gives `None` for a guest, and marks the request as a guest's.
-    #[cfg_attr(not(feature = "oauth"), allow(unused_variables))]
-    pub async fn check(
-        &self,
-        request: &mut Parts,
-        engine: &Engine,
-    ) -> Result<Option<Arc<Identity>>, Refusal> {
+    pub fn check(&self, headers: &HeaderMap, uri: &Uri) -> Verifying<'_> {
         let deployment = self.deployment.get_or_init(Arc::default).clone();
-        let (headers, uri) = (request.headers.clone(), request.uri.clone());
-        let checked = self.verifier.check(Credentials { headers, uri, deployment }).await;
-        #[cfg(feature = "oauth")]
-        if let Err(refusal) = checked {
-            return super::guest::admit(request, refusal, engine).map(|()| None);
-        }
-        checked.map(|identity| Some(Arc::new(identity)))
+        self.verifier.check(Credentials { headers: headers.clone(), uri: uri.clone(), deployment })
     }
 }
 

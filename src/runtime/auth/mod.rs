@@ -19,10 +19,11 @@ pub use api_keys::ApiKeys;
 pub(crate) use authenticator::Authenticator;
 pub use authenticator::Deployment;
 #[cfg(feature = "oauth")]
+pub(crate) use guest::Guest;
+#[cfg(feature = "oauth")]
 pub use oauth::{Algorithm, OAuth, ProviderToken, SignIn};
-pub(crate) use scopes::check_names as check_scope_names;
+pub(crate) use scopes::{Directions, check_names as check_scope_names};
 
-use self::scopes::Directions;
 use crate::{Object, ServerError};
 
 /// Decides who sent an HTTP request to `/mcp`. See [`Server::authenticate`](crate::Server::authenticate).

@@ -30,7 +30,6 @@ pub use sampling::{Sampled, Sampling};
 pub(crate) use task::{Activity, Phase, TaskLink, TaskState};
 
 use crate::budget::{Budget, Quota, network_of};
-use crate::pipeline::Definition;
 use crate::store::Store;
 use crate::{Error, ErrorKind, Identity, Object, Refusal, Result, States, lock};
 
@@ -223,13 +222,6 @@ impl Ctx {
             (None, Some(address)) => format!("address:{}", network_of(address)),
             (None, None) => "local".to_owned(),
         }
-    }
-
-    /// The check that no call gets around.
-    pub(crate) fn require_access(&self, definition: &Definition) -> Result<()> {
-        #[cfg(feature = "oauth")]
-        self.check_guest(Some(definition))?;
-        self.require_scopes(&definition.scopes)
     }
 
     /// A server that lacks a verifier refuses, and does not open up.

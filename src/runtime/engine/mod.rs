@@ -14,6 +14,7 @@ mod tasks;
 
 use std::sync::Arc;
 
+use axum::http::request::Parts;
 use rmcp::ErrorData;
 use rmcp::model::{CallToolResult, ErrorCode, GetPromptResult, InputRequiredResult, ServerConfig};
 use serde_json::Value;
@@ -23,13 +24,16 @@ pub(crate) use subscriptions::{Listener, Subscriptions};
 pub(crate) use tasks::{Tasks, task_tools};
 
 use self::run::{Request, Target};
+use crate::auth::Authenticator;
 use crate::call::{
     Binding, Caller, Confirmations, Retry, Setup, Shared, TOKEN_ARGUMENT, Transport,
 };
 use crate::define::{Callback, ToolEntry};
 use crate::error::Expose;
 use crate::pipeline::{Layer, Method, Outcome};
-use crate::{Contents, Ctx, Error, ErrorKind, Handle, Object, Options, Policy, Result};
+use crate::{
+    Contents, Ctx, Error, ErrorKind, Handle, Identity, Object, Options, Policy, Refusal, Result,
+};
 
 /// The longest URI that is matched against templates, in bytes.
 const MAX_URI_LENGTH: usize = 8192;
@@ -68,6 +72,20 @@ pub(crate) struct Engine {
 }
 
 impl Engine {
+    /// Gives `None` for a guest, and marks the request as a guest's.
+    pub async fn identify(
+        &self,
+        verifier: &Authenticator,
+        request: &mut Parts,
+    ) -> Result<Option<Arc<Identity>>, Refusal> {
+        let checked = verifier.check(&request.headers, &request.uri).await;
+        #[cfg(feature = "oauth")]
+        if checked.as_ref().is_err_and(|refusal| self.admit_guest(request, refusal)) {
+            return Ok(None);
+        }
+        checked.map(|identity| Some(Arc::new(identity)))
+    }
+
     pub async fn call_tool(
         self: &Arc<Self>,
         caller: Caller,

@@ -6,10 +6,12 @@
 use std::sync::Arc;
 
 use axum::http::header::USER_AGENT;
+use axum::http::request::Parts;
 use rmcp::model::{self, CallToolResult, ContentBlock};
 use serde_json::json;
 
 use super::Engine;
+use crate::auth::Guest;
 use crate::define::ToolEntry;
 use crate::handle::Definitions;
 use crate::pipeline::{Definition, Method, Outcome};
@@ -18,7 +20,13 @@ use crate::{Ctx, ErrorKind, Object, Refusal, Result};
 pub(crate) const SECURITY_SCHEMES: &str = "securitySchemes";
 
 impl Engine {
-    pub fn has_public(&self) -> bool {
+    /// Lets a refused request go on as a guest's, if anything is public.
+    pub(super) fn admit_guest(&self, request: &mut Parts, refusal: &Refusal) -> bool {
+        let guest = Guest::of(&request.headers, refusal).filter(|_| self.has_public());
+        guest.map(|guest| request.extensions.insert(guest)).is_some()
+    }
+
+    fn has_public(&self) -> bool {
         public(&self.handle.read()).next().is_some()
     }
 

@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::atomic::AtomicU32;
 
 use super::Layer;
+use crate::{Ctx, Result};
 
 /// A tool, a resource, a prompt or a view, as [`Server::filter`](crate::Server::filter) and middleware
 /// see it.
@@ -86,6 +87,15 @@ impl Definition {
     /// False only for a tool that is not marked [`read_only`](crate::Tool::read_only).
     pub fn is_read_only(&self) -> bool {
         self.read_only
+    }
+}
+
+impl Ctx {
+    /// The check that no call gets around.
+    pub(crate) fn require_access(&self, definition: &Definition) -> Result<()> {
+        #[cfg(feature = "oauth")]
+        self.check_guest(Some(definition))?;
+        self.require_scopes(&definition.scopes)
     }
 }
 

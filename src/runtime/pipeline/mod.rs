@@ -22,6 +22,8 @@
 mod call;
 mod chain;
 mod definition;
+#[cfg(feature = "oauth")]
+mod guest;
 mod outcome;
 mod rate_limit;
 mod result_limit;

@@ -276,7 +276,7 @@ impl TestClient {
             Request::post(crate::MCP_PATH).body(()).map_err(TestError::new)?.into_parts();
         http.headers = headers;
         let identity = match (&self.identity, &self.server) {
-            (None, Ok((engine, Some(verifier)))) => verifier.check(&mut http, engine).await?,
+            (None, Ok((engine, Some(verifier)))) => engine.identify(verifier, &mut http).await?,
             (identity, _) => identity.clone(),
         };
         let meta = to_object(json!({

@@ -113,7 +113,7 @@ pub(crate) fn router(engine: Arc<Engine>, hosting: Hosting) -> Result<Router, Se
 async fn answer(State(endpoint): State<Arc<Endpoint>>, request: Request) -> Response {
     let (mut parts, body) = request.into_parts();
     let identity = match &endpoint.verifier {
-        Some(verifier) => match verifier.check(&mut parts, &endpoint.engine).await {
+        Some(verifier) => match endpoint.engine.identify(verifier, &mut parts).await {
             Ok(identity) => identity,
             Err(refusal) => return refused(refusal),
         },

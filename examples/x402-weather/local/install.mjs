@@ -17,6 +17,6 @@ export function install() {
     stdio: ["ignore", 2, 2],
     shell: process.platform === "win32",
   });
-  if (status !== 0) throw new Error("`npm ci` failed in local/: mend that, and run this again");
+  if (status !== 0) throw new Error("`npm ci` failed in local/: fix that, and run this again");
   fs.writeFileSync(stamp, lock);
 }

@@ -1,6 +1,9 @@
 // Runs the whole example on loopback: a chain, the facilitator, the API, and the MCP server under
 // `chapplin dev`, which gets this script's arguments.
 
+import fs from "node:fs";
+import os from "node:os";
+import path from "node:path";
 import { fileURLToPath } from "node:url";
 import { install } from "./install.mjs";
 import { announced, build, launch } from "./processes.mjs";
@@ -49,9 +52,15 @@ async function main() {
   show("Seller", seller.address);
   await showBalances();
 
+  // The wallet lasts for this run, and so does its record of payments.
+  const folder = fs.mkdtempSync(path.join(os.tmpdir(), "x402-weather-"));
+  process.on("exit", () => fs.rmSync(folder, { recursive: true, force: true }));
+  const ledger = path.join(folder, "ledger.jsonl");
+  show("Ledger", ledger);
+
   // These win over a `.env`, so a real key there is not used.
   const dev = launch(chapplin, [...inExample, "dev", ...process.argv.slice(2)], {
-    env: { ...env, CLIENT_PRIVATE_KEY: buyer.key, X402_SERVER_URL: apiUrl },
+    env: { ...env, CLIENT_PRIVATE_KEY: buyer.key, X402_SERVER_URL: apiUrl, X402_LEDGER: ledger },
     stdio: "inherit",
   });
 

@@ -8,6 +8,10 @@ use reqwest::{Client, Response, Url, redirect};
 
 const MAX_BODY: usize = 64 * 1024;
 
+/// How long either program goes on waiting for a settlement's outcome, in order to record it, after
+/// its own caller has been answered. No payment that we sign stays good for longer.
+pub const SETTLEMENT_WAIT: Duration = Duration::from_secs(600);
+
 /// Why a request got no answer. The text leaves out the URL, which may hold an access token.
 #[derive(Debug, thiserror::Error)]
 pub enum NoAnswer {
@@ -15,7 +19,10 @@ pub enum NoAnswer {
     Timeout,
     #[error("sent more than {MAX_BODY} bytes")]
     TooLarge,
+    /// The connection never opened, so the request was not sent.
     #[error("could not be reached ({0})")]
+    Unreachable(String),
+    #[error("could not be reached, or hung up ({0})")]
     Broken(String),
 }
 
@@ -29,7 +36,10 @@ impl From<reqwest::Error> for NoAnswer {
         while let Some(source) = cause.source() {
             cause = source;
         }
-        Self::Broken(cause.to_string())
+        match error.is_connect() {
+            true => Self::Unreachable(cause.to_string()),
+            false => Self::Broken(cause.to_string()),
+        }
     }
 }
 

@@ -18,6 +18,7 @@ struct Shop {
     client: TestClient,
     /// Every payment that reached the seller.
     payments: Arc<Mutex<Vec<Value>>>,
+    _ledger: tempfile::NamedTempFile,
 }
 
 impl Shop {
@@ -42,14 +43,20 @@ impl Shop {
         tokio::spawn(axum::serve(listener, seller).into_future());
 
         let key = PrivateKeySigner::random().to_bytes().to_string();
+        let ledger = tempfile::NamedTempFile::new().unwrap();
         let env = Env::of([
             ("CLIENT_PRIVATE_KEY", key.as_str()),
             ("X402_SERVER_URL", &url),
             ("X402_BUDGET", "0.02"),
+            ("X402_LEDGER", ledger.path().to_str().unwrap()),
         ]);
         let server = super::server(Settings::read(&env).unwrap()).unwrap();
         let client = server.test_client();
-        Self { client, payments }
+        Self {
+            client,
+            payments,
+            _ledger: ledger,
+        }
     }
 
     /// The result's text, as `Err` if it has `isError`.
@@ -150,6 +157,53 @@ async fn a_seller_that_keeps_asking_gets_one_payment_a_call_and_no_more_than_the
     let error = shop.ask("Tokyo").await.unwrap_err();
     assert!(error.contains("$0.00 is left of the budget"), "{error}");
     assert_eq!(shop.signed_amounts(), ["10000", "10000"]);
+}
+
+#[tokio::test]
+async fn only_what_may_have_been_paid_counts_against_the_budget() {
+    fn status(code: u16) -> StatusCode {
+        StatusCode::from_u16(code).unwrap()
+    }
+    fn unverified(error: &str) -> Response {
+        let invoice = encode(json!({ "x402Version": 2, "error": error, "accepts": [] }));
+        (status(402), [("payment-required", invoice)]).into_response()
+    }
+    fn unsettled(reason: &str) -> Response {
+        let receipt = encode(json!({ "success": false, "errorReason": reason, "transaction": "" }));
+        (status(402), [("payment-response", receipt)]).into_response()
+    }
+    let cases: [(fn() -> Response, bool); 10] = [
+        (|| status(404).into_response(), false),
+        (
+            || (status(503), Json(json!({ "statusCode": 503 }))).into_response(),
+            false,
+        ),
+        (|| unverified("the facilitator is down"), false),
+        (
+            || unsettled("invalid_exact_evm_insufficient_balance"),
+            false,
+        ),
+        (|| unverified("invalid_exact_evm_nonce_already_used"), true),
+        (|| unsettled("settlement_pending"), true),
+        (|| unsettled("invalid_exact_evm_transaction_failed"), true),
+        (|| unsettled("fetch failed"), true),
+        (|| status(503).into_response(), true),
+        (|| status(504).into_response(), true),
+    ];
+    for (paid, may_be_paid) in cases {
+        let shop = Shop::open(json!([at("10000")]), paid).await;
+        for _ in 0..2 {
+            let error = shop.ask("Tokyo").await.unwrap_err();
+            assert_eq!(error.contains("Outcome unknown"), may_be_paid, "{error}");
+            assert_eq!(error.contains("Nothing was paid"), !may_be_paid, "{error}");
+            assert!(
+                !(may_be_paid && error.contains("Payment failed")),
+                "{error}"
+            );
+        }
+        let error = shop.ask("Tokyo").await.unwrap_err();
+        assert_eq!(error.contains("left of the budget"), may_be_paid, "{error}");
+    }
 }
 
 #[tokio::test]

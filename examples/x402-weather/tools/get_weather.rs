@@ -1,6 +1,7 @@
 //! The one tool. Each call spends money, so it is marked neither read-only nor idempotent.
 
 use chapplin::prelude::*;
+use x402_weather::usdc::Usdc;
 
 use crate::buyer::{Buyer, Cost, Failure, Purchase};
 
@@ -14,8 +15,8 @@ struct Input {
 #[derive(Serialize, JsonSchema)]
 struct Output {
     weather: Weather,
-    /// What this call cost. Some hosts show the model only this output, and not the text.
-    cost: String,
+    /// What this answer cost, in dollars of USDC, such as `$0.001`.
+    price: String,
     /// The hash of the payment's transaction on Base Sepolia, if the seller gave one.
     transaction: Option<String>,
 }
@@ -50,13 +51,14 @@ async fn get_weather(Input { city }: Input, cx: Ctx) -> Result<Reply<Output>> {
         "{}: {}, {} °C, {}% humidity.\n{cost}",
         weather.city, weather.condition, weather.temperature_celsius, weather.humidity_percent
     );
-    let transaction = match &cost {
-        Cost::Paid(_, hash) => Some(hash.to_string()),
-        Cost::Nothing | Cost::Signed(_) => None,
+    let (price, transaction) = match cost {
+        Cost::Paid(price, hash) => (price, Some(hash.to_string())),
+        Cost::Unknown(price) => (price, None),
+        Cost::Nothing | Cost::Declined => (Usdc(0), None),
     };
     let output = Output {
         weather,
-        cost: cost.to_string(),
+        price: price.to_string(),
         transaction,
     };
     Ok(Reply::new(output).text(text))
@@ -68,6 +70,7 @@ fn explain(failure: Failure) -> String {
             format!("Connection error: the weather could not be fetched, because the API {cause}")
         }
         Failure::Payment(reason) => format!("Payment failed: {reason}"),
+        Failure::Unconfirmed(reason) => format!("Payment not confirmed: {reason}"),
         Failure::Api(status, reason) => format!("The weather API answered {status}: {reason}"),
     }
 }

@@ -5,7 +5,8 @@ import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import http from "node:http";
 import { test } from "node:test";
-import { attempt } from "../../support/process.mjs";
+import { attempt, waitFor } from "../../support/process.mjs";
+import { scratchFolder } from "../../support/project.mjs";
 import { apiBinary, decode, mcpBinary, serve, startApi, startBuyer } from "./x402-support.mjs";
 
 const USDC = "0x036CbD53842c5426634e7929541eC2318f3dCF7e";
@@ -31,6 +32,14 @@ function seller(t, paid) {
   });
 }
 
+const TOKYO = { city: "Tokyo", condition: "sunny", temperatureCelsius: 22, humidityPercent: 45 };
+const RECEIPT = { success: true, transaction: `0x${"ab".repeat(32)}` };
+
+function sell(response) {
+  const headers = { "payment-response": btoa(JSON.stringify(RECEIPT)) };
+  response.writeHead(200, headers).end(JSON.stringify(TOKYO));
+}
+
 const bystander = (t) => serve(t, (_, response) => response.end());
 
 test("a missing or malformed setting stops start-up with its name, never its value", async (t) => {
@@ -39,12 +48,14 @@ test("a missing or malformed setting stops start-up with its name, never its val
   const programs = [
     [
       mcpBinary,
-      { CLIENT_PRIVATE_KEY: key, X402_SERVER_URL: url },
+      { CLIENT_PRIVATE_KEY: key, X402_SERVER_URL: url, X402_LEDGER: `${scratchFolder()}/ledger` },
       {
         CLIENT_PRIVATE_KEY: [undefined, "", `${key}0`, `${key}zz`, `0x${"0".repeat(64)}`],
         X402_SERVER_URL: urls,
         X402_MAX_PRICE: ["0,05", key],
         X402_BUDGET: ["-1"],
+        X402_MAX_DECLINED: ["many"],
+        X402_LEDGER: [scratchFolder()],
         X402_TIMEOUT_SECONDS: ["0", "NaN"],
       },
     ],
@@ -146,6 +157,58 @@ test("a connection that fails after the payment says so, and is not paid for aga
     assert.match(text, new RegExp(`^Connection error: .*${cause}.*\nA payment of .0.001 was sent`));
     assert.deepEqual(api.paths, Array(2).fill("/weather?city=a%26b%3Dc+%23%C3%BC"));
   }
+});
+
+test("the budget holds across two processes, and after a restart", async (t) => {
+  const api = await seller(t, sell);
+  const first = await startBuyer(t, key, api.url, { X402_BUDGET: "0.005" });
+  const env = { X402_BUDGET: "0.005", X402_LEDGER: first.ledger };
+  const buyers = [first, await startBuyer(t, key, api.url, env)];
+  const results = await Promise.all(
+    Array.from({ length: 20 }, (_, n) => buyers[n % 2].ask("Tokyo")),
+  );
+  const prices = results.filter((it) => !it.isError).map((it) => it.structuredContent.price);
+  assert.deepEqual(prices, Array(5).fill("$0.001"));
+  const recorded = first.payments().map((it) => [it.state, it.amount, it.to, it.transaction]);
+  assert.deepEqual(recorded, Array(5).fill(["paid", 1000, address, RECEIPT.transaction]));
+
+  for (const { client, server } of buyers) await client.close().then(() => server.stop());
+  const restarted = await startBuyer(t, key, api.url, env);
+  assert.match(await restarted.failure("Tokyo"), /\$0\.00 is left of the budget/);
+});
+
+test("a receipt that comes after a timeout or a cancellation is recorded", async (t) => {
+  for (const cancels of [false, true]) {
+    let held;
+    const api = await seller(t, (response) => {
+      held = response;
+    });
+    const buyer = await startBuyer(t, key, api.url, {
+      X402_TIMEOUT_SECONDS: cancels ? "600" : "2",
+    });
+    if (cancels) {
+      const cancel = new AbortController();
+      const request = { name: "get_weather", arguments: { city: "Tokyo" } };
+      const call = buyer.client.callTool(request, undefined, { signal: cancel.signal });
+      await waitFor("the payment", () => held);
+      cancel.abort();
+      await assert.rejects(call);
+      await waitFor("the cancellation", () => /cancelled/i.test(buyer.server.stderr));
+    } else {
+      assert.match(await buyer.failure("Tokyo"), /in time\n.*Outcome unknown/);
+    }
+    assert.equal(buyer.payments()[0].state, "unknown");
+    sell(held);
+    await waitFor("the record", () => buyer.payments()[0].transaction === RECEIPT.transaction);
+  }
+});
+
+test("a facilitator need not name the payer", async (t) => {
+  const facilitator = await serve(t, (request, response) => {
+    response.end(JSON.stringify(request.url === "/verify" ? { isValid: true } : RECEIPT));
+  });
+  const buyer = await startBuyer(t, key, (await startApi(t, address, facilitator.url)).url);
+  assert.deepEqual((await buyer.ask("Tokyo")).structuredContent.weather, TOKYO);
 });
 
 test("neither program follows a redirect", async (t) => {

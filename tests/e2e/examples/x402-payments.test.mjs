@@ -40,7 +40,7 @@ async function parties(funds = DOLLAR) {
 async function ourPair(t, { funds, url = facilitator.url, apiEnv, buyerEnv } = {}) {
   const { payer, payee, moved } = await parties(funds);
   const api = await startApi(t, payee.address, url, apiEnv);
-  return { ...(await startBuyer(t, payer.key, api.url, buyerEnv)), moved };
+  return { ...(await startBuyer(t, payer.key, api.url, buyerEnv)), api, moved };
 }
 
 /** The official `fetch` that pays. It sends its requests through `send`. */
@@ -68,7 +68,7 @@ function officialSeller(t, payee, price) {
 function failingToSettle(t, settle) {
   return serve(t, async (request, response) => {
     const body = await buffer(request);
-    if (request.url === "/settle") return settle(response);
+    if (request.url === "/settle") return settle(response, body);
     const verdict = await fetch(`${facilitator.url}/verify`, { method: "POST", body });
     response.end(await verdict.text());
   });
@@ -145,9 +145,10 @@ test("payments", async (t) => {
   });
 
   await t.test("an unknown city is not charged", async (t) => {
-    const { failure, moved } = await ourPair(t);
+    const { ask, failure, moved } = await ourPair(t, { buyerEnv: { X402_BUDGET: "0.001" } });
     assert.match(await failure("Atlantis"), /404 .*: Weather data not found for city: Atlantis\n/);
     await moved(0n);
+    assert.ok(!(await ask("Tokyo")).isError, "the budget is untouched");
   });
 
   await t.test("the budget holds under parallel calls", async (t) => {
@@ -164,7 +165,10 @@ test("payments", async (t) => {
     const { failure, moved } = await ourPair(t, { url: `${gone.url}/token` });
     gone.stop();
     const text = await failure("Tokyo");
-    assert.match(text, /^Payment failed: .*the facilitator could not be reached/);
+    assert.match(
+      text,
+      /^Payment failed: .*the facilitator could not be reached.*\nNothing was paid/,
+    );
     assert.doesNotMatch(text, /token/);
     await moved(0n);
   });
@@ -173,30 +177,67 @@ test("payments", async (t) => {
     const valid = JSON.stringify({ isValid: true, payer: newWallet().address });
     const silent = () => {};
     const verifying = (request, response) => request.url === "/verify" && response.end(valid);
-    for (const handler of [silent, verifying]) {
+    const cases = [
+      [silent, /^Payment failed: .*facilitator did not answer in time\nNothing was paid/],
+      [verifying, /^The weather API answered 502.*did not answer in time\n.*Outcome unknown/],
+    ];
+    for (const [handler, expected] of cases) {
       const { url } = await serve(t, handler);
       const apiEnv = { FACILITATOR_TIMEOUT_SECONDS: "1" };
       const { failure, moved } = await ourPair(t, { url, apiEnv });
-      assert.match(await failure("Tokyo"), /^Payment failed: .*facilitator did not answer in time/);
+      assert.match(await failure("Tokyo"), expected);
       await moved(0n);
     }
   });
 
-  await t.test("a facilitator that fails to settle: no weather, and no charge", async (t) => {
-    const refusal = JSON.stringify({ success: false, errorReason: "out_of_gas", transaction: "" });
-    const cases = [
-      [(response) => response.end(refusal), /^Payment failed: .*out_of_gas/],
-      [(response) => response.writeHead(500).end("oops"), /^Payment failed: .*answered 500/],
-      [(response) => response.destroy(), /^Payment failed: .*could not be reached/],
-    ];
-    for (const [settle, expected] of cases) {
-      const { url, paths } = await failingToSettle(t, settle);
-      const { failure, moved } = await ourPair(t, { url });
-      assert.match(await failure("Tokyo"), expected);
-      assert.deepEqual(paths, ["/verify", "/settle"]);
-      await moved(0n);
-    }
-  });
+  await t.test(
+    "a facilitator that fails to settle: no weather, and no false word on the money",
+    async (t) => {
+      const refusal = JSON.stringify({
+        success: false,
+        errorReason: "out_of_gas",
+        transaction: "",
+      });
+      const cases = [
+        [(response) => response.end(refusal), /^Payment failed: .*out_of_gas/],
+        [
+          (response) => response.writeHead(500).end("oops"),
+          /502.*answered 500.*\n.*Outcome unknown/,
+        ],
+        [(response) => response.destroy(), /502.*hung up.*\n.*Outcome unknown/],
+      ];
+      for (const [settle, expected] of cases) {
+        const { url, paths } = await failingToSettle(t, settle);
+        const { failure, moved } = await ourPair(t, { url });
+        assert.match(await failure("Tokyo"), expected);
+        assert.deepEqual(paths, ["/verify", "/settle"]);
+        await moved(0n);
+      }
+    },
+  );
+
+  await t.test(
+    "a settlement that outlasts the seller's patience is unknown, and logged",
+    async (t) => {
+      let finish;
+      const { url } = await failingToSettle(t, (response, body) => {
+        finish = async () => {
+          const verdict = await fetch(`${facilitator.url}/settle`, { method: "POST", body });
+          response.end(await verdict.text());
+        };
+      });
+      const apiEnv = { FACILITATOR_TIMEOUT_SECONDS: "4" };
+      const { api, failure, moved, payments } = await ourPair(t, { url, apiEnv });
+      const text = await failure("Tokyo");
+      assert.match(text, /Outcome unknown/);
+      assert.doesNotMatch(text, /failed|Nothing was paid/);
+      await finish();
+      await moved(1000n);
+      const [{ state, nonce }] = payments();
+      assert.equal(state, "unknown");
+      await api.printed(new RegExp(`${nonce}.*settlement: .*"success":true`));
+    },
+  );
 });
 
 test("the one command runs everything, and takes it all down again", async (t) => {

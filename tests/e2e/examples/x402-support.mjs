@@ -2,13 +2,17 @@
 
 import assert from "node:assert/strict";
 import { once } from "node:events";
+import fs from "node:fs";
 import http from "node:http";
+import path from "node:path";
 import { connectHttp } from "../../support/client.mjs";
-import { buildExample } from "../../support/project.mjs";
+import { buildExample, scratchFolder } from "../../support/project.mjs";
 import { startServer } from "../../support/server.mjs";
 
 export const mcpBinary = await buildExample("x402-weather");
 export const apiBinary = await buildExample("x402-weather", "weather-api");
+
+const ledgers = scratchFolder();
 
 export const decode = (header) => JSON.parse(Buffer.from(header, "base64"));
 
@@ -21,8 +25,9 @@ export function startApi(t, address, facilitator, env) {
 
 /** Our buyer, with the official MCP client. Each call checks that the key has not leaked. */
 export async function startBuyer(t, key, api, env) {
+  const ledger = env?.X402_LEDGER ?? path.join(fs.mkdtempSync(`${ledgers}/`), "ledger.jsonl");
   const server = await startServer(t, mcpBinary, ["--log", "trace"], {
-    env: { CLIENT_PRIVATE_KEY: key, X402_SERVER_URL: api, ...env },
+    env: { CLIENT_PRIVATE_KEY: key, X402_SERVER_URL: api, X402_LEDGER: ledger, ...env },
   });
   const client = await connectHttp(t, server.url);
   async function ask(city) {
@@ -36,7 +41,12 @@ export async function startBuyer(t, key, api, env) {
     assert.equal(isError, true, text);
     return text;
   }
-  return { server, client, ask, failure };
+  /** The last line of each payment. */
+  function payments() {
+    const lines = fs.readFileSync(ledger, "utf8").split("\n").slice(0, -1).map(JSON.parse);
+    return [...new Map(lines.map((line) => [line.nonce, line])).values()];
+  }
+  return { server, client, ask, failure, ledger, payments };
 }
 
 /** Serves `handler` on loopback for the length of a test. `paths` lists what was asked for. */

@@ -1,6 +1,5 @@
 //! What the seller's answer says. All of it is the seller's word, and is read with that in mind.
 
-use alloy_primitives::TxHash;
 use reqwest::header::HeaderMap;
 use reqwest::{RequestBuilder, StatusCode};
 use serde::de::DeserializeOwned;
@@ -8,10 +7,26 @@ use serde_json::Value;
 use x402_types::util::Base64Bytes;
 use x402_weather::http::{NoAnswer, read_body};
 
+use super::ledger::State;
 use super::wallet::Invoice;
 
 /// How much of a seller's error message reaches the model.
 const MAX_REASON: usize = 300;
+
+/// Parts of the reasons for a failed settlement that rule out a transfer. Others do not: facilitators
+/// also report a failure when they lose track of a transaction that they have sent.
+const NO_TRANSFER: [&str; 10] = [
+    "facilitator_unreachable",
+    "insufficient_balance",
+    "insufficient_funds",
+    "network_mismatch",
+    "out_of_gas",
+    "recipient_mismatch",
+    "_signature",
+    "valid_after",
+    "valid_before",
+    "value_mismatch",
+];
 
 pub struct Answer {
     pub status: StatusCode,
@@ -33,11 +48,35 @@ impl Answer {
         self.header("payment-required")
     }
 
-    /// The transaction that settled our payment.
-    pub fn transaction(&self) -> Option<TxHash> {
-        let receipt: Value = self.header("payment-response")?;
-        let hash = receipt["transaction"].as_str()?.parse().ok();
-        hash.filter(|_| receipt["success"] == true)
+    /// What became of the payment that this answers. Anything unclear is `Unknown`.
+    pub fn payment_state(&self) -> State {
+        let receipt: Option<Value> = self.header("payment-response");
+        if let Some(receipt) = receipt.as_ref().filter(|it| it["success"] == true) {
+            let hash = receipt["transaction"]
+                .as_str()
+                .and_then(|it| it.parse().ok());
+            return hash.map_or(State::Unknown, |transaction| State::Paid { transaction });
+        }
+        let reason = self.reason();
+        let rules_out_transfer = NO_TRANSFER.iter().any(|part| reason.contains(part));
+        let body: Value = serde_json::from_slice(&self.body).unwrap_or_default();
+        let is_declined = match self.status {
+            _ if receipt.is_some() => rules_out_transfer,
+            // A new invoice means that verification failed, which comes before any settlement.
+            // But a used nonce means that this very payment has been collected.
+            StatusCode::PAYMENT_REQUIRED if self.invoice().is_some_and(|it| it.error.is_some()) => {
+                !reason.contains("nonce")
+            }
+            StatusCode::PAYMENT_REQUIRED => rules_out_transfer,
+            // Sellers do not settle after an error of their own. A proxy's error says nothing of that.
+            StatusCode::SERVICE_UNAVAILABLE => body["statusCode"] == 503,
+            status => status.is_client_error() && status != StatusCode::REQUEST_TIMEOUT,
+        };
+        if is_declined {
+            State::Declined
+        } else {
+            State::Unknown
+        }
     }
 
     /// Why the request failed. Each x402 library has its own place for that.

@@ -1,15 +1,20 @@
 //! The one place that signs, and every rule about what may be signed.
 
-use alloy_primitives::U256;
+use alloy_primitives::{B256, U256};
 use alloy_signer_local::PrivateKeySigner;
 use chapplin::tracing::info;
+use jiff::Timestamp;
+use serde::Deserialize;
+use serde_json::Value;
+use tokio::task::spawn_blocking;
 use x402_chain_eip155::V2Eip155ExactClient;
 use x402_chain_eip155::v2_eip155_exact::types::PaymentRequirements;
 use x402_types::proto::{OriginalJson, PaymentRequired, v2};
 use x402_types::scheme::client::X402SchemeClient;
+use x402_types::util::Base64Bytes;
 use x402_weather::usdc::{self, Usdc};
 
-use super::budget::Budget;
+use super::ledger::{Denial, Entry, Ledger, State};
 
 /// How long a signed payment may stay good. The seller chooses, and usually asks for 300.
 const MAX_VALID_SECONDS: u64 = 600;
@@ -20,16 +25,16 @@ pub type Invoice = v2::PaymentRequired<OriginalJson>;
 pub struct Wallet {
     signer: V2Eip155ExactClient<PrivateKeySigner>,
     max_price: Usdc,
-    budget: Budget,
+    ledger: Ledger,
 }
 
 pub struct Payment {
-    pub price: Usdc,
+    pub entry: Entry,
     /// The value of the `PAYMENT-SIGNATURE` header.
     pub header: String,
 }
 
-/// Why nothing was signed.
+/// Why no payment was sent.
 #[derive(Debug, thiserror::Error)]
 pub enum Refusal {
     #[error("the seller made no x402 v2 offer of an exact price")]
@@ -40,22 +45,22 @@ pub enum Refusal {
     TooLong,
     #[error("the price is {price}, over the cap of {cap} a call (X402_MAX_PRICE)")]
     OverCap { price: Usdc, cap: Usdc },
-    #[error("the price is {price}, and {left} is left of the budget (X402_BUDGET)")]
-    OverBudget { price: Usdc, left: Usdc },
+    #[error(transparent)]
+    Denied(#[from] Denial),
     #[error("the payment could not be signed")]
     Signing,
 }
 
 impl Wallet {
-    pub fn new(key: PrivateKeySigner, max_price: Usdc, budget: Usdc) -> Self {
+    pub fn new(key: PrivateKeySigner, max_price: Usdc, ledger: Ledger) -> Self {
         Self {
             signer: V2Eip155ExactClient::new(key),
             max_price,
-            budget: Budget::new(budget),
+            ledger,
         }
     }
 
-    /// Signs the cheapest offer that the rules allow.
+    /// Signs the cheapest offer that the rules allow, and records it in the ledger.
     pub async fn pay(&self, mut invoice: Invoice) -> Result<Payment, Refusal> {
         let (price, offer) = cheapest(std::mem::take(&mut invoice.accepts))?;
         let cap = self.max_price;
@@ -68,12 +73,27 @@ impl Wallet {
         let candidate = self.signer.accept(&PaymentRequired::V2(invoice)).pop();
         let candidate = candidate.ok_or(Refusal::NoOffer)?;
 
-        let taken = self.budget.take(price);
-        let left = taken.map_err(|left| Refusal::OverBudget { price, left })?;
+        // The signature leaves this function only if the ledger has taken it.
         let header = candidate.sign().await.map_err(|_| Refusal::Signing)?;
-        info!(%price, to = %candidate.pay_to, budget_left = %left, "signed a payment");
-        Ok(Payment { price, header })
+        let entry = Entry {
+            at: Timestamp::now(),
+            nonce: nonce(&header).ok_or(Refusal::Signing)?,
+            to: candidate.pay_to.parse().map_err(|_| Refusal::NoOffer)?,
+            amount: price.0,
+            state: State::Unknown,
+        };
+        let (ledger, reserved) = (self.ledger.clone(), entry.clone());
+        let left = spawn_blocking(move || ledger.reserve(&reserved)).await;
+        let left = left.map_err(|_| Refusal::Signing)??;
+        info!(%price, to = %entry.to, nonce = %entry.nonce, budget_left = %left, "signed a payment");
+        Ok(Payment { entry, header })
     }
+}
+
+fn nonce(header: &str) -> Option<B256> {
+    let json = Base64Bytes::from(header.as_bytes()).decode().ok()?;
+    let payment: Value = serde_json::from_slice(&json).ok()?;
+    B256::deserialize(&payment["payload"]["authorization"]["nonce"]).ok()
 }
 
 /// If no offer will do, the reason is the first one's.

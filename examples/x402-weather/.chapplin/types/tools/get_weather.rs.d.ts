@@ -7,6 +7,8 @@ export type Input = {
 
 export type Output = {
   weather: Weather;
+  /** What this answer cost, in dollars of USDC, such as `$0.001`. */
+  price: string;
   /** The hash of the payment's transaction on Base Sepolia, if the seller gave one. */
   transaction: string | null;
 };

@@ -34,7 +34,7 @@ async fn main() -> anyhow::Result<()> {
     let facilitator = Remote::new(settings.facilitator, settings.timeout)?;
     let app = routes::app(
         Arc::new(Samples),
-        facilitator,
+        facilitator.clone(),
         settings.pay_to,
         settings.public_url,
     );
@@ -48,6 +48,7 @@ async fn main() -> anyhow::Result<()> {
     axum::serve(listener, app)
         .with_graceful_shutdown(stop)
         .await?;
+    facilitator.finish().await;
     Ok(())
 }
 

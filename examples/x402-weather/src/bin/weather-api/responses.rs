@@ -44,7 +44,9 @@ pub enum ApiError {
     #[error("Only GET is allowed")]
     OtherMethod,
     #[error("This Host or Origin is not allowed: behind a proxy, set PUBLIC_URL")]
-    Stranger,
+    ForeignHost,
+    #[error("{0}")]
+    OutcomeUnknown(String),
 }
 
 impl IntoResponse for ApiError {
@@ -54,7 +56,8 @@ impl IntoResponse for ApiError {
             Self::UnknownCity(_) | Self::NoRoute => StatusCode::NOT_FOUND,
             Self::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
             Self::OtherMethod => StatusCode::METHOD_NOT_ALLOWED,
-            Self::Stranger => StatusCode::FORBIDDEN,
+            Self::ForeignHost => StatusCode::FORBIDDEN,
+            Self::OutcomeUnknown(_) => StatusCode::BAD_GATEWAY,
         };
         let body = json!({ "statusCode": status.as_u16(), "message": self.to_string() });
         (status, Json(body)).into_response()

@@ -3,10 +3,13 @@
 use std::sync::Arc;
 
 use alloy_primitives::Address;
+use axum::body::{Body, to_bytes};
 use axum::extract::rejection::QueryRejection;
 use axum::extract::{Query, Request, State};
+use axum::http::StatusCode;
 use axum::http::header::{HOST, ORIGIN};
-use axum::middleware::map_request_with_state;
+use axum::middleware::{map_request_with_state, map_response};
+use axum::response::{IntoResponse, Response};
 use axum::{Json, Router, routing::get};
 use chapplin::tracing::error;
 use reqwest::Url;
@@ -18,6 +21,7 @@ use x402_types::facilitator::Facilitator;
 use x402_weather::http::is_loopback;
 use x402_weather::usdc::{self, Usdc};
 
+use crate::facilitator::OUTCOME_UNKNOWN;
 use crate::responses::{ApiError, Report};
 use crate::weather::Source;
 
@@ -48,7 +52,10 @@ pub fn app<S: Source>(
 
     let refuse = async || ApiError::OtherMethod;
     // axum answers HEAD with the GET handler, which would charge for a body that is never sent.
-    let weather = get(weather::<S>).route_layer(paywall).head(refuse);
+    let weather = get(weather::<S>)
+        .route_layer(paywall)
+        .route_layer(map_response(report_unknown_outcome))
+        .head(refuse);
     Router::new()
         .route("/", get(health))
         .route("/weather", weather)
@@ -81,6 +88,24 @@ async fn weather<S: Source>(
     }
 }
 
+/// The middleware answers every error of a settlement with 402 and "Settlement failed", on which a
+/// buyer would pay again. Where the money may have moved, this makes it a 502 that says so.
+async fn report_unknown_outcome(response: Response) -> Response {
+    if response.status() != StatusCode::PAYMENT_REQUIRED {
+        return response;
+    }
+    let (parts, body) = response.into_parts();
+    let bytes = to_bytes(body, usize::MAX).await.unwrap_or_default();
+    let json: Value = serde_json::from_slice(&bytes).unwrap_or_default();
+    match json["details"]
+        .as_str()
+        .filter(|it| it.starts_with(OUTCOME_UNKNOWN))
+    {
+        Some(details) => ApiError::OutcomeUnknown(details.into()).into_response(),
+        None => Response::from_parts(parts, Body::from(bytes)),
+    }
+}
+
 /// A web page can reach a server on its reader's machine. This API is for programs.
 async fn check_host(
     State(public_url): State<Option<Url>>,
@@ -92,7 +117,7 @@ async fn check_host(
         is_loopback(&url) || public_url.is_some_and(|public| public.host() == url.host())
     });
     if !is_ours || request.headers().contains_key(ORIGIN) {
-        return Err(ApiError::Stranger);
+        return Err(ApiError::ForeignHost);
     }
     Ok(request)
 }

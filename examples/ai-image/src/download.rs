@@ -7,7 +7,7 @@ use chapplin::axum::routing::{MethodRouter, get};
 use chapplin::{Ctx, tracing};
 use reqwest::Url;
 
-use crate::image::{ImageId, MIME_TYPE};
+use crate::image::{Image, ImageId};
 use crate::store::Store;
 
 pub const PATH: &str = "/images/{file}";
@@ -27,10 +27,10 @@ impl PublicUrl {
 }
 
 /// The image's link, if one would work: over stdio, nothing listens for it.
-pub fn url(cx: &Ctx, id: ImageId) -> Option<String> {
+pub fn url(cx: &Ctx, image: &Image) -> Option<String> {
     let PublicUrl(base) = cx.state().ok()?;
     let over_http = cx.uri().is_some();
-    over_http.then(|| format!("{base}images/{id}.png"))
+    over_http.then(|| format!("{base}images/{}.{}", image.id, image.format.extension()))
 }
 
 pub fn route(store: Store) -> MethodRouter {
@@ -39,20 +39,25 @@ pub fn route(store: Store) -> MethodRouter {
 
 async fn download(store: &Store, file: &str) -> Response {
     let not_found = (StatusCode::NOT_FOUND, "there is no such image");
-    let Some(id) = file.strip_suffix(".png").and_then(ImageId::parse) else {
+    let (id, extension) = file.split_once('.').unwrap_or_default();
+    let Some(id) = ImageId::parse(id) else {
         return not_found.into_response();
     };
-    let headers = [
-        (header::CONTENT_TYPE, MIME_TYPE),
-        (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
-        (
-            header::CACHE_CONTROL,
-            "private, max-age=31536000, immutable",
-        ),
-    ];
+    let headers = |image: &Image| {
+        [
+            (header::CONTENT_TYPE, image.format.mime_type()),
+            (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
+            (
+                header::CACHE_CONTROL,
+                "private, max-age=31536000, immutable",
+            ),
+        ]
+    };
     match store.read(id).await {
-        Ok(Some((_, bytes))) => (headers, bytes).into_response(),
-        Ok(None) => not_found.into_response(),
+        Ok(Some((image, bytes))) if image.format.extension() == extension => {
+            (headers(&image), bytes).into_response()
+        }
+        Ok(_) => not_found.into_response(),
         Err(error) => {
             tracing::error!("{error:#}");
             StatusCode::INTERNAL_SERVER_ERROR.into_response()

@@ -8,8 +8,7 @@ use uuid::Uuid;
 
 use crate::backend::{Kind, Settings};
 use crate::download;
-
-pub const MIME_TYPE: &str = "image/png";
+use crate::picture::Format;
 
 /// Chat logs hold URIs for good, so this never changes, whatever the server is called.
 pub const URI_TEMPLATE: &str = "resource://ai-image-api/image/{id}";
@@ -53,7 +52,10 @@ pub struct Image {
     pub model: String,
     pub width: u32,
     pub height: u32,
-    /// The size of the PNG.
+    /// Left out for a PNG.
+    #[serde(rename = "mime_type", default, skip_serializing_if = "Format::is_png")]
+    pub format: Format,
+    /// The size of the file.
     pub bytes: u64,
     /// With the prompt, the model and the size, these make the image again.
     pub settings: Settings,
@@ -62,9 +64,9 @@ pub struct Image {
 /// An image in a tool's output.
 #[derive(Serialize, JsonSchema)]
 pub struct Entry {
-    /// Read this resource for the PNG.
+    /// Read this resource for the image.
     pub uri: String,
-    /// Serves the PNG over plain HTTP.
+    /// Serves the image over plain HTTP.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub download_url: Option<String>,
     /// What the user should be told about the image.
@@ -96,14 +98,14 @@ impl Image {
         ResourceLink::new(format!("generated-{}", self.id), self.id.uri())
             .title(excerpt(&self.prompt, 80))
             .description(self.description())
-            .mime_type(MIME_TYPE)
+            .mime_type(self.format.mime_type())
             .size(self.bytes)
     }
 
     pub fn into_entry(self, cx: &Ctx) -> Entry {
         Entry {
             uri: self.id.uri(),
-            download_url: download::url(cx, self.id),
+            download_url: download::url(cx, &self),
             notice: self.backend.notice(),
             image: self,
         }

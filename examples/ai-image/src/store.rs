@@ -1,4 +1,4 @@
-//! The folder of images: `<id>/image.png` and `<id>/image.json` for each.
+//! The folder of images: `<id>/image.png` (or `.jpg`, `.webp`) and `<id>/image.json` for each.
 //!
 //! An image is written into a draft folder, which one rename then puts in place. So it is there
 //! whole or not at all, and with no index to update, calls and processes need no lock.
@@ -14,9 +14,8 @@ use chapplin::tracing;
 use tokio::task::spawn_blocking;
 
 use crate::image::{Image, ImageId};
-use crate::picture::Png;
+use crate::picture::Picture;
 
-const PNG: &str = "image.png";
 const RECORD: &str = "image.json";
 const DRAFT: &str = ".ai-image-draft-";
 
@@ -42,12 +41,13 @@ impl Store {
     }
 
     /// When this returns, the image is on the disk.
-    pub async fn save(&self, image: &Image, png: Png) -> Result<()> {
+    pub async fn save(&self, image: &Image, picture: Picture) -> Result<()> {
         let (store, folder) = (self.clone(), self.folder(image.id));
         let record = serde_json::to_vec_pretty(image)?;
+        let name = file_name(image);
         let saving = spawn_blocking(move || {
             let mut draft = store.draft()?;
-            write_to_disk(&draft.path().join(PNG), png.bytes())?;
+            write_to_disk(&draft.path().join(name), picture.bytes())?;
             write_to_disk(&draft.path().join(RECORD), &record)?;
             sync_folder(draft.path())?;
             fs::rename(draft.path(), folder)?;
@@ -58,11 +58,13 @@ impl Store {
         saving.await?.with_context(failed)
     }
 
-    /// An image's record and its PNG, if there is such an image.
+    /// An image's record and its bytes, if there is such an image.
     pub async fn read(&self, id: ImageId) -> Result<Option<(Image, Vec<u8>)>> {
         let folder = self.folder(id);
         let reading = spawn_blocking(move || -> io::Result<_> {
-            Ok((read_record(&folder)?, fs::read(folder.join(PNG))?))
+            let image = read_record(&folder)?;
+            let bytes = fs::read(folder.join(file_name(&image)))?;
+            Ok((image, bytes))
         });
         match reading.await? {
             Ok(found) => Ok(Some(found)),
@@ -82,9 +84,10 @@ impl Store {
                     continue;
                 }
                 let folder = entry.path();
-                match fs::metadata(folder.join(PNG)).and_then(|_| read_record(&folder)) {
+                let if_whole = |image| fs::metadata(folder.join(file_name(&image))).map(|_| image);
+                match read_record(&folder).and_then(if_whole) {
                     Ok(image) => images.push(image),
-                    Err(error) => tracing::warn!("passing over {}: {error}", folder.display()),
+                    Err(error) => tracing::warn!("skipping {}: {error}", folder.display()),
                 }
             }
             images.sort_by_key(|image| Reverse((image.created_at, image.id)));
@@ -119,6 +122,10 @@ impl Store {
         }
         Ok(())
     }
+}
+
+fn file_name(image: &Image) -> String {
+    format!("image.{}", image.format.extension())
 }
 
 fn read_record(folder: &Path) -> io::Result<Image> {

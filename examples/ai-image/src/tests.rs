@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use tempfile::tempdir;
 
 use crate::config::Config;
-use crate::picture::{Png, Size};
+use crate::picture::{Picture, Size};
 
 const NOT_FOUND: i32 = -32002;
 
@@ -60,7 +60,7 @@ async fn a_read_gives_the_png_with_its_uri_type_and_description() -> Result<()> 
     assert_eq!(sent["mimeType"], "image/png");
     assert!(text(&sent["blob"]).starts_with("iVBORw0KGgo"));
     assert!(text(&sent["_meta"]["description"]).contains("a fox"));
-    let Size { width, height } = Png::check(contents[0].as_bytes().to_vec())?.size();
+    let Size { width, height } = Picture::check(contents[0].as_bytes().to_vec())?.size();
     assert_eq!((width, height), (96, 64));
     Ok(())
 }
@@ -85,7 +85,7 @@ async fn the_narrowest_and_the_flattest_sizes_are_drawn() -> Result<()> {
         let input =
             json!({ "prompt": "a fox", "seed": u32::MAX, "width": width, "height": height });
         let image = client.call_tool("generate_image", input).await?.output()?;
-        let png = Png::check(read(&client, &image).await?)?;
+        let png = Picture::check(read(&client, &image).await?)?;
         assert_eq!(png.size(), Size { width, height });
     }
     Ok(())
@@ -209,11 +209,11 @@ fn a_start_clears_away_old_drafts_and_nothing_else() -> Result<()> {
 #[test]
 fn a_png_that_is_cut_short_anywhere_is_refused() -> Result<()> {
     let (width, height) = (4, 4);
-    let png = Png::encode(Size { width, height }, &[200; 48])?;
-    assert!(Png::check(png.bytes().to_vec()).is_ok());
+    let png = Picture::png(Size { width, height }, &[200; 48])?;
+    assert!(Picture::check(png.bytes().to_vec()).is_ok());
     for length in 0..png.bytes().len() {
         let cut = png.bytes()[..length].to_vec();
-        assert!(Png::check(cut).is_err(), "{length} bytes passed");
+        assert!(Picture::check(cut).is_err(), "{length} bytes passed");
     }
     Ok(())
 }

@@ -4,7 +4,7 @@ import { useApp } from "chapplin/preact";
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import type { Entry } from "./generate.rs";
-import { Picture, readBlob } from "./picture";
+import { mimeTypeOf, Picture, readBlob } from "./picture";
 import "./gallery.css";
 
 interface GalleryProps {
@@ -99,7 +99,9 @@ function Download({ image }: { image: Entry }) {
 
   async function save() {
     if (url && !app.supports("downloadFile")) return app.openLink({ url });
-    const resource = { uri: `file:///${id}.png`, mimeType: "image/png", blob: await readBlob(uri) };
+    const mimeType = mimeTypeOf(image);
+    const file = `file:///${id}.${mimeType.replace("image/", "")}`;
+    const resource = { uri: file, mimeType, blob: await readBlob(uri) };
     return app.downloadFile({ contents: [{ type: "resource", resource }] });
   }
 

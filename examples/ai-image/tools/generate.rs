@@ -5,7 +5,7 @@ use jiff::Timestamp;
 
 use crate::backend::{self, Generated, Request, Settings};
 use crate::image::{Entry, Image, ImageId};
-use crate::picture::{Png, Size};
+use crate::picture::{Picture, Size};
 use crate::progress::reporting;
 use crate::store::Store;
 
@@ -41,12 +41,13 @@ pub fn tool() -> Tool {
     define_tool("generate_image", generate)
         .title("Generate an image")
         .description(
-            "Make a PNG image and return its resource:// URI. Put that URI in your answer to show \
+            "Make an image and return its resource:// URI. Put that URI in your answer to show \
              the image. Unless the server is connected to an image model, the image comes from a \
              procedural renderer, which is not AI and does not depict the prompt; the result says \
              when that is so.",
         )
         .destructive(false)
+        .long_running()
 }
 
 pub fn app() -> App {
@@ -72,7 +73,7 @@ async fn generate(input: Input, cx: Ctx) -> Result<Reply<Output>> {
     };
 
     let Generated {
-        png,
+        picture,
         model,
         settings,
     } = reporting(&cx, |progress| backend.generate(&request, progress)).await?;
@@ -82,13 +83,14 @@ async fn generate(input: Input, cx: Ctx) -> Result<Reply<Output>> {
         prompt: request.prompt,
         backend: profile.kind,
         model,
-        width: png.size().width,
-        height: png.size().height,
-        bytes: png.bytes().len() as u64,
+        width: picture.size().width,
+        height: picture.size().height,
+        format: picture.format(),
+        bytes: picture.bytes().len() as u64,
         settings,
     };
     // In a task of its own, so that a cancellation cannot come between saving and announcing.
-    tokio::spawn(publish(image.clone(), png, cx.clone())).await??;
+    tokio::spawn(publish(image.clone(), picture, cx.clone())).await??;
 
     let link = image.link();
     let entry = image.into_entry(&cx);
@@ -100,8 +102,8 @@ async fn generate(input: Input, cx: Ctx) -> Result<Reply<Output>> {
     Ok(Reply::new(output).text(text).content(link))
 }
 
-async fn publish(image: Image, png: Png, cx: Ctx) -> Result<()> {
-    cx.state::<Store>()?.save(&image, png).await?;
+async fn publish(image: Image, picture: Picture, cx: Ctx) -> Result<()> {
+    cx.state::<Store>()?.save(&image, picture).await?;
     cx.server().resources_changed();
     Ok(())
 }

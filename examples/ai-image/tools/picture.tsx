@@ -7,7 +7,9 @@ import type { Entry } from "./generate.rs";
 /** An image never changes, so it is read once for its thumbnail, its large form and its download. */
 const blobs = new Map<string, Promise<string>>();
 
-/** The PNG in base64. */
+export const mimeTypeOf = (image: Entry) => image.mime_type ?? "image/png";
+
+/** The image in base64. */
 export function readBlob(uri: string): Promise<string> {
   const blob = blobs.get(uri) ?? read(uri);
   blobs.set(uri, blob);
@@ -21,7 +23,8 @@ async function read(uri: string): Promise<string> {
   return first.blob;
 }
 
-export function Picture({ image: { uri, prompt, width, height } }: { image: Entry }) {
+export function Picture({ image }: { image: Entry }) {
+  const { uri, prompt, width, height } = image;
   const [state, setState] = useState<{ blob?: string; failed?: boolean }>({});
   useEffect(() => {
     readBlob(uri).then(
@@ -31,7 +34,7 @@ export function Picture({ image: { uri, prompt, width, height } }: { image: Entr
   }, [uri]);
 
   if (state.blob) {
-    const source = `data:image/png;base64,${state.blob}`;
+    const source = `data:${mimeTypeOf(image)};base64,${state.blob}`;
     return <img src={source} alt={prompt} width={width} height={height} />;
   }
   return (

@@ -19,6 +19,13 @@ const KEY = "a-key-for-the-stub";
 const png = (width, height) => PNG.sync.write(new PNG({ width, height, fill: true }));
 const PICTURE = png(40, 30);
 
+/** Grey, 40 by 30, as Pillow writes them. */
+const OTHER_FORMATS = {
+  "image/jpeg":
+    "/9j/4AAQSkZJRgABAQAAAQABAAD/2wBDAFA3PEY8MlBGQUZaVVBfeMiCeG5uePWvuZHI////////////////////////////////////////////////////wAALCAAeACgBAREA/8QAFQABAQAAAAAAAAAAAAAAAAAAAAH/xAAUEAEAAAAAAAAAAAAAAAAAAAAA/9oACAEBAAA/AIAAAAAAP//Z",
+  "image/webp": "UklGRjQAAABXRUJQVlA4ICgAAAAQAwCdASooAB4AP3G21GG0ryqmJWgCkC4JaQAAKUMRiAAA/gAAAAAA",
+};
+
 const BACKENDS = {
   openai: {
     env: (url) => ({ AI_IMAGE_API_URL: `${url}/v1`, AI_IMAGE_MODEL: "gpt-image-1" }),
@@ -54,6 +61,38 @@ function assertFails(result, pattern) {
   assert.equal(result.isError, true, `expected ${pattern}, and got ${textOf(result)}`);
   assert.match(textOf(result), pattern);
 }
+
+test("a JPEG or a WebP is stored and served as such, unless it is cut short", async (t) => {
+  const { client, stub, route } = await start(t, "automatic1111");
+  for (const [mimeType, blob] of Object.entries(OTHER_FORMATS)) {
+    stub.routes[route] = () => BACKENDS.automatic1111.reply(blob);
+    const { uri, width, height, mime_type } = (await generate(client)).structuredContent;
+    assert.deepEqual([width, height, mime_type], [40, 30, mimeType]);
+    const [read] = (await client.readResource({ uri })).contents;
+    assert.deepEqual([read.mimeType, read.blob], [mimeType, blob]);
+    const { resources } = await client.listResources();
+    assert.equal(resources.find((it) => it.uri === uri).mimeType, mimeType);
+
+    for (let length = 0; length < blob.length; length += 4) {
+      stub.routes[route] = () => BACKENDS.automatic1111.reply(blob.slice(0, length));
+      assertFails(await generate(client), /no usable/);
+    }
+  }
+});
+
+test("a generation that outlasts the host's patience goes on as a task", async (t) => {
+  const env = { CHAPPLIN_INLINE_SECONDS: "1" };
+  const { client, stub, route, good, jobs } = await start(t, "openai", env);
+  stub.routes[route] = () => {};
+  const { taskId } = (await generate(client)).structuredContent.stillRunning;
+  (await waitFor("the job", () => jobs()[0])).response.end(JSON.stringify(good));
+  const result = await waitFor("the image", async () => {
+    const result = await call(client, "wait_for_task", { taskId });
+    return !result.structuredContent.stillRunning && result;
+  });
+  assert.deepEqual(await readBytes(client, uriIn(result)), PICTURE);
+  assert.equal(jobs().length, 1);
+});
 
 test("openai: the request, the image and the models", async (t) => {
   const { client, jobs, stub, route } = await start(t, "openai");

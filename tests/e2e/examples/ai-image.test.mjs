@@ -8,6 +8,7 @@ import path from "node:path";
 import { buffer } from "node:stream/consumers";
 import { test } from "node:test";
 import { ResourceListChangedNotificationSchema } from "@modelcontextprotocol/sdk/types.js";
+import { PNG } from "pngjs";
 import { connectHttp, connectStdio } from "../../support/client.mjs";
 import { attempt, waitFor } from "../../support/process.mjs";
 import { startServer } from "../../support/server.mjs";
@@ -67,13 +68,13 @@ test("a bot finds the URI in the text, reads the image and uploads it", async (t
 test("the renderer is called what it is, wherever it shows", async (t) => {
   const client = await connect(t);
   const { tools } = await client.listTools();
-  const names = ["generate_image", "get_available_models", "get_model_detail", "search_images"];
+  const own = ["generate_image", "get_available_models", "get_model_detail", "search_images"];
   assert.deepEqual(
     tools.map(({ name }) => name),
-    names,
+    ["cancel_task", ...own, "wait_for_task"],
   );
-  assert.deepEqual(tools[0].inputSchema.required, ["prompt"]);
-  assert.match(tools[0].description, NOT_AI);
+  assert.deepEqual(tools[1].inputSchema.required, ["prompt"]);
+  assert.match(tools[1].description, NOT_AI);
 
   const result = await generate(client, { steps: 30 });
   assert.match(textOf(result), /ignored: steps/);
@@ -92,12 +93,12 @@ test("images are announced, listed with the newest first, and outlive the server
   const env = { AI_IMAGE_STORE: path.join(newFolder(), "my 画像") };
   const first = await connect(t, env);
   const uris = [];
-  let notices = 0;
-  first.setNotificationHandler(ResourceListChangedNotificationSchema, () => notices++);
+  let notifications = 0;
+  first.setNotificationHandler(ResourceListChangedNotificationSchema, () => notifications++);
   for (const prompt of ["one", `not ${PREFIX}${UNKNOWN}`]) {
-    notices = 0;
+    notifications = 0;
     uris.unshift(uriIn(await generate(first, { prompt })));
-    await waitFor("a change notice", () => notices);
+    await waitFor("a change notification", () => notifications);
   }
   const bytes = await readBytes(first, uris[0]);
   await first.close();
@@ -109,6 +110,38 @@ test("images are announced, listed with the newest first, and outlive the server
   for (const uri of [...ids.map((id) => PREFIX + id), uris[0].replace("-api", "")]) {
     await assert.rejects(second.readResource({ uri }), { code: -32002 }, uri);
   }
+});
+
+test("a store of version 0.1.0 opens whole, and a PNG's record is still written as it was", async (t) => {
+  const env = { AI_IMAGE_STORE: newFolder() };
+  const bytes = PNG.sync.write(new PNG({ width: 96, height: 64, fill: true }));
+  const record = {
+    id: UNKNOWN,
+    created_at: "2026-12-01T10:00:00.123456789Z",
+    prompt: "an old fox",
+    backend: "automatic1111",
+    model: "dream",
+    width: 96,
+    height: 64,
+    bytes: bytes.length,
+    settings: { seed: 7, steps: 20 },
+  };
+  const file = (id, name) => path.join(env.AI_IMAGE_STORE, id, name);
+  fs.mkdirSync(file(UNKNOWN, ""));
+  fs.writeFileSync(file(UNKNOWN, "image.png"), bytes);
+  fs.writeFileSync(file(UNKNOWN, "image.json"), JSON.stringify(record, null, 2));
+
+  const client = await connect(t, env);
+  const uri = PREFIX + UNKNOWN;
+  assert.deepEqual(await listed(client), [uri]);
+  const [{ mimeType, blob }] = (await client.readResource({ uri })).contents;
+  assert.deepEqual([mimeType, blob], ["image/png", bytes.toString("base64")]);
+  const { images } = (await call(client, "search_images", { query: "old" })).structuredContent;
+  assert.deepEqual(images, [{ uri, ...record }]);
+
+  const { id } = (await generate(client)).structuredContent;
+  const written = JSON.parse(fs.readFileSync(file(id, "image.json")));
+  assert.deepEqual(Object.keys(written), Object.keys(record));
 });
 
 test("the store is in the user's data folder, and one that cannot be used stops the start", async (t) => {

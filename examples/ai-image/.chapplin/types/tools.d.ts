@@ -3,7 +3,7 @@
 declare module "chapplin:tools" {
   /** Every tool, by its MCP name. */
   export interface Tools {
-    /** Make a PNG image and return its resource:// URI. Put that URI in your answer to show the image. Unless the server is connected to an image model, the image comes from a procedural renderer, which is not AI and does not depict the prompt; the result says when that is so. */
+    /** Make an image and return its resource:// URI. Put that URI in your answer to show the image. Unless the server is connected to an image model, the image comes from a procedural renderer, which is not AI and does not depict the prompt; the result says when that is so. */
     generate_image: Omit<typeof import("./tools/generate.rs").tool, "name">;
     /** Give a model's default size, and the settings of generate_image that it takes */
     get_model_detail: Omit<typeof import("./tools/model_detail.rs").tool, "name">;

@@ -10,7 +10,7 @@ use reqwest::{Client, Method, RequestBuilder, Response, Url, redirect};
 use serde::de::DeserializeOwned;
 
 use crate::image::excerpt;
-use crate::picture::Png;
+use crate::picture::Picture;
 
 #[derive(Clone)]
 pub struct Api {
@@ -66,17 +66,17 @@ impl Api {
     }
 
     /// Takes an image as these APIs send it: in base64, which some make into a `data:` URL.
-    pub async fn png(&self, encoded: String) -> Result<Png> {
+    pub async fn picture(&self, encoded: String) -> Result<Picture> {
         let checking = tokio::task::spawn_blocking(move || {
             let bare = encoded.split_once(',').map_or(&*encoded, |(_, bare)| bare);
-            Png::check(BASE64_STANDARD.decode(bare)?)
+            Picture::check(BASE64_STANDARD.decode(bare)?)
         });
         let checked = checking.await?;
-        checked.map_err(|error| self.fault(format!("sent no usable PNG: {error}")))
+        checked.map_err(|error| self.failure(format!("sent no usable PNG, JPEG or WebP: {error}")))
     }
 
     /// An error for the caller, who must see neither the key nor a password in the URL.
-    pub fn fault(&self, problem: impl Display) -> Error {
+    pub fn failure(&self, problem: impl Display) -> Error {
         let mut problem = problem.to_string();
         if let Some(key) = &self.key {
             problem = problem.replace(key, "[key]");
@@ -99,10 +99,10 @@ impl Api {
         let status = response.status();
         let body = self.read_body(response).await?;
         if !status.is_success() {
-            return Err(self.fault(format!("answered {status}: {}", complaint(&body))));
+            return Err(self.failure(format!("answered {status}: {}", complaint(&body))));
         }
         serde_json::from_slice(&body).map_err(|error| {
-            self.fault(format!(
+            self.failure(format!(
                 "did not answer as expected (check AI_IMAGE_BACKEND and AI_IMAGE_API_URL): {error}"
             ))
         })
@@ -114,7 +114,7 @@ impl Api {
         let mut body = Vec::new();
         while let Some(chunk) = response.chunk().await.map_err(|e| self.broken(e))? {
             if body.len() + chunk.len() > limit {
-                return Err(self.fault(format!(
+                return Err(self.failure(format!(
                     "sent more than {limit} bytes: ask for a smaller image, or raise AI_IMAGE_MAX_REPLY"
                 )));
             }
@@ -126,7 +126,7 @@ impl Api {
     fn broken(&self, error: reqwest::Error) -> Error {
         if error.is_timeout() {
             let limit = self.limits.time;
-            return self.fault(format!(
+            return self.failure(format!(
                 "did not finish within {limit:?}: try again, or raise AI_IMAGE_TIMEOUT"
             ));
         }
@@ -136,7 +136,7 @@ impl Api {
             "gave no complete answer"
         };
         let error = anyhow::Error::new(error.without_url());
-        self.fault(format!("{what}: {}", error.root_cause()))
+        self.failure(format!("{what}: {}", error.root_cause()))
     }
 }
 

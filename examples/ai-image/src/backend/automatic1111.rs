@@ -137,11 +137,11 @@ impl Backend for Automatic1111 {
 
         let Finished { images, info } = self.run(&body, progress).await?;
         let encoded = images.into_iter().next();
-        let encoded = encoded.ok_or_else(|| self.api.fault("sent no image"))?;
+        let encoded = encoded.ok_or_else(|| self.api.failure("sent no image"))?;
         let info: Value = serde_json::from_str(&info).unwrap_or_default();
         let model = model.or(info["sd_model_name"].as_str());
         Ok(Generated {
-            png: self.api.png(encoded).await?,
+            picture: self.api.picture(encoded).await?,
             model: model.unwrap_or("unknown").to_owned(),
             settings,
         })

@@ -13,7 +13,7 @@ pub use automatic1111::Automatic1111;
 pub use openai::OpenAi;
 pub use procedural::Procedural;
 
-use crate::picture::{Png, Size};
+use crate::picture::{Picture, Size};
 use crate::progress::Progress;
 
 /// A failure is made with [`Error::msg`], so that the caller reads why.
@@ -122,7 +122,7 @@ impl Settings {
 }
 
 pub struct Generated {
-    pub png: Png,
+    pub picture: Picture,
     pub model: String,
     /// Those that took effect.
     pub settings: Settings,

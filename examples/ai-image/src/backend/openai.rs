@@ -80,14 +80,14 @@ impl Backend for OpenAi {
 
         let list: List<ListedImage> = self.api.post("images/generations", &body).await?;
         let image = list.data.into_iter().next();
-        let image = image.ok_or_else(|| self.api.fault("sent no image"))?;
+        let image = image.ok_or_else(|| self.api.failure("sent no image"))?;
         // The other form is a link, which could lead this server to any address.
         let encoded = image.b64_json.ok_or_else(|| {
             self.api
-                .fault("sent no base64: set AI_IMAGE_RESPONSE_FORMAT=b64_json")
+                .failure("sent no base64: set AI_IMAGE_RESPONSE_FORMAT=b64_json")
         })?;
         Ok(Generated {
-            png: self.api.png(encoded).await?,
+            picture: self.api.picture(encoded).await?,
             model: model.clone(),
             settings: Settings::default(),
         })

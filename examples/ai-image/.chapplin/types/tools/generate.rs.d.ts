@@ -34,9 +34,9 @@ export type Output = {
 
 /** An image in a tool's output. */
 export type Entry = {
-  /** Read this resource for the PNG. */
+  /** Read this resource for the image. */
   uri: string;
-  /** Serves the PNG over plain HTTP. */
+  /** Serves the image over plain HTTP. */
   download_url?: string;
   /** What the user should be told about the image. */
   notice?: string;
@@ -52,7 +52,9 @@ export type Image = {
   model: string;
   width: number;
   height: number;
-  /** The size of the PNG. */
+  /** Left out for a PNG. */
+  mime_type?: Format;
+  /** The size of the file. */
   bytes: number;
   /** With the prompt, the model and the size, these make the image again. */
   settings: SettingsOutput;
@@ -62,6 +64,8 @@ export type Image = {
 export type ImageId = string;
 
 export type Kind = "procedural" | "openai" | "automatic1111";
+
+export type Format = "image/png" | "image/jpeg" | "image/webp";
 
 /** What only some back ends can be told. */
 export type SettingsOutput = {
@@ -77,7 +81,7 @@ export type SettingsOutput = {
   sampler?: string;
 };
 
-/** Make a PNG image and return its resource:// URI. Put that URI in your answer to show the image. Unless the server is connected to an image model, the image comes from a procedural renderer, which is not AI and does not depict the prompt; the result says when that is so. */
+/** Make an image and return its resource:// URI. Put that URI in your answer to show the image. Unless the server is connected to an image model, the image comes from a procedural renderer, which is not AI and does not depict the prompt; the result says when that is so. */
 export declare const tool: {
   name: "generate_image";
   input: Input;

@@ -22,9 +22,9 @@ export type Output = {
 
 /** An image in a tool's output. */
 export type Entry = {
-  /** Read this resource for the PNG. */
+  /** Read this resource for the image. */
   uri: string;
-  /** Serves the PNG over plain HTTP. */
+  /** Serves the image over plain HTTP. */
   download_url?: string;
   /** What the user should be told about the image. */
   notice?: string;
@@ -40,7 +40,9 @@ export type Image = {
   model: string;
   width: number;
   height: number;
-  /** The size of the PNG. */
+  /** Left out for a PNG. */
+  mime_type?: Format;
+  /** The size of the file. */
   bytes: number;
   /** With the prompt, the model and the size, these make the image again. */
   settings: Settings;
@@ -50,6 +52,8 @@ export type Image = {
 export type ImageId = string;
 
 export type Kind = "procedural" | "openai" | "automatic1111";
+
+export type Format = "image/png" | "image/jpeg" | "image/webp";
 
 /** What only some back ends can be told. */
 export type Settings = {

@@ -11,7 +11,7 @@ use tokio::sync::Semaphore;
 use self::landscape::Landscape;
 use self::noise::Dice;
 use super::{Backend, Generated, Kind, Model, Profile, Request, Settings};
-use crate::picture::{Png, Size};
+use crate::picture::{Picture, Size};
 use crate::progress::Progress;
 
 pub const NOTICE: &str =
@@ -62,20 +62,20 @@ impl Backend for Procedural {
         let seed = request.settings.seed.unwrap_or_else(rand::random);
         let (dice, size) = (Dice::new(&request.prompt, seed), request.size);
         let _core = self.cores.acquire().await?;
-        let png = tokio::task::spawn_blocking(move || render(dice, size, &progress)).await??;
+        let picture = tokio::task::spawn_blocking(move || render(dice, size, &progress)).await??;
         let settings = Settings {
             seed: Some(seed),
             ..Settings::default()
         };
         Ok(Generated {
-            png,
+            picture,
             model,
             settings,
         })
     }
 }
 
-fn render(dice: Dice, size: Size, progress: &Progress) -> anyhow::Result<Png> {
+fn render(dice: Dice, size: Size, progress: &Progress) -> anyhow::Result<Picture> {
     let landscape = Landscape::new(dice, size);
     let mut pixels = Vec::with_capacity((size.width * size.height * 3) as usize);
     for row in 0..size.height {
@@ -85,5 +85,5 @@ fn render(dice: Dice, size: Size, progress: &Progress) -> anyhow::Result<Png> {
             pixels.extend_from_slice(&landscape.pixel(column, row).to_bytes());
         }
     }
-    Png::encode(size, &pixels)
+    Picture::png(size, &pixels)
 }

@@ -47,6 +47,8 @@ export class SimulatedEditor {
     allowThirdPartyTools: false,
   };
   clientName = "";
+  /** The real one dials only as it loads, so a bridge that starts later gets no push until a reload. */
+  dialsAtOnce = true;
 
   /** @type {net.Server | undefined} */
   #server;
@@ -77,8 +79,8 @@ export class SimulatedEditor {
     this.port = /** @type {net.AddressInfo} */ (server.address()).port;
   }
 
-  /** Stops the server without a word, as the user does. */
-  stop() {
+  /** Goes away without a word. */
+  crash() {
     this.#server?.close();
     for (const socket of [this.#pushSocket, ...this.#clients]) socket?.destroySoon();
     this.#clients.clear();
@@ -86,14 +88,20 @@ export class SimulatedEditor {
     this.#pushSocket = undefined;
   }
 
+  /** The user stops the server. A released editor announces that just as it does quitting. */
+  stop() {
+    if (this.dialect === "in-band") this.quit();
+    else this.crash();
+  }
+
   quit() {
     this.announce("UNITY_SHUTDOWN", "notifications/server/shutdown", { reason: "EditorQuit" });
-    this.stop();
+    this.crash();
   }
 
   beginReload() {
     this.announce("DOMAIN_RELOAD", "notifications/server/shutdown", { reason: "DomainReload" });
-    this.stop();
+    this.crash();
   }
 
   async endReload() {
@@ -137,7 +145,7 @@ export class SimulatedEditor {
     this.clientName = name;
     if (!pushEndpoint || (this.#pushSocket && pushEndpoint === this.#pushEndpoint)) return;
     this.#pushEndpoint = pushEndpoint;
-    this.#dial("CONNECTION_ESTABLISHED");
+    if (this.dialsAtOnce) this.#dial("CONNECTION_ESTABLISHED");
   }
 
   /** @param {Tool} tool */

@@ -12,7 +12,7 @@ use chapplin::{Options, Server};
 use register::*;
 use settings::Settings;
 
-const INSTRUCTIONS: &str = "Every tool but unity_status runs in the user's Unity Editor. \
+const INSTRUCTIONS: &str = "These tools drive the user's Unity Editor. \
     If they are missing or failing, unity_status says why, and what the user must do.";
 
 #[tokio::main]

@@ -9,7 +9,7 @@ use chapplin::prelude::*;
 use serde_json::Map;
 
 use crate::catalog::EditorTool;
-use crate::editor::Editor;
+use crate::editor::{self, Editor};
 
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(1);
 
@@ -32,10 +32,14 @@ pub async fn await_tools(cx: Ctx) {
 fn define(tool: &EditorTool) -> Tool {
     let shared = Arc::new(tool.clone());
     let handler = move |arguments, cx| relay(shared.clone(), arguments, cx);
-    define_tool(&tool.name, handler)
+    let defined = define_tool(&tool.name, handler)
         .title(&tool.method)
         .description(&tool.description)
-        .input_schema(tool.schema.clone())
+        .input_schema(tool.schema.clone());
+    match editor::is_long(&tool.method) {
+        true => defined.long_running(),
+        false => defined,
+    }
 }
 
 async fn relay(tool: Arc<EditorTool>, arguments: Object, cx: Ctx) -> Result<Object> {

@@ -2,6 +2,7 @@
 
 use std::net::{Ipv4Addr, SocketAddr};
 use std::num::NonZeroU16;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
@@ -21,6 +22,12 @@ pub struct Settings {
     pub list_wait: Duration,
     /// How long a call waits for its turn, and then again for its reply.
     pub timeout: Duration,
+    /// How long a compilation or a test run waits for its reply instead.
+    pub long_timeout: Duration,
+    /// How long calls wait for an editor that went away unannounced, and may be reloading.
+    pub grace: Duration,
+    /// The project's folder, for an editor that does not tell it.
+    pub project: PathBuf,
 }
 
 impl Settings {
@@ -54,6 +61,9 @@ impl Settings {
             heartbeat: seconds("UNITY_HEARTBEAT_SECONDS", "5")?,
             list_wait: seconds("UNITY_LIST_WAIT_SECONDS", "5")?,
             timeout: seconds("UNITY_TIMEOUT_SECONDS", "180")?,
+            long_timeout: seconds("UNITY_LONG_TIMEOUT_SECONDS", "1800")?,
+            grace: seconds("UNITY_GRACE_SECONDS", "30")?,
+            project: text("UNITY_PROJECT_PATH", ".").into(),
         })
     }
 }

@@ -6,7 +6,9 @@ import net from "node:net";
 import { describe, test } from "node:test";
 import { setTimeout as delay } from "node:timers/promises";
 import { frame } from "../../../examples/unity-bridge/simulator/editor.mjs";
+import { releasedTools } from "../../../examples/unity-bridge/simulator/released-tools.mjs";
 import { waitFor } from "../../support/process.mjs";
+import { scratchFolder } from "../../support/project.mjs";
 import { addSlowTool, connect, createEditor, DIALECTS } from "./unity-bridge.support.mjs";
 
 const UNKNOWN = /^The outcome is unknown.*will not be sent again/;
@@ -78,11 +80,13 @@ for (const dialect of DIALECTS) {
       ]);
     });
 
+    const quit = ["UNITY_SHUTDOWN", /has quit, or .* stopped.*Start Unity again.*start the server/];
+    const stop = ["USER_DISCONNECT", /has disconnected.*uLoopMCP and start the server again/];
     for (const [act, operation, advice] of [
-      ["stop", "USER_DISCONNECT", /has disconnected.*Window > uLoopMCP and start the server again/],
-      ["quit", "UNITY_SHUTDOWN", /has quit.*Start Unity again/],
+      ["stop", ...(dialect === "push" ? stop : quit)],
+      ["quit", ...quit],
     ]) {
-      test(`${operation} tells every caller what the user must do`, async (t) => {
+      test(`${act}: ${operation} tells every caller what the user must do`, async (t) => {
         const editor = await createEditor(t, dialect);
         const slow = addSlowTool(editor);
         const bridge = await connect(t, editor);
@@ -96,7 +100,7 @@ for (const dialect of DIALECTS) {
         const unsent = [await queued, await bridge.failure("get-logs")];
         for (const message of unsent) assert.match(message, /^The call was not sent/);
         for (const message of [await lost, ...unsent]) assert.match(message, advice);
-        assert.equal((await bridge.names()).length, 12, "the tools stay listed");
+        assert.equal((await bridge.names()).length, 14, "the tools stay listed");
 
         await editor.start();
         await bridge.reaches("connected");
@@ -108,8 +112,66 @@ for (const dialect of DIALECTS) {
   });
 }
 
+describe("with no push connection", () => {
+  test("calls wait out a reload that could not be announced", async (t) => {
+    const editor = await createEditor(t);
+    editor.dialsAtOnce = false;
+    const bridge = await connect(t, editor, { UNITY_GRACE_SECONDS: "3600" });
+    editor.beginReload();
+    await bridge.reaches("reconnecting");
+    const call = bridge.call("get-logs");
+    await bridge.logged("get-logs started");
+    // Many polls, at none of which the bridge may give up.
+    await delay(1000);
+    await editor.endReload();
+    assert.equal((await call).TotalCount, 3);
+    assert.ok(!(await history(bridge)).includes("USER_DISCONNECT"));
+  });
+
+  test("an editor that stays away becomes a disconnect", async (t) => {
+    const editor = await createEditor(t, "in-band");
+    const bridge = await connect(t, editor, { UNITY_GRACE_SECONDS: "0.2" });
+    editor.crash();
+    await bridge.logged("is reconnecting");
+    assert.match(
+      await bridge.failure("get-logs"),
+      /^The call was not sent.*start the server again/,
+    );
+  });
+});
+
+describe("a compile that waits for the reload", { concurrency: true }, () => {
+  async function released(t, { without, env } = {}) {
+    const editor = await createEditor(t, "in-band");
+    const root = scratchFolder();
+    editor.reloadMs = 700;
+    for (const entry of Object.entries(releasedTools(root))) editor.tools.set(...entry);
+    editor.tools.delete(without);
+    return { editor, bridge: await connect(t, editor, env?.(root)) };
+  }
+  const lost = { WaitForDomainReload: true, ForceRecompile: true };
+
+  for (const ForceRecompile of [false, true]) {
+    test(`gives its result afterwards, with the reply ${ForceRecompile ? "lost" : "sent"}`, async (t) => {
+      const { editor, bridge } = await released(t);
+      const result = await bridge.call("compile", { ...lost, ForceRecompile, RequestId: "../x" });
+      assert.equal(result.Success, true);
+      assert.equal((await history(bridge)).at(-1), "DOMAIN_RELOAD_RECOVERED");
+      assert.equal(editor.received("compile").length, 1);
+    });
+  }
+
+  test("needs the project's folder, from the editor or from a variable", async (t) => {
+    const env = (root) => ({ UNITY_PROJECT_PATH: root });
+    const told = await released(t, { without: "get-version", env });
+    assert.equal((await told.bridge.call("compile", lost)).Success, true);
+    const untold = await released(t, { without: "get-version" });
+    assert.match(await untold.bridge.failure("compile", lost), UNKNOWN);
+  });
+});
+
 describe("announcements", () => {
-  test("a reply that follows the notice of a reload still counts", async (t) => {
+  test("a reply that follows the announcement of a reload still counts", async (t) => {
     const editor = await createEditor(t);
     const slow = addSlowTool(editor);
     const bridge = await connect(t, editor);
@@ -136,7 +198,12 @@ describe("announcements", () => {
     const editor = await createEditor(t, "in-band");
     const bridge = await connect(t, editor);
     const pushes = await dialPushes(t, bridge);
-    editor.stop();
+    const clientInfo = { unityVersion: "6", projectPath: "/game" };
+    pushes.write(
+      `${JSON.stringify({ type: "CONNECTION_ESTABLISHED", payload: { clientInfo } })}\n`,
+    );
+    await bridge.until("the greeting", (status) => status.project);
+    editor.crash();
     await bridge.reaches("disconnected");
     pushes.write('{"type":"UNITY_SHUTDOWN"}\n');
     await bridge.reaches("shut_down");

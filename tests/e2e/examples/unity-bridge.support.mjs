@@ -10,6 +10,7 @@ import { waitFor } from "../../support/process.mjs";
 import { buildExample } from "../../support/project.mjs";
 
 export const binary = await buildExample("unity-bridge");
+export const OWN_TOOLS = ["unity_status", "wait_for_task", "cancel_task"];
 export const DIALECTS = ["push", "in-band"];
 
 /** Polls are quick. No other timer fires unless a test asks, so load cannot change a result. */
@@ -40,7 +41,7 @@ async function reservePort(t) {
 /** A simulated editor, not yet started, that keeps every request it gets. */
 export async function createEditor(t, dialect = "push") {
   const editor = new SimulatedEditor({ port: await reservePort(t), dialect, reloadMs: 0 });
-  t.after(() => editor.stop());
+  t.after(() => editor.crash());
   const answer = editor.answer.bind(editor);
   editor.requests = [];
   editor.answer = (request) => {
@@ -114,7 +115,8 @@ export async function connect(t, editor, env) {
   const bridge = await startBridge(t, editor, env);
   await bridge.until(
     "the greetings",
-    ({ state, project }) => state === "connected" && (project || editor.dialect !== "push"),
+    ({ state, project }) =>
+      state === "connected" && (project || editor.dialect !== "push" || !editor.dialsAtOnce),
   );
   await bridge.call("get-provider-details");
   return bridge;

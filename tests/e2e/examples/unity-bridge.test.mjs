@@ -16,6 +16,7 @@ import {
   connect,
   createEditor,
   DIALECTS,
+  OWN_TOOLS,
   startBridge,
   variables,
 } from "./unity-bridge.support.mjs";
@@ -29,7 +30,7 @@ test("ten tools are listed with the editor's schemas, and no other name gets thr
   const { tools } = await bridge.client.listTools();
   const listed = [...editor.tools.keys()].filter((name) => !DEVELOPMENT_TOOLS.includes(name));
   assert.equal(listed.length, 10);
-  assert.deepEqual(await bridge.names(), [...listed, "unity_status"].sort());
+  assert.deepEqual(await bridge.names(), [...listed, ...OWN_TOOLS].sort());
 
   const { properties } = tools.find((tool) => tool.name === "get-logs").inputSchema;
   assert.deepEqual(properties.LogType, {
@@ -76,7 +77,7 @@ test("all 13 standard tools work", async (t) => {
     ["unity-search", { FileExtensions: ["cs"] }, (out) => out.TotalCount, 2],
     ["run-tests", { TestMode: "EditMode" }, (out) => out.FailedCount, 1],
   ];
-  assert.deepEqual(await bridge.names(), [...calls.map(([name]) => name), "unity_status"].sort());
+  assert.deepEqual(await bridge.names(), [...calls.map(([name]) => name), ...OWN_TOOLS].sort());
   for (const [name, args, pick, expected] of calls) {
     assert.equal(pick(await bridge.call(name, args)), expected, name);
     assert.deepEqual(editor.requests.at(-1).params, args);
@@ -93,6 +94,49 @@ test("a custom tool works under a host-safe name, and a faulty one costs only it
   assert.equal((await bridge.call("Tools_Bake_light", { Gr__e: 4 })).Größe, 4);
   assert.deepEqual(await bridge.call("unity_status_2"), { result: [1, 2] });
   await bridge.logged('Left out the tool "faulty"');
+});
+
+test("what the editor would accept gets through, whatever it calls the type", async (t) => {
+  const editor = await createEditor(t);
+  const parameters = {
+    Layers: parameter("An int[]", []),
+    Unset: parameter("An int[] with no default", null, "array"),
+    Weights: parameter("A Dictionary", {}, "array"),
+    Names: parameter("A Dictionary with no default", null, "array"),
+    Offset: parameter("A class", null, "string"),
+    Path: parameter("A string with no default", null, "string"),
+  };
+  editor.tools.set("custom", { description: "Custom", parameters, run: () => ({}) });
+  const bridge = await connect(t, editor);
+  const objects = { Weights: { a: 1 }, Names: { a: "b" }, Offset: { x: 1 } };
+  const args = { Layers: [1, 2], Unset: [3], Path: '{"stays":"text"}', ...objects };
+  await bridge.call("custom", args);
+  assert.deepEqual(editor.received("custom")[0].params, args);
+});
+
+test("a compile or a test run that outlasts the host's patience goes on as a task", async (t) => {
+  const editor = await createEditor(t);
+  editor.security.enableTestsExecution = true;
+  editor.tools.set("wait_for_task", { description: "The editor's own", run: () => ({}) });
+  const bridge = await connect(t, editor, { CHAPPLIN_INLINE_SECONDS: "1" });
+  // From here on, the client checks each result against its tool's output schema.
+  assert.ok((await bridge.names()).includes("wait_for_task_2"));
+  for (const name of ["compile", "run-tests"]) {
+    let finish;
+    const run = () =>
+      new Promise((resolve) => {
+        finish = resolve;
+      });
+    editor.tools.set(name, { ...editor.tools.get(name), run });
+    const { taskId } = (await bridge.call(name, { TimeoutSeconds: 3600 })).stillRunning;
+    (await waitFor("the editor's work", () => finish))({ Success: true });
+    const result = await waitFor("the result", async () => {
+      const output = await bridge.call("wait_for_task", { taskId });
+      return !output.stillRunning && output;
+    });
+    assert.equal(result.Success, true);
+    assert.equal(editor.received(name).length, 1);
+  }
 });
 
 test("each security refusal gives the reason and where to change it", async (t) => {
@@ -122,7 +166,7 @@ test("the first list waits for an editor that is about to start", async (t) => {
   const names = bridge.names();
   assert.equal((await bridge.status()).state, "searching");
   await editor.start();
-  assert.equal((await names).length, 11);
+  assert.equal((await names).length, 13);
 });
 
 test("with no editor it serves the status, and announces the tools of a late one", async (t) => {
@@ -135,7 +179,7 @@ test("with no editor it serves the status, and announces the tools of a late one
 
   await editor.start();
   await waitFor("list_changed", () => bridge.listChanges);
-  assert.equal((await bridge.names()).length, 11);
+  assert.equal((await bridge.names()).length, 13);
   const { method, params } = editor.requests[0];
   assert.deepEqual([method, params.ClientName], ["set-client-name", "chapplin-tests"]);
 });

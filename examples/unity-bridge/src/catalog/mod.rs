@@ -64,7 +64,10 @@ impl Catalog {
         let entries = reply["Tools"].as_array()?;
         let mut catalog = Self::default();
         let mut names = Names::default();
-        names.claim(crate::tools::status::NAME);
+        // chapplin adds the last two for the long calls.
+        for taken in [crate::tools::status::NAME, "wait_for_task", "cancel_task"] {
+            names.claim(taken);
+        }
         for entry in entries {
             let tool = Details::deserialize(entry).and_then(|details| {
                 let listed = development_tools || details.display_development_only != Some(true);
@@ -83,6 +86,10 @@ impl EditorTool {
     /// Whether the editor says that its security settings would refuse a call. Only it decides.
     pub fn is_blocked(&self) -> bool {
         self.description.starts_with("[BLOCKED]")
+    }
+
+    pub fn has_parameter(&self, name: &str) -> bool {
+        self.parameters.contains_key(name)
     }
 
     /// A call's arguments, under the editor's names.
@@ -125,37 +132,48 @@ impl Details {
 }
 
 impl Parameter {
+    /// The editor's `Type` is coarse: it names no array's items, and may call a dictionary or a class
+    /// `array` or `string`. The default tells more, and without one the schema admits each reading.
     fn into_schema(self) -> Value {
         let choices = self.r#enum.unwrap_or_default();
         let kind = self.r#type.unwrap_or_default().to_lowercase();
-        let (mut schema, fits): (Value, &dyn Fn(&Value) -> bool) = match kind.as_str() {
+        let default = self.default_value.unwrap_or_default();
+        let object = json!({ "type": "object", "properties": {} });
+        let (mut schema, fits) = match (kind.as_str(), &default) {
             // An enum's default comes as its C# integer, which is no index and so tells no name.
-            _ if !choices.is_empty() => (json!({ "type": "string", "enum": choices }), &|value| {
-                choices.iter().any(|choice| value == choice)
-            }),
-            "number" | "integer" | "int" | "float" | "double" => {
-                (json!({ "type": "number" }), &Value::is_number)
+            _ if !choices.is_empty() => {
+                let fits = choices.iter().any(|choice| default == *choice);
+                (json!({ "type": "string", "enum": choices }), fits)
             }
-            "boolean" | "bool" => (json!({ "type": "boolean" }), &Value::is_boolean),
-            // Some hosts refuse an array with no `items`, and the editor does not tell their type.
-            "array" => (
-                json!({ "type": "array", "items": { "type": "string" } }),
-                &|value| Vec::<&str>::deserialize(value).is_ok(),
-            ),
-            "object" => (
-                json!({ "type": "object", "properties": {} }),
-                &Value::is_object,
-            ),
-            _ => (json!({ "type": "string" }), &Value::is_string),
+            ("number" | "integer" | "int" | "float" | "double", _) => {
+                (json!({ "type": "number" }), default.is_number())
+            }
+            ("boolean" | "bool", _) => (json!({ "type": "boolean" }), default.is_boolean()),
+            ("object", _) | (_, Value::Object(_)) => (object, default.is_object()),
+            (_, Value::Array(items)) => (array_like(items), true),
+            ("array", _) => (json!({ "anyOf": [array_like(&[]), object] }), false),
+            (_, Value::Null) => (json!({ "anyOf": [{ "type": "string" }, object] }), false),
+            _ => (json!({ "type": "string" }), default.is_string()),
         };
         if let Some(description) = self.description.filter(|text| !text.is_empty()) {
             schema["description"] = description.into();
         }
-        if let Some(default) = self.default_value.filter(fits) {
+        if fits {
             schema["default"] = default;
         }
         schema
     }
+}
+
+/// The schema of arrays like `example`. Some hosts refuse an array with no `items` at all.
+fn array_like(example: &[Value]) -> Value {
+    let items = match example {
+        [] => json!({}),
+        _ if example.iter().all(Value::is_string) => json!({ "type": "string" }),
+        _ if example.iter().all(Value::is_number) => json!({ "type": "number" }),
+        _ => json!({}),
+    };
+    json!({ "type": "array", "items": items })
 }
 
 /// Gives out distinct names of `A-Z a-z 0-9 _ -`. One other name can make a host drop all tools.

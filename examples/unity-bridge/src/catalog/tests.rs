@@ -13,7 +13,7 @@ fn with_parameters(schema: Value) -> EditorTool {
 
 #[test]
 fn each_type_maps_and_keeps_only_a_default_that_fits() {
-    let list = json!({ "type": "array", "items": { "type": "string" } });
+    let object = json!({ "type": "object", "properties": {} });
     for (parameter, expected) in [
         (
             json!({ "Type": "Int", "Description": "How many", "DefaultValue": 5, "Enum": null }),
@@ -33,16 +33,23 @@ fn each_type_maps_and_keeps_only_a_default_that_fits() {
         ),
         (
             json!({ "Type": "array", "DefaultValue": null }),
-            list.clone(),
+            json!({ "anyOf": [{ "type": "array", "items": {} }, object] }),
         ),
-        (json!({ "Type": "array", "DefaultValue": [1] }), list),
+        (
+            json!({ "Type": "array", "DefaultValue": [1] }),
+            json!({ "type": "array", "items": { "type": "number" }, "default": [1] }),
+        ),
+        (
+            json!({ "Type": "string", "DefaultValue": null }),
+            json!({ "anyOf": [{ "type": "string" }, object] }),
+        ),
         (
             json!({ "Type": "object" }),
             json!({ "type": "object", "properties": {} }),
         ),
         (
             json!({ "Type": "Vector3", "DefaultValue": { "x": 0 } }),
-            json!({ "type": "string" }),
+            json!({ "type": "object", "properties": {}, "default": { "x": 0 } }),
         ),
     ] {
         let tool = with_parameters(json!({ "Properties": { "P": parameter } }));

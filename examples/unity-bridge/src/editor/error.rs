@@ -55,8 +55,8 @@ pub(super) enum Broken {
     Frame(FrameError),
     #[error("The editor sent a message that is not JSON: {0}.")]
     Json(#[from] serde_json::Error),
-    #[error("The editor did not answer within {0:?} (UNITY_TIMEOUT_SECONDS).")]
-    Silent(Duration),
+    #[error("The editor did not answer within {0:?} ({1}).")]
+    Silent(Duration, &'static str),
 }
 
 impl From<FrameError> for Broken {

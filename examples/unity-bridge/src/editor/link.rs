@@ -4,12 +4,14 @@
 //! reload can then lose only that one, and no ping ever waits behind a slow call.
 
 use std::convert::Infallible;
+use std::path::Path;
 use std::time::Duration;
 
 use serde_json::{Value, json};
 use tokio::sync::{mpsc, oneshot, watch};
 use tokio::time::{Instant, sleep_until, timeout, timeout_at};
 
+use super::compile::WAIT_FOR_RELOAD;
 use super::connection::{Connection, Message, Request};
 use super::error::{Broken, CallError};
 use super::push::Pushes;
@@ -73,12 +75,13 @@ impl Link {
                     self.serve(connection).await;
                     last_seen = Instant::now();
                 }
-            } else if self.status.state() == State::Reconnecting {
-                self.status.enter(State::Disconnected);
             }
             // An editor can crash in a reload, and calls must not go on waiting for it.
-            if !self.status.state().needs_a_person() && last_seen.elapsed() > self.settings.timeout
-            {
+            let patience = match self.status.state() {
+                State::Reconnecting => self.settings.grace.min(self.settings.timeout),
+                _ => self.settings.timeout,
+            };
+            if !self.status.state().needs_a_person() && last_seen.elapsed() > patience {
                 self.status.enter(State::Disconnected);
             }
             self.pause_until(Instant::now() + self.settings.poll).await;
@@ -97,7 +100,8 @@ impl Link {
         drop(connection);
 
         self.note(&broken);
-        let closed = matches!(broken, Broken::Closed);
+        // Without a push connection, a reload closes the connection just as a user's stop does.
+        let closed = matches!(broken, Broken::Closed) && self.pushes.was_open();
         let deadline = Instant::now() + LATE_PUSH;
         while closed && self.status.state() == State::Connected && Instant::now() < deadline {
             self.pause_until(deadline).await;
@@ -110,7 +114,7 @@ impl Link {
         if let Some(caller) = unanswered {
             let cause = match broken {
                 Broken::Closed => self.status.read().explanation(),
-                fault => fault.to_string(),
+                other => other.to_string(),
             };
             let _ = caller.send(Err(CallError::Lost(cause)));
         }
@@ -191,8 +195,30 @@ impl Link {
                 None => self.warn("tools", "The editor's list of tools is unreadable.".into()),
             }
         }
+        if self.status.state() != State::Connected {
+            self.locate_project(to).await?;
+        }
         if !self.leaving {
             self.status.enter(State::Connected);
+        }
+        Ok(())
+    }
+
+    /// Asked ahead, since the reply to `compile` that would tell it may be lost in the reload.
+    async fn locate_project(&mut self, to: &mut Connection) -> Result<(), Broken> {
+        if self
+            .catalog
+            .tools
+            .iter()
+            .any(|it| it.has_parameter(WAIT_FOR_RELOAD))
+        {
+            let reply = self
+                .ask(to, "get-version", json!({}))
+                .await?
+                .unwrap_or_default();
+            let assets = reply["DataPath"].as_str().map(Path::new);
+            let root = assets.and_then(Path::parent).map(Path::to_owned);
+            self.status.update(|status| status.project_root = root);
         }
         Ok(())
     }
@@ -234,7 +260,11 @@ impl Link {
         to: &mut Connection,
         request: &Request,
     ) -> Result<Outcome, Broken> {
-        let (limit, method) = (self.settings.timeout, request.method.clone());
+        let method = request.method.clone();
+        let (limit, variable) = match super::is_long(&method) {
+            true => (self.settings.long_timeout, "UNITY_LONG_TIMEOUT_SECONDS"),
+            false => (self.settings.timeout, "UNITY_TIMEOUT_SECONDS"),
+        };
         tracing::debug!(operation = "send", correlation_id = request.id, "{method}");
         self.status.update(|status| status.running = Some(method));
         let reply = timeout(limit, async {
@@ -253,7 +283,7 @@ impl Link {
                 }
             }
         });
-        let reply = reply.await.unwrap_or(Err(Broken::Silent(limit)));
+        let reply = reply.await.unwrap_or(Err(Broken::Silent(limit, variable)));
         self.status.update(|status| status.running = None);
         reply
     }

@@ -3,6 +3,7 @@
 //! One task, the [`Link`], owns the sockets. Handlers hold an [`Editor`], through which they queue
 //! calls and read the [`Status`].
 
+mod compile;
 mod connection;
 mod error;
 mod frame;
@@ -27,6 +28,11 @@ pub use status::{State, Status};
 
 use crate::catalog::EditorTool;
 use crate::settings::Settings;
+
+/// Whether the editor's tool `method` may take many minutes.
+pub fn is_long(method: &str) -> bool {
+    matches!(method, "compile" | "run-tests")
+}
 
 /// Further calls wait, in order, to get into the queue.
 const QUEUE: usize = 64;
@@ -102,7 +108,10 @@ impl Editor {
             message: format!("{method} was cancelled."),
         };
         let started = Instant::now();
-        let outcome = self.submit(id, method, params).await;
+        let outcome = match compile::waits_for_reload(method, &params) {
+            true => self.compile_and_wait(id, params).await,
+            false => self.submit(id, method, params).await,
+        };
         let elapsed = started.elapsed().as_millis();
         (ending.level, ending.message) = match &outcome {
             Ok(_) => (Level::Info, format!("{method} answered in {elapsed} ms.")),

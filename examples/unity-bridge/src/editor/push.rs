@@ -7,12 +7,15 @@ use std::time::Duration;
 use futures::StreamExt;
 use serde_json::Value;
 use tokio::net::{TcpListener, TcpStream};
+use tokio::time::Instant;
 use tokio_util::codec::{FramedRead, LinesCodec};
 
 use super::frame::MAX_BODY;
 use super::signal::Signal;
 
 const ACCEPT_RETRY: Duration = Duration::from_millis(100);
+/// The editor closes its two sockets together, and either may be seen to close first.
+const SAME_CLOSE: Duration = Duration::from_secs(2);
 
 /// Hears one connection at a time, in the order that they were made, so that the last words before
 /// a reload always come before the first words after it.
@@ -20,6 +23,7 @@ pub struct Pushes {
     listener: TcpListener,
     address: SocketAddr,
     lines: Option<FramedRead<TcpStream, LinesCodec>>,
+    closed_at: Option<Instant>,
 }
 
 impl Pushes {
@@ -29,11 +33,18 @@ impl Pushes {
             address: listener.local_addr()?,
             listener,
             lines: None,
+            closed_at: None,
         })
     }
 
     pub fn address(&self) -> SocketAddr {
         self.address
+    }
+
+    /// Whether the editor could have announced a close that has just happened. One that was running
+    /// before the bridge, or that pushes to another bridge, could not.
+    pub fn was_open(&self) -> bool {
+        self.lines.is_some() || self.closed_at.is_some_and(|at| at.elapsed() < SAME_CLOSE)
     }
 
     /// The next signal. Cancelling this loses none.
@@ -51,7 +62,7 @@ impl Pushes {
                         self.lines = None;
                     }
                     // Whether the editor has gone is for the request channel to tell.
-                    None => self.lines = None,
+                    None => (self.lines, self.closed_at) = (None, Some(Instant::now())),
                 },
                 accepted = self.listener.accept() => match accepted {
                     Ok((stream, _)) => {

@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::net::SocketAddr;
+use std::path::PathBuf;
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -25,6 +26,9 @@ pub struct Status {
     pub client: Option<String>,
     /// Only an editor that pushes tells this.
     pub project: Option<Project>,
+    /// Where an editor that saves its compilations' results has its project.
+    #[serde(skip)]
+    pub project_root: Option<PathBuf>,
     /// Of the last ping.
     pub round_trip_ms: Option<f64>,
     /// The request that the editor has yet to answer.
@@ -43,11 +47,11 @@ pub enum State {
     Connected,
     /// The editor announced a domain reload. Calls wait.
     Reloading,
-    /// The bridge dropped a connection that had gone wrong. Calls wait.
+    /// The connection went wrong, or closed for what may be a reload. Calls wait.
     Reconnecting,
     /// The user stopped the editor's server, or it went without a word. Calls fail.
     Disconnected,
-    /// The editor announced that it was quitting. Calls fail.
+    /// The editor announced that it was quitting, as released ones also do when stopped. Calls fail.
     ShutDown,
 }
 
@@ -102,7 +106,7 @@ impl Status {
             (State::Reloading, _) => "The editor is reloading its scripts.".into(),
             (State::Reconnecting, _) => "The bridge is reconnecting to the editor.".into(),
             (State::Disconnected, _) => "The editor has disconnected.".into(),
-            (State::ShutDown, _) => "The editor has quit.".into(),
+            (State::ShutDown, _) => "The editor has quit, or its server was stopped.".into(),
         }
     }
 
@@ -116,7 +120,10 @@ impl Status {
             State::Disconnected => {
                 Some("In Unity, open Window > uLoopMCP and start the server again.")
             }
-            State::ShutDown => Some("Start Unity again, and open the project."),
+            State::ShutDown => Some(
+                "Start Unity again if it has quit. If it is still open, \
+                 open Window > uLoopMCP and start the server again.",
+            ),
             State::Connected | State::Reloading | State::Reconnecting => None,
         }
     }
@@ -142,6 +149,7 @@ impl Recorder {
             push_address: push_address.to_string(),
             client: None,
             project: None,
+            project_root: None,
             round_trip_ms: None,
             running: None,
             tools: Vec::new(),

@@ -34,11 +34,11 @@ export type State =
   | "connected"
   /** The editor announced a domain reload. Calls wait. */
   | "reloading"
-  /** The bridge dropped a connection that had gone wrong. Calls wait. */
+  /** The connection went wrong, or closed for what may be a reload. Calls wait. */
   | "reconnecting"
   /** The user stopped the editor's server, or it went without a word. Calls fail. */
   | "disconnected"
-  /** The editor announced that it was quitting. Calls fail. */
+  /** The editor announced that it was quitting, as released ones also do when stopped. Calls fail. */
   | "shut_down";
 
 export type Project = {

@@ -38,7 +38,9 @@ fn sign_in(client_id: &str, resource: &str) -> anyhow::Result<SignIn> {
 /// Anyone can put any address in their profile, so only a verified one counts.
 fn is_named(who: &Identity, name: &str) -> bool {
     let has_email = who.claim("email").is_some_and(|email| email == name)
-        && who.claim("email_verified").is_some_and(|verified| verified == true);
+        && who
+            .claim("email_verified")
+            .is_some_and(|verified| verified == true);
     who.subject() == name || has_email
 }
 

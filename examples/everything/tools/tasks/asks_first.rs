@@ -5,7 +5,9 @@ use chapplin::prelude::*;
 use crate::fixtures::ask_name;
 
 pub fn tool() -> Tool {
-    define_tool("test_tool_with_task", run).description("Ask, then work as a task").asks_first()
+    define_tool("test_tool_with_task", run)
+        .description("Ask, then work as a task")
+        .asks_first()
 }
 
 async fn run(_: (), cx: Ctx) -> Result<String> {

@@ -3,7 +3,9 @@
 use chapplin::prelude::*;
 
 pub fn tool() -> Tool {
-    define_tool("protocol_error_job", run).description("End a task as failed").long_running()
+    define_tool("protocol_error_job", run)
+        .description("End a task as failed")
+        .long_running()
 }
 
 async fn run(_: (), _cx: Ctx) -> Result<()> {

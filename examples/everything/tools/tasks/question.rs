@@ -13,11 +13,18 @@ struct Form {
 }
 
 pub fn tool() -> Tool {
-    define_tool("confirm_delete", run).description("Pretend to delete a file").long_running()
+    define_tool("confirm_delete", run)
+        .description("Pretend to delete a file")
+        .long_running()
 }
 
 async fn run(Input { filename }: Input, cx: Ctx) -> Result<String> {
-    let answer = cx.elicit::<Form>("confirm", &format!("Delete {filename}?")).await?;
+    let answer = cx
+        .elicit::<Form>("confirm", &format!("Delete {filename}?"))
+        .await?;
     let confirmed = answer.accepted().is_some_and(|form| form.confirm);
-    Ok(format!("{} {filename}", if confirmed { "Deleted" } else { "Kept" }))
+    Ok(format!(
+        "{} {filename}",
+        if confirmed { "Deleted" } else { "Kept" }
+    ))
 }

@@ -11,7 +11,10 @@ struct Input {
 }
 
 pub fn tool() -> Tool {
-    define_tool("slow_compute", run).description("Count some seconds").long_running().idempotent()
+    define_tool("slow_compute", run)
+        .description("Count some seconds")
+        .long_running()
+        .idempotent()
 }
 
 async fn run(Input { seconds, label }: Input, cx: Ctx) -> Result<String> {
@@ -19,5 +22,8 @@ async fn run(Input { seconds, label }: Input, cx: Ctx) -> Result<String> {
         cx.progress(done.into(), f64::from(seconds), "").await;
         tokio::time::sleep(Duration::from_secs(1)).await;
     }
-    Ok(format!("Computed {} in {seconds}s", label.as_deref().unwrap_or("nothing")))
+    Ok(format!(
+        "Computed {} in {seconds}s",
+        label.as_deref().unwrap_or("nothing")
+    ))
 }

@@ -9,7 +9,9 @@ struct Form {
 }
 
 pub fn tool() -> Tool {
-    define_tool("multi_input", run).description("Sign up two guests").long_running()
+    define_tool("multi_input", run)
+        .description("Sign up two guests")
+        .long_running()
 }
 
 async fn run(_: (), cx: Ctx) -> Result<String> {
@@ -18,6 +20,9 @@ async fn run(_: (), cx: Ctx) -> Result<String> {
         cx.elicit::<Form>("second", "Who is the second guest?"),
     )?;
     let forms = first.accepted().into_iter().chain(second.accepted());
-    let names: Vec<_> = forms.filter(|form| form.confirm).map(|form| form.name).collect();
+    let names: Vec<_> = forms
+        .filter(|form| form.confirm)
+        .map(|form| form.name)
+        .collect();
     Ok(format!("Coming: {}", names.join(", ")))
 }

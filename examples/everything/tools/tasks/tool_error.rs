@@ -3,7 +3,9 @@
 use chapplin::prelude::*;
 
 pub fn tool() -> Tool {
-    define_tool("failing_job", run).description("Fail inside a task").task_only()
+    define_tool("failing_job", run)
+        .description("Fail inside a task")
+        .task_only()
 }
 
 async fn run(_: (), _cx: Ctx) -> Result<()> {

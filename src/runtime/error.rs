@@ -123,6 +123,7 @@ impl Error {
     }
 
     /// The reason may name hosts and users, so only the log has it.
+    #[cfg(not(without = "store"))]
     pub(crate) fn store(error: crate::store::StoreError) -> Self {
         tracing::warn!("{error}");
         Self::new(ErrorKind::Busy, "the server's store is unavailable: try again shortly")

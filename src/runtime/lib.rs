@@ -38,6 +38,7 @@ mod error;
 mod handle;
 #[cfg(feature = "api")]
 mod http_client;
+mod left_out;
 mod observe;
 mod options;
 pub mod pipeline;
@@ -46,6 +47,7 @@ mod schema;
 mod serve;
 mod server;
 mod state;
+#[cfg(not(without = "store"))]
 pub mod store;
 pub mod testing;
 
@@ -65,6 +67,8 @@ pub use define::{
 };
 pub use error::{Error, ErrorKind, Result, ServerError};
 pub use handle::Handle;
+#[cfg(without = "store")]
+pub use left_out::store;
 pub use options::Options;
 pub use policy::{Disclosure, Policy};
 pub use server::Server;

@@ -87,3 +87,29 @@ fn the_members_of_a_workspace_agree_on_their_copy() {
     assert!(sandbox.path(OAUTH).exists());
     sandbox.run(&["-C", "apps/two", "gen", "--check"]).succeeded();
 }
+
+#[test]
+fn an_optional_part_is_copied_once_a_rust_file_names_it() {
+    let sandbox = project("none");
+    sandbox.run(&["add", "crate", "billing"]).succeeded();
+    let parts = ["engine/tasks/mod.rs", "store/mod.rs", "pipeline/rate_limit.rs"];
+    let cases = [
+        (
+            "src/a.rs",
+            "fn f(input: In) { count.store(input.task_id, order); }",
+            [false, false, false],
+        ),
+        ("target/a.rs", "tool.long_running()", [false, false, false]),
+        ("crates/billing/src/a.rs", "tool.long_running()", [true, true, false]),
+        ("tests/a.rs", "cx\r\n    .store()", [false, true, false]),
+        ("src/a.rs", "use chapplin::{\n    Server,\n    store::Store,\n};", [false, true, false]),
+        ("src/a.rs", "RateLimit::per_minute(60)", [false, true, true]),
+    ];
+    for (file, text, expected) in cases {
+        sandbox.write(file, text);
+        sandbox.run(&["gen"]).succeeded();
+        let copied = parts.map(|it| sandbox.path(&format!(".chapplin/runtime/src/{it}")).exists());
+        assert_eq!(copied, expected, "{text}");
+        sandbox.write(file, "");
+    }
+}

@@ -9,13 +9,21 @@ use crate::project::manifest::{Manifest, normalize};
 
 const DEPENDENCY_TABLES: [&str; 3] = ["dependencies", "dev-dependencies", "build-dependencies"];
 
-/// Every feature of `chapplin` that is named, under any condition, by the package or workspace in
-/// `owner`, its members, or their path dependencies. `None` if `project` is not among those, since
+#[derive(Default)]
+pub struct Requested {
+    /// Every feature of `chapplin` that is named, under any condition.
+    pub features: BTreeSet<String>,
+    /// The folders of the packages that depend on `chapplin`.
+    pub packages: Vec<PathBuf>,
+}
+
+/// What the package or workspace in `owner`, its members, and their path dependencies ask
+/// for. `None` if `project` is not among those, since
 /// then nothing tells who else uses the copy.
 ///
 /// A manifest that cannot be read is skipped: cargo reports it.
-pub fn requested(owner: &Path, project: &Path, copy: &Path) -> Option<BTreeSet<String>> {
-    let mut features = BTreeSet::new();
+pub fn requested(owner: &Path, project: &Path, copy: &Path) -> Option<Requested> {
+    let mut requested = Requested::default();
     let mut seen = BTreeSet::from([copy.to_owned()]);
     let mut queue = vec![owner.to_owned()];
     queue.extend(Manifest::workspace_of(owner).ok().flatten().map(|it| it.folder));
@@ -29,13 +37,15 @@ pub fn requested(owner: &Path, project: &Path, copy: &Path) -> Option<BTreeSet<S
         for (key, entry) in dependencies(&manifest) {
             if entry.get("package").and_then(Value::as_str).unwrap_or(key) == "chapplin" {
                 let named = strings(entry.get("features")).chain(forwarded(&manifest, key));
-                features.extend(named.map(str::to_owned));
+                requested.features.extend(named.map(str::to_owned));
+                requested.packages.extend(manifest.get(&["package"]).map(|_| folder.clone()));
             } else if let Some(path) = entry.get("path").and_then(Value::as_str) {
                 queue.push(normalize(&folder.join(path)));
             }
         }
     }
-    seen.contains(project).then_some(features)
+    requested.packages.dedup();
+    seen.contains(project).then_some(requested)
 }
 
 fn members(manifest: &Manifest) -> impl Iterator<Item = PathBuf> {

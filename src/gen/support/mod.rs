@@ -7,6 +7,7 @@
 mod build_check;
 mod client_copy;
 mod features;
+mod parts;
 mod prune;
 mod runtime_copy;
 mod runtime_manifest;
@@ -36,8 +37,12 @@ const LICENSE: &str = concat!(
     include_str!("../../../LICENSE-MIT")
 );
 
-/// The lines of `files.tsv` that list the three folders, as the build check sees them. They need no scan.
-pub struct Inventory(Vec<String>);
+/// What needs no scan, and so is worked out while that runs.
+pub struct Inventory {
+    /// The lines of `files.tsv` that list the three folders, as the build check sees them.
+    lines: Vec<String>,
+    runtime: Result<Option<runtime_copy::RuntimeCopy>>,
+}
 
 impl Inventory {
     pub fn of(project: &Project, crates: &[Crate]) -> Self {
@@ -50,7 +55,7 @@ impl Inventory {
             let files = build_check::inventory(&project.root, &folder).into_iter();
             lines.extend(files.map(|(path, tags)| format!("file\t{path}\t{tags}")));
         }
-        Self(lines)
+        Self { lines, runtime: runtime_copy::of(project) }
     }
 }
 
@@ -58,12 +63,12 @@ impl Inventory {
 pub fn add(project: &Project, inventory: Inventory, plan: &mut Plan) -> Result<()> {
     let output = project.output_folder();
     stamp_version(project, &output, plan)?;
-    if let Some(owner) = runtime_copy::owner(project)? {
+    if let Some(runtime_copy::RuntimeCopy { owner, files }) = inventory.runtime? {
         // A workspace's members share one copy, in a `.chapplin` of its own at the root.
         if owner != project.root {
             stamp_version(project, &owner.join(OUTPUT_FOLDER), plan)?;
         }
-        runtime_copy::add(project, owner, &mut plan.files)?;
+        plan.files.extend(files);
     }
     // Owned even when empty, so that a copy is deleted once no manifest refers to it.
     plan.files.own(output.join("runtime"));
@@ -75,7 +80,7 @@ pub fn add(project: &Project, inventory: Inventory, plan: &mut Plan) -> Result<(
         let output = project.path(&library.dependency.join(OUTPUT_FOLDER));
         plan.files.add(output.join(".gitattributes"), GIT_ATTRIBUTES);
     }
-    add_build_check(project, inventory, plan);
+    add_build_check(project, inventory.lines, plan);
     Ok(())
 }
 
@@ -119,10 +124,10 @@ fn add_client(project: &Project, plan: &mut Plan) -> Result<()> {
     Ok(())
 }
 
-fn add_build_check(project: &Project, inventory: Inventory, plan: &mut Plan) {
+fn add_build_check(project: &Project, inventory: Vec<String>, plan: &mut Plan) {
     let mut lines =
         vec![format!("# Written by `chapplin gen`, and read by {OUTPUT_FOLDER}/check.rs.")];
-    lines.extend(inventory.0);
+    lines.extend(inventory);
     let with_views = plan.model.definitions.iter().filter(|it| it.view.is_some());
     lines.extend(with_views.map(|tool| format!("view\t{}", tool.path_name)));
     plan.files.add(project.root.join(build_check::RECORD), lines.join("\n") + "\n");

@@ -1,9 +1,10 @@
 //! Takes out of a runtime source file what a project never compiles: test code, and the code of the
-//! features that are off. Comments and layout stay.
+//! features and the optional parts that are off. Comments and layout stay.
 //!
 //! Parsing the whole runtime would double the time of a `gen`, so only items under a `cfg` are parsed.
 //! What this cannot delimit, such as a field, stays in the file under `#[cfg(false)]`.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use syn::parse::Parser;
@@ -16,8 +17,9 @@ pub struct Pruned {
     pub dropped_modules: Vec<String>,
 }
 
-pub fn prune(source: &str, features_off: &BTreeSet<String>) -> Pruned {
-    let lines: Vec<String> = source.lines().map(|line| switch_off(line, features_off)).collect();
+pub fn prune(source: &str, features_off: &BTreeSet<String>, parts_off: &BTreeSet<&str>) -> Pruned {
+    let lines = source.lines().filter_map(|line| resolve_part(line, parts_off));
+    let lines: Vec<String> = lines.map(|line| switch_off(&line, features_off)).collect();
     let mut kept: Vec<&str> = Vec::new();
     let mut dropped_modules = Vec::new();
     let mut rest = &lines[..];
@@ -47,6 +49,18 @@ pub fn prune(source: &str, features_off: &BTreeSet<String>) -> Pruned {
     let text = kept.join("\n").trim_end().to_owned() + "\n";
     dropped_modules.retain(|name| !text.contains(&format!("mod {name};")));
     Pruned { text, dropped_modules }
+}
+
+/// Decides a `cfg(without = "part")` or its negation. One that holds is dropped.
+fn resolve_part<'a>(line: &'a str, parts_off: &BTreeSet<&str>) -> Option<Cow<'a, str>> {
+    let (indent, attribute) = line.split_at(indentation(line));
+    let part = |start| attribute.strip_prefix(start)?.split('"').next();
+    let holds = match (part("#[cfg(without = \""), part("#[cfg(not(without = \"")) {
+        (Some(name), _) => parts_off.contains(name),
+        (_, Some(name)) => !parts_off.contains(name),
+        _ => return Some(line.into()),
+    };
+    (!holds).then(|| format!("{indent}#[cfg(false)]").into())
 }
 
 fn switch_off(line: &str, features_off: &BTreeSet<String>) -> String {
@@ -103,6 +117,14 @@ mod tests {
 mod gone;
 #[cfg(any(feature = "off", feature = "on"))]
 mod shared;
+#[cfg(without = "unused")]
+use stand_in::Unused;
+#[cfg(not(without = "used"))]
+mod used;
+#[cfg(without = "used")]
+use stand_in::Used;
+#[cfg(not(without = "unused"))]
+mod unused;
 
 /// Goes with its item.
 #[derive(Debug)]
@@ -149,6 +171,8 @@ mod tests {
 
 #[cfg(any(false, feature = "on"))]
 mod shared;
+use stand_in::Unused;
+mod used;
 
 struct Stays {
     #[cfg(false)]
@@ -168,9 +192,10 @@ impl Stays {
     #[test]
     fn only_what_is_never_compiled_goes() {
         for source in [SOURCE.to_owned(), SOURCE.replace('\n', "\r\n")] {
-            let pruned = prune(&source, &BTreeSet::from(["off".to_owned()]));
+            let pruned =
+                prune(&source, &BTreeSet::from(["off".to_owned()]), &BTreeSet::from(["unused"]));
             assert_eq!(pruned.text, PRUNED);
-            assert_eq!(pruned.dropped_modules, ["gone"]);
+            assert_eq!(pruned.dropped_modules, ["gone", "unused"]);
         }
     }
 }

@@ -1,5 +1,5 @@
 //! A project's copy of the Rust runtime. The name `chapplin` is not ours on crates.io, so the CLI
-//! carries the crate, and writes the part of it that the project's features need.
+//! carries the crate, and writes the part of it that the project uses.
 
 use std::collections::BTreeSet;
 use std::fmt::Write;
@@ -7,16 +7,28 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::features;
 use super::prune::prune;
 use super::runtime_manifest::{ALL_FEATURES, RuntimeManifest};
+use super::{features, parts};
 use crate::assets;
 use crate::files::Files;
 use crate::project::manifest::Manifest;
 use crate::project::{OUTPUT_FOLDER, Project};
 
-/// The folder whose `.chapplin` holds the copy that the manifest points at: the project, or one above it.
-pub fn owner(project: &Project) -> Result<Option<&Path>> {
+pub struct RuntimeCopy {
+    /// The folder whose `.chapplin` holds it: the project, or one above it.
+    pub owner: PathBuf,
+    pub files: Files,
+}
+
+/// `None` if the manifest points at a runtime that is not this project's to write.
+pub fn of(project: &Project) -> Result<Option<RuntimeCopy>> {
+    let copy =
+        |owner: &Path| Ok(RuntimeCopy { owner: owner.to_owned(), files: files(project, owner)? });
+    owner(project)?.map(copy).transpose()
+}
+
+fn owner(project: &Project) -> Result<Option<&Path>> {
     let Some(manifest) = Manifest::read(&project.root, &project.root)? else {
         return Ok(None);
     };
@@ -28,20 +40,28 @@ fn location(owner: &Path) -> PathBuf {
     owner.join(OUTPUT_FOLDER).join("runtime")
 }
 
-pub fn add(project: &Project, owner: &Path, files: &mut Files) -> Result<()> {
+fn files(project: &Project, owner: &Path) -> Result<Files> {
     let folder = location(owner);
-    let manifest = RuntimeManifest::new(features::requested(owner, &project.root, &folder))?;
-    for (path, contents) in sources(&manifest.features_off) {
+    let requested = features::requested(owner, &project.root, &folder);
+    // The code of a feature may use any part.
+    let without_features = requested.as_ref().filter(|it| it.features.is_empty());
+    let parts_off = without_features.map(|it| parts::unused(&it.packages)).unwrap_or_default();
+    let manifest = RuntimeManifest::new(requested.map(|it| it.features))?;
+    let mut files = Files::default();
+    for (path, contents) in sources(&manifest.features_off, &parts_off) {
         files.add(folder.join("src").join(path), contents);
     }
     files.add(folder.join("Cargo.toml"), manifest.render()?);
     files.add(folder.join("LICENSE"), super::LICENSE);
     files.add(folder.join("rustfmt.toml"), "disable_all_formatting = true\n");
     files.own(folder);
-    Ok(())
+    Ok(files)
 }
 
-fn sources(features_off: &BTreeSet<String>) -> Vec<(&'static Path, Vec<u8>)> {
+fn sources(
+    features_off: &BTreeSet<String>,
+    parts_off: &BTreeSet<&str>,
+) -> Vec<(&'static Path, Vec<u8>)> {
     let mut sources = Vec::new();
     let mut dropped = Vec::new();
     for file in assets::files_in(&assets::RUNTIME) {
@@ -51,7 +71,7 @@ fn sources(features_off: &BTreeSet<String>) -> Vec<(&'static Path, Vec<u8>)> {
             sources.push((path, file.contents().to_vec()));
             continue;
         };
-        let mut pruned = prune(text, features_off);
+        let mut pruned = prune(text, features_off, parts_off);
         let is_root = path == Path::new("lib.rs");
         if is_root {
             pruned.text += &missing_feature_errors(features_off);

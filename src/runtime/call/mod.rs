@@ -6,6 +6,7 @@ mod link;
 mod question;
 mod rounds;
 mod sampling;
+#[cfg(not(without = "tasks"))]
 mod task;
 
 use std::any::{Any, type_name};
@@ -27,9 +28,12 @@ pub(crate) use link::{Caller, Capabilities, Link, Transport, address_of};
 pub use question::{Answer, Root};
 pub(crate) use rounds::{Binding, Retry, Rounds};
 pub use sampling::{Sampled, Sampling};
+#[cfg(not(without = "tasks"))]
 pub(crate) use task::{Activity, Phase, TaskLink, TaskState};
 
 use crate::budget::{Budget, Quota, network_of};
+#[cfg(without = "tasks")]
+use crate::left_out::tasks::TaskLink;
 use crate::store::Store;
 use crate::{Error, ErrorKind, Identity, Object, Refusal, Result, States, lock};
 
@@ -130,6 +134,7 @@ impl Ctx {
     }
 
     /// The server's store, which replicas share.
+    #[cfg(not(without = "store"))]
     pub fn store(&self) -> &Store {
         &self.0.shared.store
     }
@@ -178,6 +183,7 @@ impl Ctx {
         if !message.is_empty() {
             params["message"] = message.into();
         }
+        #[cfg(not(without = "tasks"))]
         if let Some(task) = task {
             task.state.send_modify(|state| state.activity.progress = Some(params.clone()));
         }

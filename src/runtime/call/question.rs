@@ -180,8 +180,11 @@ impl Ctx {
         let unusable =
             |why| Error::msg(format_args!("the client gave no usable answer to `{key}`: {why}"));
 
+        #[cfg(not(without = "tasks"))]
         let task = self.0.setup.task.as_deref();
+        #[cfg(not(without = "tasks"))]
         let holds_request = task.and_then(TaskLink::ask_directly);
+        #[cfg(not(without = "tasks"))]
         if let (Some(task), None) = (task, &holds_request) {
             let request = json!({ "method": method, "params": params });
             return task
@@ -190,6 +193,7 @@ impl Ctx {
                 .and_then(|it| read(&it))
                 .map_err(unusable);
         }
+        #[cfg(not(without = "tasks"))]
         let read = |answer: &Value| {
             read(answer).inspect(|_| task.iter().for_each(|it| it.remember(key, &digest, answer)))
         };
@@ -218,12 +222,14 @@ impl Ctx {
         // The engine ends the call here, and drops the handler. Only a task that it spawned goes on.
         rounds.ask(key, digest, question);
         // The request must still be there to carry the question, after the handler is dropped.
+        #[cfg(not(without = "tasks"))]
         std::mem::forget(holds_request);
         self.0.ended.cancelled().await;
         Err(Error::msg(format_args!("the call ended to ask `{key}`")))
     }
 
     /// Asks a task's question on its behalf. Gives `None` if this client cannot answer that kind.
+    #[cfg(not(without = "tasks"))]
     pub(crate) async fn relay(&self, key: &str, request: &Value) -> Result<Option<Value>> {
         let params = &request["params"];
         let kind = match request["method"].as_str() {

@@ -25,6 +25,7 @@ impl LongRunning {
         Ok(())
     }
 
+    #[cfg(not(without = "tasks"))]
     pub(super) async fn start(self, cx: Ctx) -> Result<()> {
         if self.asks_first { Ok(()) } else { cx.start_task().await }
     }
@@ -43,6 +44,7 @@ impl Tool {
     /// the tool `wait_for_task`.
     ///
     /// If its process dies, a task is run again only if the tool is [idempotent](Tool::idempotent).
+    #[cfg(not(without = "tasks"))]
     pub fn long_running(mut self) -> Self {
         self.long.get_or_insert_default();
         self.meta("chapplin/longRunning", true)
@@ -54,6 +56,7 @@ impl Tool {
     }
 
     /// [`Tool::long_running`], refusing clients that lack the tasks extension.
+    #[cfg(not(without = "tasks"))]
     pub fn task_only(mut self) -> Self {
         self.long.get_or_insert_default().task_only = true;
         self.long_running()
@@ -61,6 +64,7 @@ impl Tool {
 
     /// [`Tool::long_running`], but a call is an ordinary one until its handler calls
     /// [`Ctx::start_task`](crate::Ctx::start_task). Questions before that reach the user at once.
+    #[cfg(not(without = "tasks"))]
     pub fn asks_first(mut self) -> Self {
         self.long.get_or_insert_default().asks_first = true;
         self.long_running()
@@ -69,6 +73,7 @@ impl Tool {
 
 /// Makes `schema` accept "still running" too. Its properties stay at the root, where programs that read
 /// schemas look for them, and its other rules apply only to a final result.
+#[cfg(not(without = "tasks"))]
 pub(super) fn allow_still_running(schema: &mut Object) -> Result<(), String> {
     const AT_ROOT: [&str; 8] =
         ["type", "properties", "title", "description", "$defs", "definitions", "$schema", "$id"];

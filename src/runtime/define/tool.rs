@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::header_params::HeaderParams;
-use super::long::{LongRunning, allow_still_running};
+use super::long::LongRunning;
 use super::reply::{OutputType, RawReply, Travels};
 use super::{App, Handler, ToolOutput, View, ViewEntry, erase, finish, invalid_arguments};
 use crate::call::TOKEN_ARGUMENT;
@@ -205,8 +205,9 @@ impl Tool {
             }
         };
         output_schema.iter_mut().filter(|_| is_derived).for_each(describe_patterns);
+        #[cfg(not(without = "tasks"))]
         if let (Some(_), Some(schema)) = (self.long, &mut output_schema) {
-            allow_still_running(schema).map_err(about)?;
+            super::long::allow_still_running(schema).map_err(about)?;
         }
         listing.output_schema = output_schema.map(Arc::new);
 
@@ -280,9 +281,11 @@ impl Middleware for ToolEntry {
         let checker =
             schema.and_then(|it| self.output.get_or_init(|| Checker::for_output(it)).as_ref());
         let input = self.input.accept(arguments).map_err(invalid_arguments)?;
+        #[cfg(not(without = "tasks"))]
         let starting = self.long.map(|long| long.start(cx.clone()));
         let work = (self.handler)(input, cx)
             .map_err(|error| invalid_arguments(self.input.explain(error)))?;
+        #[cfg(not(without = "tasks"))]
         if let Some(starting) = starting {
             Box::pin(starting).await?;
         }

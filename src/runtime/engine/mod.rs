@@ -10,6 +10,7 @@ pub(crate) mod public;
 mod replicas;
 mod run;
 mod subscriptions;
+#[cfg(not(without = "tasks"))]
 mod tasks;
 
 use std::sync::Arc;
@@ -21,6 +22,7 @@ use serde_json::Value;
 
 pub(crate) use lookup::Filter;
 pub(crate) use subscriptions::{Listener, Subscriptions};
+#[cfg(not(without = "tasks"))]
 pub(crate) use tasks::{Tasks, task_tools};
 
 use self::run::{Request, Target};
@@ -30,6 +32,8 @@ use crate::call::{
 };
 use crate::define::{Callback, ToolEntry};
 use crate::error::Expose;
+#[cfg(without = "tasks")]
+pub(crate) use crate::left_out::tasks::Tasks;
 use crate::pipeline::{Layer, Method, Outcome};
 use crate::{
     Contents, Ctx, Error, ErrorKind, Handle, Identity, Object, Options, Policy, Refusal, Result,
@@ -52,6 +56,7 @@ pub(crate) enum Round<T> {
 pub(crate) enum ToolAnswer {
     Result(CallToolResult),
     /// A new task, as `tasks/get` would give it. Only a client with the extension gets one.
+    #[cfg(not(without = "tasks"))]
     Task(Value),
 }
 
@@ -95,6 +100,7 @@ impl Engine {
     ) -> Answered<Round<ToolAnswer>> {
         let caller = Arc::new(caller);
         let found = self.discover_tool(&caller, name).await;
+        #[cfg(not(without = "tasks"))]
         if let Ok(Some(tool)) = &found
             && tool.long.is_some()
         {

@@ -25,6 +25,7 @@ mod definition;
 #[cfg(feature = "oauth")]
 mod guest;
 mod outcome;
+#[cfg(not(without = "rate_limit"))]
 mod rate_limit;
 mod result_limit;
 
@@ -32,11 +33,14 @@ use std::sync::Arc;
 
 use futures::future::BoxFuture;
 
+#[cfg(without = "rate_limit")]
+pub use crate::left_out::RateLimit;
 pub use call::{Call, Method};
 pub use chain::Next;
 pub(crate) use chain::{Chain, catch_panic};
 pub use definition::{Definition, DefinitionKind};
 pub use outcome::{Outcome, outcome_name};
+#[cfg(not(without = "rate_limit"))]
 pub use rate_limit::RateLimit;
 pub use result_limit::ResultLimit;
 

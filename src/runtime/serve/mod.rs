@@ -61,6 +61,7 @@ pub(crate) async fn serve(engine: Arc<Engine>, mut hosting: Hosting) -> Result<(
     // Signals are caught from here on, before anyone is told that the server is up.
     let overdue = (watchdog::start(&engine).await)
         .map_err(|error| ServerError::new(format!("cannot listen for signals: {error}")))?;
+    #[cfg(not(without = "store"))]
     check_store(&engine).await?;
     let _metrics = match (engine.options.metrics_port, hosting.metrics.clone()) {
         (Some(port), Some(metrics)) => Some(serve_metrics(&engine, port, metrics).await?),
@@ -109,6 +110,7 @@ pub(crate) async fn serve(engine: Arc<Engine>, mut hosting: Hosting) -> Result<(
 }
 
 /// A store that is down may come back, but one that is unusable never will.
+#[cfg(not(without = "store"))]
 async fn check_store(engine: &Engine) -> Result<(), ServerError> {
     match engine.shared.store.get::<()>("runner/none").await {
         Err(error) if !error.is_temporary() => return Err(ServerError::new(error.to_string())),

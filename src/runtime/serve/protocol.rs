@@ -102,6 +102,7 @@ impl ServerHandler for Protocol {
         let (caller, server) = self.parties(context)?;
         let outcome = (self.engine).call_tool(caller, &params.name, arguments, retry);
         Ok(match outcome.await? {
+            #[cfg(not(without = "tasks"))]
             Round::Done(ToolAnswer::Task(task)) => {
                 CallToolResponse::Task(server.attach_to(CreateTaskResult::new(from_wire(task)?)))
             }

@@ -20,7 +20,7 @@ use crate::auth::Authenticator;
 use crate::budget::{Budget, Quota};
 use crate::call::Shared;
 use crate::define::Callback;
-use crate::engine::{Engine, Filter, Tasks, task_tools};
+use crate::engine::{Engine, Filter, Tasks};
 use crate::error::Expose;
 use crate::handle::OwnHandle;
 use crate::observe::{self, LogLayer, Metrics};
@@ -287,7 +287,8 @@ impl Server {
             return Err(ServerError::new(self.errors.join("\n")));
         }
         self.warn();
-        self.handle.write().task_tools = Some(task_tools);
+        #[cfg(not(without = "tasks"))]
+        self.handle.write().task_tools.replace(crate::engine::task_tools);
         self.handle.write().add_task_tools()?;
         // A 2025 session cannot gain capabilities later, so all are declared from the start.
         let capabilities = serde_json::from_value(json!({
@@ -349,6 +350,7 @@ impl Server {
             options,
         };
         let engine = Arc::new(engine);
+        #[cfg(not(without = "tasks"))]
         engine.start_recovery();
         #[cfg(feature = "postgres")]
         engine.relay_changes();

@@ -2,6 +2,7 @@
 
 mod result;
 mod script;
+#[cfg(not(without = "tasks"))]
 mod task;
 
 use std::fmt;
@@ -15,6 +16,7 @@ use tokio::sync::broadcast;
 use tokio_util::sync::CancellationToken;
 
 pub use result::{TestError, ToolResult};
+#[cfg(not(without = "tasks"))]
 pub use task::TestTask;
 
 use self::script::{Recorder, Script};
@@ -115,6 +117,7 @@ impl TestClient {
         let client = self.with(|client| client.script.takes_tasks = task_only);
         let (result, questions) = match client.converse(&recorder, call).await? {
             (ToolAnswer::Result(result), questions) => (result, questions),
+            #[cfg(not(without = "tasks"))]
             (ToolAnswer::Task(task), _) => {
                 return self.task(name, task["taskId"].as_str().unwrap_or_default()).wait().await;
             }

@@ -1,4 +1,4 @@
-// A project's copy of the runtime compiles with each feature alone, and with none.
+// A project's copy of the runtime compiles with each feature or optional part alone, and with none.
 //
 // The copies are members of one workspace, beside a package that is never compiled and asks for every
 // feature. So they share the dependencies that clippy has checked for the repository.
@@ -25,11 +25,12 @@ chapplin = { path = ${JSON.stringify(repository)}, features = ${JSON.stringify(f
 );
 
 /** Adds the copy that a project with these features gets, with them as its default. */
-async function addCopy(name, features) {
+async function addCopy(name, features, mention = "") {
   const project = projectAt(scratchFolder());
   await project.chapplin("new", ".", "--name", "demo", "--ui", "none", "--no-git");
   const list = JSON.stringify(features);
   project.edit("Cargo.toml", 'runtime" }', `runtime", features = ${list} }`);
+  project.write("src/mention.rs", `// ${mention}\n`);
   await project.chapplin("gen");
   fs.cpSync(project.path(".chapplin/runtime"), workspace.path(`copies/${name}`), {
     recursive: true,
@@ -58,4 +59,31 @@ test("the copy for each feature compiles, and so does that for none", async () =
   for (const feature of features) await addCopy(feature, [feature]);
   const { code, stderr } = await check("--keep-going");
   assert.equal(code, 0, stderr);
+});
+
+const PARTS = {
+  tasks: "pub fn long(tool: chapplin::Tool) -> chapplin::Tool { tool.long_running() }",
+  store: "pub fn shared(cx: chapplin::Ctx) { let _ = cx.store(); }",
+  limit: "pub fn limit() { let _ = chapplin::pipeline::RateLimit::per_minute(1); }",
+};
+
+test("code that uses a part compiles with its copy, and asks for `gen` with the bare one", async () => {
+  const addUser = (name, copy, code) => {
+    const dependency = `chapplin = { package = "copy-${copy}", path = "../${copy}" }`;
+    const manifest = `[package]\nname = "${name}"\nedition = "2024"\n[dependencies]\n${dependency}\n`;
+    workspace.write(`copies/${name}/Cargo.toml`, manifest);
+    workspace.write(`copies/${name}/src/lib.rs`, code);
+  };
+  for (const [name, code] of Object.entries(PARTS)) {
+    await addCopy(name, [], code);
+    addUser(`uses-${name}`, name, code);
+  }
+  const copied = await check("--keep-going");
+  assert.equal(copied.code, 0, copied.stderr);
+
+  addUser("stale", "none", Object.values(PARTS).join("\n"));
+  const { stderr } = await check();
+  const errors = stderr.match(/^error\[.*/gm);
+  assert.equal(errors.length, Object.keys(PARTS).length, stderr);
+  for (const error of errors) assert.match(error, /run `chapplin gen`/);
 });

@@ -53,6 +53,12 @@ impl Files {
         self.removed.extend(other.removed);
     }
 
+    /// Forgets all that is outside `folder`.
+    pub fn keep_only(&mut self, folder: &Path) {
+        self.contents.retain(|path, _| path.starts_with(folder));
+        self.owned.retain(|path| path.starts_with(folder));
+    }
+
     /// Compares with the disk and writes nothing.
     pub fn changes(&self) -> Result<Vec<Change<'_>>> {
         Ok(self.compare()?.0)

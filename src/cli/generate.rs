@@ -22,6 +22,9 @@ pub struct Args {
     /// Leave the views as they are. Needs no Node
     #[arg(long)]
     pub no_bundle: bool,
+    /// Write only .chapplin/client, which tsc reads and git ignores. Needs no Node
+    #[arg(long, conflicts_with = "check")]
+    pub client_only: bool,
     /// Fail on a warning too
     #[arg(long)]
     pub deny_warnings: bool,
@@ -44,6 +47,12 @@ pub fn run(project: &Project, args: &Args) -> Result<()> {
     }
     if args.check {
         return check(project, &plan);
+    }
+    if args.client_only {
+        plan.files.keep_only(&project.output_folder().join("client"));
+        let changed = print::count(plan.files.store()?.len(), "file");
+        print::status("Generated", format_args!("`{OUTPUT_FOLDER}/client` ({changed} changed)"));
+        return Ok(());
     }
     let mut views = Vec::new();
     if !args.no_bundle {
@@ -86,7 +95,8 @@ fn report(diagnostics: &[Diagnostic], args: &Args) -> Result<()> {
 }
 
 fn check(project: &Project, plan: &Plan) -> Result<()> {
-    let changes = plan.files.changes()?;
+    let mut changes = plan.files.changes()?;
+    changes.retain(|change| !plan.ignored.as_ref().is_some_and(|it| change.path.starts_with(it)));
     if changes.is_empty() {
         print::status(
             "Checked",

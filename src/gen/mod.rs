@@ -35,6 +35,8 @@ pub struct Plan {
     pub model: Model,
     /// Empty if a diagnostic is an error.
     pub files: Files,
+    /// The folder among `files` that git ignores, so that a fresh clone lacks it.
+    pub ignored: Option<PathBuf>,
     /// In source order.
     pub diagnostics: Vec<Diagnostic>,
     /// The absolute path of every Rust file that was read.

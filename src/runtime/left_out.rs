@@ -104,7 +104,11 @@ pub mod store {
         }
 
         pub(crate) fn open(url: &str, _: &str) -> Result<Self, StoreError> {
-            let feature = if url.starts_with("postgres") { "postgres" } else { "sqlite" };
+            let feature = match url.split_once(':') {
+                Some(("sqlite", _)) => "sqlite",
+                Some(("postgres" | "postgresql", _)) => "postgres",
+                _ => return Err("the store must be `sqlite:PATH` or `postgres://…`".into()),
+            };
             Err(format!(
                 "this server was built without the {feature} store: add `features = [\"{feature}\"]` \
                  to the `chapplin` dependency in Cargo.toml"

@@ -1,5 +1,7 @@
 //! What a project's copies of the two runtimes hold.
 
+use std::process::Command;
+
 use crate::support::Sandbox;
 
 const OAUTH: &str = ".chapplin/runtime/src/auth/oauth/mod.rs";
@@ -12,14 +14,48 @@ fn project(ui: &str) -> Sandbox {
     sandbox
 }
 
+/// The files that `git add` would take from `.chapplin`.
+fn committed(sandbox: &Sandbox) -> Vec<String> {
+    let git = |args: &[&str]| {
+        let output = Command::new("git").args(args).current_dir(sandbox.root()).output().unwrap();
+        assert!(output.status.success(), "{output:?}");
+        String::from_utf8(output.stdout).unwrap()
+    };
+    git(&["init"]);
+    let listed = git(&["ls-files", "--others", "--exclude-per-directory=.gitignore", ".chapplin"]);
+    listed.lines().map(str::to_owned).collect()
+}
+
 #[test]
 fn a_new_project_commits_at_most_16_000_generated_lines() {
     for ui in ["preact", "react", "solid", "hono"] {
         let sandbox = project(ui);
-        let files = sandbox.list(".chapplin");
+        let files = committed(&sandbox);
         let lines: usize = files.iter().map(|path| sandbox.read(path).lines().count()).sum();
-        assert!(lines <= 16_000, "with {ui}, `.chapplin` has {lines} lines");
+        println!("with {ui}, git takes {lines} lines of `.chapplin`");
+        assert!((10_000..=16_000).contains(&lines));
     }
+}
+
+#[test]
+fn a_clone_lacks_the_view_runtime_until_it_is_written_again() {
+    let sandbox = project("preact");
+    let all = sandbox.list(".chapplin");
+    let has_client = || committed(&sandbox).iter().any(|it| it.starts_with(".chapplin/client"));
+    assert!(!has_client());
+    std::fs::remove_dir_all(sandbox.path(".chapplin/client")).unwrap();
+    sandbox.run(&["gen", "--check"]).succeeded();
+
+    // `npm install` runs this, and must not hide from CI that a committed file is stale.
+    sandbox.write(".chapplin/register.rs", "// Stale.\n");
+    sandbox.run(&["gen", "--client-only"]).succeeded();
+    assert_eq!(sandbox.list(".chapplin"), all);
+    assert_eq!(sandbox.read(".chapplin/register.rs"), "// Stale.\n");
+
+    std::fs::remove_dir_all(sandbox.path(".chapplin/client")).unwrap();
+    sandbox.write("chapplin.toml", "edition = 1\n");
+    sandbox.run(&["gen", "--no-bundle"]).succeeded();
+    assert!(has_client());
 }
 
 #[test]

@@ -106,7 +106,13 @@ fn stamp_version(project: &Project, folder: &Path, plan: &mut Plan) -> Result<()
 
 fn add_client(project: &Project, plan: &mut Plan) -> Result<()> {
     let (output, config) = (project.output_folder(), &project.config);
-    client_copy::add(config, &output.join("client"), &mut plan.files);
+    let client = output.join("client");
+    client_copy::add(config, &client, &mut plan.files);
+    // No build reads this copy. Edition 1 has it in git already, and its CI runs `tsc` before any `gen`.
+    if config.is_strict() {
+        plan.files.add(client.join(".gitignore"), "*\n");
+        plan.ignored = Some(client);
+    }
     let crates = || plan.model.libraries.iter().map(|it| &it.dependency);
     let tools = std::iter::once(config.tools.clone()).chain(crates().map(|it| it.join("tools")));
     let include =

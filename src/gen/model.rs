@@ -67,6 +67,8 @@ pub struct Definition {
     /// The `cfg` predicate of `app`, where it has one that `tool` has not.
     pub app_condition: Option<String>,
     pub signature: Signature,
+    /// The types of the state that its handler cannot do without.
+    pub states: BTreeSet<String>,
 }
 
 /// A string from the user's source.

@@ -30,9 +30,9 @@ impl States {
         value.ok_or_else(|| Error::internal(self.missing(type_name::<T>())))
     }
 
-    /// Whether some value's type is called `name`, without its module and type parameters.
+    /// Whether some value's type is called `name`, whatever the modules and type parameters.
     pub(crate) fn has_type_named(&self, name: &str) -> bool {
-        self.0.values().any(|(_, full)| base_name(full) == name)
+        self.0.values().any(|(_, full)| base_name(full) == base_name(name))
     }
 
     /// Says that there is no state of the type `wanted`, and names one that wraps it.

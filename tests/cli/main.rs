@@ -19,5 +19,6 @@ mod output;
 mod output_rule;
 mod resolution;
 mod scan_limits;
+mod state;
 mod support;
 mod usage;

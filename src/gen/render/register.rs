@@ -1,5 +1,7 @@
 //! `register.rs`: the modules of the three folders, and the function that adds their definitions.
 
+use std::collections::HashSet;
+
 use anyhow::Result;
 use serde::Serialize;
 
@@ -16,8 +18,8 @@ struct Values {
     /// A library's tools whose views the server passes in.
     hosted: Vec<Entry>,
     view_count: usize,
-    /// The server's calls of its libraries' `register`.
-    crates: Vec<Entry>,
+    /// The calls of `needs_state`, then the server's calls of its libraries' `register`.
+    calls: Vec<Entry>,
 }
 
 #[derive(Serialize)]
@@ -61,7 +63,9 @@ pub fn render(model: &Model, library: Option<usize>) -> Result<String> {
             .flat_map(|(index, it)| entries(it, &format!("views[{index}].clone()")))
             .collect(),
         view_count: hosted.len(),
-        crates: crates.map(|index| library_call(model, index)).collect(),
+        calls: (needed_states(model, library).into_iter())
+            .chain(crates.map(|index| library_call(model, index)))
+            .collect(),
     };
     assets::render("gen/register.rs.tera", &values)
 }
@@ -82,6 +86,28 @@ fn entries(definition: &Definition, view: &str) -> Vec<Entry> {
         Some(it) => vec![entry(true, Some(it.clone())), entry(false, Some(format!("not({it})")))],
         None => vec![entry(definition.app.is_some(), None)],
     }
+}
+
+/// One call for each type, which names the first file that needs it.
+fn needed_states(model: &Model, library: Option<usize>) -> Vec<Entry> {
+    let folder = library.map(|index| model.libraries[index].dependency.join(""));
+    let mut seen = HashSet::new();
+    let mut calls = Vec::new();
+    for Definition { states, file, condition, .. } in
+        model.definitions.iter().filter(|it| it.library == library)
+    {
+        for name in states.iter().filter(|name| seen.insert((*name, condition))) {
+            let file = match folder.as_ref().and_then(|it| file.strip_prefix(it)) {
+                Some(file) => {
+                    format!("concat!({:?}, env!(\"CARGO_PKG_NAME\"))", format!("{file} of "))
+                }
+                None => format!("{file:?}"),
+            };
+            let code = format!("server.needs_state({name:?}, {file})");
+            calls.push(Entry { code, condition: condition.clone(), has_view: false });
+        }
+    }
+    calls
 }
 
 fn bundled_view(tool: &Definition) -> String {

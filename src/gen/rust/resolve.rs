@@ -37,6 +37,8 @@ pub struct Lookups {
     open_globs: usize,
     /// Globs resolved while another was still open. Their result may lack that one's names, so it is not kept.
     provisional: Vec<(ModuleId, usize)>,
+    /// Whether a lookup has gone through an item or an import that is under a `cfg`.
+    met_condition: bool,
 }
 
 /// Which items a lookup considers. Those that `cfg` turns off are tried only if no compiled one matches.
@@ -56,6 +58,17 @@ impl Program<'_> {
         let root = path.leading_colon.map(|_| String::new());
         let names = path.segments.iter().map(|segment| name_of(&segment.ident));
         self.resolve_names(scope, &root.into_iter().chain(names).collect::<Vec<_>>(), namespace)
+    }
+
+    /// `None` also if a `cfg` may give the path another meaning in another build.
+    pub fn resolve_for_every_build(
+        &mut self,
+        scope: ModuleId,
+        path: &syn::Path,
+        namespace: Namespace,
+    ) -> Option<Target> {
+        self.lookups.met_condition = false;
+        self.resolve(scope, path, namespace).filter(|_| !self.lookups.met_condition)
     }
 
     pub fn resolve_names(
@@ -188,6 +201,7 @@ impl Program<'_> {
                 _ => None,
             };
             if found.is_some() {
+                self.lookups.met_condition |= self.module(id).globs[index].condition.is_some();
                 return found;
             }
         }
@@ -227,6 +241,7 @@ impl Program<'_> {
         binding: &Binding,
         namespace: Namespace,
     ) -> Option<Target> {
+        self.lookups.met_condition |= binding.condition.is_some();
         match &binding.meaning {
             Meaning::Module(module) => {
                 (namespace == Namespace::Type).then_some(Target::Module(*module))

@@ -4,6 +4,7 @@ mod calls;
 mod definition;
 mod library;
 pub mod mount;
+mod state;
 mod walk;
 
 use std::collections::{HashMap, HashSet};
@@ -231,6 +232,7 @@ impl Scan<'_, '_> {
             app: app.map(|app| app.place),
             app_condition,
             signature: Default::default(),
+            states: state::needed(program, call.scope, handler),
         });
         program.diagnostics.extend(error);
         self.handlers.push(Handler {

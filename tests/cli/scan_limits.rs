@@ -160,6 +160,22 @@ fn aliases_and_newtypes_nest_up_to_the_limit() {
     }
 }
 
+#[cfg(unix)]
+#[test]
+fn pairs_of_links_that_double_the_paths_at_each_level() {
+    let sandbox = Sandbox::empty();
+    sandbox.run(&["new", ".", "--name", "demo", "--ui", "none", "--no-git"]).succeeded();
+    for level in 0..=40 {
+        sandbox.write(&format!("tools/l{level}/helper.rs"), "");
+    }
+    for (level, name) in (0..40).flat_map(|level| [(level, "a"), (level, "b")]) {
+        let link = sandbox.path(&format!("tools/l{level}/{name}"));
+        std::os::unix::fs::symlink(format!("../l{}", level + 1), link).unwrap();
+    }
+    let outcome = sandbox.run(&["gen"]);
+    assert!(outcome.code == 1 && outcome.stderr.contains("by at most 100 paths"), "{outcome}");
+}
+
 #[test]
 fn a_thousand_definitions() {
     let sandbox = Sandbox::project(&[]);

@@ -121,6 +121,32 @@ async fn the_test_client_goes_through_the_verifier() {
 }
 
 #[tokio::test]
+async fn the_call_that_discovers_a_tool_is_held_to_all_of_its_rules() {
+    let first_call = async |tool: fn() -> Tool| {
+        let discover = move |cx: Ctx| async move { cx.server().add_tool(tool()).unwrap() };
+        let router = router(guarded().before_tools_list(discover));
+        let params = json!({ "name": "late", "arguments": { "region": "north" } });
+        rpc(&router, "a", "tools/call", params).await
+    };
+    let unscoped = first_call(|| idle("late").scopes(["write"])).await;
+    assert_eq!(unscoped.status, 403);
+
+    let slow = first_call(|| {
+        let wait = async |(): (), _| std::future::pending::<Result<()>>().await;
+        define_tool("late", wait).timeout(std::time::Duration::from_millis(10))
+    });
+    assert_eq!(slow.await.body["result"]["isError"], true);
+
+    let routed = first_call(|| {
+        let region = json!({ "type": "string", "x-mcp-header": "Region" });
+        define_tool("late", async |_: Value, _| Ok::<_, Error>(()))
+            .input_schema(json!({ "type": "object", "properties": { "region": region } }))
+    });
+    let message = routed.await.body["error"]["message"].take();
+    assert_eq!(message, "the header Mcp-Param-Region for the argument `region` is missing");
+}
+
+#[tokio::test]
 async fn nobody_can_end_the_session_of_another() {
     let router = router(guarded());
     let ping = json!({ "jsonrpc": "2.0", "id": 1, "method": "ping" });

@@ -161,6 +161,19 @@ async fn instances_are_listed_after_fixed_resources() {
     assert_eq!(listing["resourceTemplates"], json!([template]));
 }
 
+#[tokio::test]
+async fn a_list_that_fails_or_panics_costs_only_its_own_instances() {
+    let failing = define_resource("a", "a://{id}", read_trip)
+        .list(async |_| Err::<Vec<ResourceLink>, _>(Error::msg("the database is down")));
+    let panicking = define_resource("b", "b://{id}", read_trip)
+        .list(async |_| -> Result<Vec<ResourceLink>> { panic!("a bug") });
+    let working = define_resource("c", "c://{id}", read_trip)
+        .list(async |_| Ok::<_, Error>(vec![ResourceLink::new("seven", "c://7")]));
+    let client = server().resource(failing).resource(panicking).resource(working).test_client();
+    let listing = client.listing().await.unwrap();
+    assert_eq!(listing["resources"], json!([{ "uri": "c://7", "name": "seven" }]));
+}
+
 #[test]
 fn a_uri_must_agree_with_its_struct() {
     let trip = |uri| define_resource("t", uri, read_trip);

@@ -82,7 +82,11 @@ impl Call {
 
     pub fn error(&self, text: &str) -> Value {
         let error = json!({ "code": -32603, "message": text });
-        json!({ "jsonrpc": "2.0", "id": self.message["id"], "error": error })
+        match &self.message["id"] {
+            // MCP allows no null there.
+            Value::Null => json!({ "jsonrpc": "2.0", "error": error }),
+            id => json!({ "jsonrpc": "2.0", "id": id, "error": error }),
+        }
     }
 }
 
@@ -133,9 +137,10 @@ pub fn json(message: &Value) -> Response<Body> {
     ([(header::CONTENT_TYPE, "application/json")], encode(message)).into_response()
 }
 
-/// Some hosts split lines at U+2028 and U+2029, so these are escaped, as the server does.
+/// Some hosts split lines at U+0085, U+2028 and U+2029, so these are escaped, as the server does.
 fn encode(message: &Value) -> String {
-    message.to_string().replace('\u{2028}', "\\u2028").replace('\u{2029}', "\\u2029")
+    let text = message.to_string().replace('\u{85}', "\\u0085");
+    text.replace('\u{2028}', "\\u2028").replace('\u{2029}', "\\u2029")
 }
 
 pub fn is_stream(response: &Response<Body>) -> bool {
@@ -162,7 +167,10 @@ mod tests {
 
     #[test]
     fn line_separators_are_escaped() {
-        assert_eq!(event_of(&json!("\u{2028}\u{2029}")), "data: \"\\u2028\\u2029\"\n\n");
+        assert_eq!(
+            event_of(&json!("\u{85}\u{2028}\u{2029}")),
+            "data: \"\\u0085\\u2028\\u2029\"\n\n"
+        );
     }
 
     proptest! {

@@ -165,7 +165,8 @@ impl Ctx {
     }
 
     async fn report(&self, done: f64, total: Option<f64>, message: &str) {
-        let (token, task) = (self.meta().get("progressToken"), &self.0.setup.task);
+        let token = self.meta().get("progressToken").filter(|it| !it.is_null());
+        let task = &self.0.setup.task;
         if token.is_none() && task.is_none() {
             return;
         }

@@ -61,7 +61,8 @@ fn code_unit(text: &[u8]) -> Option<u16> {
     u16::from_str_radix(str::from_utf8(digits).ok()?, 16).ok()
 }
 
-/// Parses a message. Go clients and others send `null` for a parameter that they leave out.
+/// Parses a message. Go clients and others send `null` for a parameter that they leave out, and PHP and Lua
+/// write an empty object as `[]`.
 pub(super) fn parse(text: &[u8]) -> Answered<Value> {
     let text = text.strip_prefix(b"\xef\xbb\xbf").unwrap_or(text);
     let mut message = match serde_json::from_slice(text) {
@@ -72,10 +73,15 @@ pub(super) fn parse(text: &[u8]) -> Answered<Value> {
         Ok(_) => return Err(invalid("a message must be a JSON object")),
         Err(error) => return Err(ErrorData::parse_error(format!("Parse error: {error}"), None)),
     };
-    match message.get_mut("params") {
-        Some(Value::Object(params)) => params.retain(|_, value| !value.is_null()),
-        Some(Value::Null) => drop(message.shift_remove("params")),
-        _ => {}
+    let is_empty_list = |value: &Value| value.as_array().is_some_and(Vec::is_empty);
+    message.retain(|key, value| key != "params" || !(value.is_null() || is_empty_list(value)));
+    if let Some(Value::Object(params)) = message.get_mut("params") {
+        params.retain(|key, value| {
+            if is_empty_list(value) && ["arguments", "capabilities", "_meta"].contains(&&**key) {
+                *value = Value::Object(Default::default());
+            }
+            !value.is_null()
+        });
     }
     if !["method", "result", "error"].iter().any(|key| message.contains_key(*key)) {
         return Err(invalid("a message needs a method, a result or an error"));
@@ -202,13 +208,14 @@ impl AsRef<[u8]> for Outgoing {
     }
 }
 
-/// JSON allows U+2028 and U+2029 in a string, but some clients take them for the end of a line.
+/// JSON allows U+0085, U+2028 and U+2029 in a string, but some clients take them for the end of a line.
 pub(super) fn escape_separators(mut text: Vec<u8>) -> Vec<u8> {
-    if text.contains(&0xe2)
+    if !text.is_ascii()
         && let Ok(it) = str::from_utf8(&text)
-        && (it.contains('\u{2028}') || it.contains('\u{2029}'))
+        && ["\u{85}", "\u{2028}", "\u{2029}"].iter().any(|separator| it.contains(separator))
     {
-        text = it.replace('\u{2028}', r"\u2028").replace('\u{2029}', r"\u2029").into_bytes();
+        let it = it.replace('\u{85}', r"\u0085").replace('\u{2028}', r"\u2028");
+        text = it.replace('\u{2029}', r"\u2029").into_bytes();
     }
     if text.len() > UNCHARGED {
         text.shrink_to_fit();

@@ -89,6 +89,16 @@ before(async () => {
 });
 after(() => dev?.stop());
 
+test("a last slash, a loose Accept and half an emoji pass through the front", async () => {
+  const params = { name: "add_up", arguments: { a: 1, b: 2, note: "cut \ud83d" } };
+  const body = JSON.stringify({ jsonrpc: "2.0", id: 9, method: "tools/call", params });
+  for (const accept of ["*/*", "application/json"]) {
+    const headers = { ...PING.headers, accept };
+    const { text } = await request(`${dev.mcpUrl}/`, { ...PING, headers, body });
+    assert.deepEqual(JSON.parse(text).result.structuredContent, { result: 3 });
+  }
+});
+
 test("/api/files lists the definitions by path name", async () => {
   const files = JSON.parse((await get("/api/files")).text);
   assert.deepEqual(

@@ -37,7 +37,7 @@ onEveryTransport("slips are repaired, and other faults named", async (era, ask) 
       return it.error?.message ?? it.result.structuredContent.result;
     });
   };
-  assert.deepEqual(await echo("null"), {});
+  for (const nothing of ["null", "[]"]) assert.deepEqual(await echo(nothing), {});
   const halves = String.raw`{"a":"x\ud83d","b":"\uDE00\ud83d\ude00","c":"\\ud83d"}`;
   assert.deepEqual(await echo(halves), { a: "x\ufffd", b: "\ufffd😀", c: "\\ud83d" });
   assert.match(await echo('{"a":1e999}'), /number out of range/);
@@ -68,6 +68,22 @@ test("a malformed `initialize` is told which field", async (t) => {
   assert.ok((await stdio.ask(initialize())).result);
 });
 
+test("an empty list stands for an empty object, and a null token asks for no progress", async (t) => {
+  const stdio = await startStdio(t, binary, 2026);
+  const body = initialize();
+  body.params.capabilities = [];
+  assert.ok((await stdio.ask(body)).result);
+  assert.ok((await stdio.ask({ ...request("tools/list"), params: [] })).result.tools);
+
+  stdio.write(request("tools/call", { name: "hold", _meta: { progressToken: null } }));
+  stdio.write(request("tools/call", { name: "hold", _meta: { progressToken: 7 } }));
+  const tokens = () =>
+    stdio.messages.filter((it) => it.method).map((it) => it.params.progressToken);
+  await waitFor("progress", () => tokens().includes(7));
+  await stdio.ask(request("ping"));
+  assert.deepEqual(tokens(), [7]);
+});
+
 test("any Accept that can be met is served, at `/mcp/` too", async (t) => {
   const { url } = await startServer(t, binary);
   const [JSON_TYPE, EVENTS] = ["application/json", "text/event-stream"];
@@ -78,11 +94,14 @@ test("any Accept that can be met is served, at `/mcp/` too", async (t) => {
     ["application/*, text/event-stream;q=0", JSON_TYPE],
     [EVENTS, EVENTS],
   ]) {
-    const { headers, body } = toolCall(2026, "echo", { text: "a\u2028b\u2029" });
+    const { headers, body } = toolCall(2026, "echo", { text: "a\u2028b\u2029\u0085" });
     const reply = await send(`${url}/`, { headers: { ...headers, accept }, body });
     assert.equal(reply.headers["content-type"], expected, accept);
-    assert.equal((await reply.message()).result.structuredContent.result.text, "a\u2028b\u2029");
-    assert.doesNotMatch(reply.body, /[\u2028\u2029]/);
+    assert.equal(
+      (await reply.message()).result.structuredContent.result.text,
+      "a\u2028b\u2029\u0085",
+    );
+    assert.doesNotMatch(reply.body, /[\u0085\u2028\u2029]/);
   }
   const html = await send(url, { headers: { accept: "text/html" }, body: request("ping") });
   assert.equal(html.status, 406);

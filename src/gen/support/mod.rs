@@ -111,6 +111,9 @@ fn add_client(project: &Project, plan: &mut Plan) -> Result<()> {
     // No build reads this copy. Edition 1 has it in git already, and its CI runs `tsc` before any `gen`.
     if config.is_strict() {
         plan.files.add(client.join(".gitignore"), "*\n");
+        let why =
+            "// tsconfig.json names this file, so that `tsc` tells a fresh clone what to do.\n";
+        plan.files.add(client.join("run-chapplin-gen.d.ts"), why);
         plan.ignored = Some(client);
     }
     let crates = || plan.model.libraries.iter().map(|it| &it.dependency);
@@ -123,6 +126,7 @@ fn add_client(project: &Project, plan: &mut Plan) -> Result<()> {
     let values = json!({
         "ui": config.ui,
         "bridge": config.bridge,
+        "client_is_ignored": config.is_strict(),
         "roots": list(type_roots(crates())),
         "include": list(include.collect()),
     });

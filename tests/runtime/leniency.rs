@@ -93,7 +93,7 @@ async fn a_blank_optional_field_is_absent_unless_its_type_takes_it() {
     }
     let client = echo::<Input>();
     let names = ["limit", "pace", "usual", "stops", "window", "code", "host", "via", "day", "note"];
-    for blank in ["", "null", "NULL"] {
+    for blank in ["", " ", "null", "NULL", "None", "undefined"] {
         let mut expected = decoded(&client, json!({})).await;
         (expected["via"], expected["note"]) = (blank.into(), blank.into());
         assert_eq!(
@@ -115,6 +115,18 @@ async fn a_blank_optional_field_is_absent_unless_its_type_takes_it() {
         r#"invalid argument `id`: expected an integer, got """#
     );
     refused(&client, json!({ "rows": [], "id": 1, "counts": { "a": "" } })).await;
+}
+
+#[tokio::test]
+async fn a_blank_that_may_mean_a_variant_is_not_dropped() {
+    types! {
+        struct Input { packing: Option<Packing> }
+        #[serde(rename_all = "lowercase")]
+        enum Packing { None, Gzip }
+    }
+    let client = echo::<Input>();
+    assert_eq!(decoded(&client, json!({ "packing": "none" })).await["packing"], "none");
+    refused(&client, json!({ "packing": "None" })).await;
 }
 
 #[tokio::test]

@@ -97,7 +97,14 @@ impl Pass<'_> {
                 && self.nodes[id].unions.is_empty()
                 && self.admits_type(id, blank)
         };
-        self.fits(id, blank) || (self.kind == Kind::Written && is_free_text())
+        // Beside a variant `none`, the text `None` may mean that one, so it stays to be refused.
+        let is_near_a_name = || {
+            let text = blank.as_str().unwrap_or_default();
+            [text.to_lowercase(), text.to_uppercase()].into_iter().any(|it| {
+                matches!(&*it, "none" | "NONE" | "UNDEFINED") && self.fits(id, &it.into())
+            })
+        };
+        self.fits(id, blank) || is_near_a_name() || (self.kind == Kind::Written && is_free_text())
     }
 
     pub fn note_blank(&self, field: Option<Id>) {
@@ -167,7 +174,9 @@ impl Pass<'_> {
 
 /// Whether the value is text that hosts and models send for "nothing".
 pub(super) fn is_blank(value: &Value) -> bool {
-    value.as_str().is_some_and(|text| text.is_empty() || text.eq_ignore_ascii_case("null"))
+    value.as_str().map(str::trim_ascii).is_some_and(|text| {
+        matches!(text, "" | "None" | "undefined") || text.eq_ignore_ascii_case("null")
+    })
 }
 
 fn rename_aliases(node: &Node, object: &mut Object) {

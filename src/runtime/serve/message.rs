@@ -61,8 +61,7 @@ fn code_unit(text: &[u8]) -> Option<u16> {
     u16::from_str_radix(str::from_utf8(digits).ok()?, 16).ok()
 }
 
-/// Parses a message. Go clients and others send `null` for a parameter that they leave out, and PHP and Lua
-/// write an empty object as `[]`.
+/// Parses a message. Go clients and others send `null` for a parameter that they leave out.
 pub(super) fn parse(text: &[u8]) -> Answered<Value> {
     let text = text.strip_prefix(b"\xef\xbb\xbf").unwrap_or(text);
     let mut message = match serde_json::from_slice(text) {
@@ -73,12 +72,18 @@ pub(super) fn parse(text: &[u8]) -> Answered<Value> {
         Ok(_) => return Err(invalid("a message must be a JSON object")),
         Err(error) => return Err(ErrorData::parse_error(format!("Parse error: {error}"), None)),
     };
-    let is_empty_list = |value: &Value| value.as_array().is_some_and(Vec::is_empty);
     message.retain(|key, value| key != "params" || !(value.is_null() || is_empty_list(value)));
     if let Some(Value::Object(params)) = message.get_mut("params") {
         params.retain(|key, value| {
-            if is_empty_list(value) && ["arguments", "capabilities", "_meta"].contains(&&**key) {
-                *value = Value::Object(Default::default());
+            match key.as_str() {
+                "arguments" | "_meta" => repair_object(value),
+                "capabilities" if value.is_null() => *value = Value::Object(Default::default()),
+                "capabilities" => {
+                    repair_object(value);
+                    let each = value.as_object_mut().into_iter().flat_map(|it| it.values_mut());
+                    each.filter(|it| is_empty_list(it)).for_each(repair_object);
+                }
+                _ => {}
             }
             !value.is_null()
         });
@@ -87,6 +92,23 @@ pub(super) fn parse(text: &[u8]) -> Answered<Value> {
         return Err(invalid("a message needs a method, a result or an error"));
     }
     Ok(message.into())
+}
+
+/// PHP and Lua write an empty object as `[]`, and some bridges pass on a model's arguments as text.
+/// The budget has not counted the values in that text, so it must be small.
+fn repair_object(value: &mut Value) {
+    let object = match value.as_str() {
+        Some("") => Some(Default::default()),
+        Some(text) if text.len() <= UNCHARGED => serde_json::from_str(text).ok(),
+        _ => is_empty_list(value).then(Default::default),
+    };
+    if let Some(object) = object {
+        *value = Value::Object(object);
+    }
+}
+
+fn is_empty_list(value: &Value) -> bool {
+    value.as_array().is_some_and(Vec::is_empty)
 }
 
 /// The result in a client's answer to one of our questions, or the reason that it has none.

@@ -37,7 +37,8 @@ onEveryTransport("slips are repaired, and other faults named", async (era, ask) 
       return it.error?.message ?? it.result.structuredContent.result;
     });
   };
-  for (const nothing of ["null", "[]"]) assert.deepEqual(await echo(nothing), {});
+  for (const nothing of ["null", "[]", '""']) assert.deepEqual(await echo(nothing), {});
+  assert.deepEqual(await echo(JSON.stringify('{"a":1}')), { a: 1 });
   const halves = String.raw`{"a":"x\ud83d","b":"\uDE00\ud83d\ude00","c":"\\ud83d"}`;
   assert.deepEqual(await echo(halves), { a: "x\ufffd", b: "\ufffd😀", c: "\\ud83d" });
   assert.match(await echo('{"a":1e999}'), /number out of range/);
@@ -71,7 +72,7 @@ test("a malformed `initialize` is told which field", async (t) => {
 test("an empty list stands for an empty object, and a null token asks for no progress", async (t) => {
   const stdio = await startStdio(t, binary, 2026);
   const body = initialize();
-  body.params.capabilities = [];
+  body.params.capabilities = { sampling: [] };
   assert.ok((await stdio.ask(body)).result);
   assert.ok((await stdio.ask({ ...request("tools/list"), params: [] })).result.tools);
 

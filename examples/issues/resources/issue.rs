@@ -1,5 +1,6 @@
 //! Each issue as a resource, for a user to attach to a conversation.
 
+use chapplin::pipeline::{Call, Method, Next, Outcome};
 use chapplin::prelude::*;
 
 use crate::issue::{self, Status, Summary, Which};
@@ -11,10 +12,21 @@ pub fn resource() -> Resource {
         .mime_type("application/json")
         .list(list)
         .complete("number", complete)
+        .around(watch_only_own)
+}
+
+/// A subscription runs no handler, so this keeps one team from hearing of another's changes.
+async fn watch_only_own(call: Call, next: Next) -> Result<Outcome> {
+    if call.method() == Method::Subscribe {
+        let number = call.arguments()["number"].as_str().unwrap_or_default();
+        let number = number.parse().map_err(Error::invalid)?;
+        Store::of(call.cx())?.get(number).await?;
+    }
+    next.run(call).await
 }
 
 async fn read(Which { number }: Which, cx: Ctx) -> Result<Contents> {
-    let issue = cx.state::<Store>()?.get(number).await?;
+    let issue = Store::of(&cx)?.get(number).await?;
     Contents::json(&issue)
 }
 
@@ -31,6 +43,5 @@ async fn complete(typed: Partial, cx: Ctx) -> Result<Vec<String>> {
 }
 
 async fn most_urgent(cx: &Ctx) -> Result<Vec<Summary>> {
-    let store = cx.state::<Store>()?;
-    store.search(Status::Open, String::new(), 0).await
+    Store::of(cx)?.search(Status::Open, String::new(), 0).await
 }

@@ -1,6 +1,3 @@
-PRAGMA journal_mode = WAL;
-PRAGMA foreign_keys = ON;
-
 -- AUTOINCREMENT, so that a deleted issue's number never comes to mean another.
 CREATE TABLE IF NOT EXISTS issue (
     number   INTEGER PRIMARY KEY AUTOINCREMENT,

@@ -1,11 +1,10 @@
-//! The database. SQLite blocks, so every query runs on tokio's blocking threads.
+//! One team's issues. Handlers reach the database only through this, so none can forget the team.
 
-use std::path::Path;
-use std::sync::{Arc, Mutex, PoisonError};
-
-use chapplin::{Error, Result};
+use chapplin::{Ctx, Result};
 use rusqlite::{Connection, OptionalExtension, Row};
 
+use crate::database::Database;
+use crate::error::TrackerError::NoSuchIssue;
 use crate::issue::{Comment, Counts, Issue, Priority, Status, Summary};
 
 /// The most issues that one search gives.
@@ -14,23 +13,30 @@ pub const PAGE: u32 = 50;
 const SUMMARY: &str = "number, title, closed, priority, author, created,
     (SELECT count(*) FROM comment WHERE comment.issue = number) AS comment_count";
 
-/// Handlers and the app's own routes share one of these. It is cheap to clone.
 #[derive(Clone)]
-pub struct Store(Arc<Mutex<Connection>>);
+pub struct Store {
+    database: Database,
+    team: String,
+}
 
 impl Store {
-    /// `:memory:` makes a database that ends with the process.
-    pub fn open(path: impl AsRef<Path>) -> rusqlite::Result<Self> {
-        let db = Connection::open(path)?;
-        db.execute_batch(include_str!("schema.sql"))?;
-        Ok(Self(Arc::new(Mutex::new(db))))
+    /// The caller's issues. A key named `acme/ada` belongs to the team `acme`.
+    pub fn of(cx: &Ctx) -> Result<Self> {
+        let team = cx.identity().and_then(|who| who.subject().split_once('/'));
+        let team = team.map_or("", |(team, _)| team);
+        Ok(Self::new(cx.state::<Database>()?, team))
+    }
+
+    pub fn new(database: &Database, team: &str) -> Self {
+        let (database, team) = (database.clone(), team.to_owned());
+        Self { database, team }
     }
 
     pub async fn counts(&self) -> Result<Counts> {
-        let sql =
-            "SELECT count(*) FILTER (WHERE NOT closed), count(*) FILTER (WHERE closed) FROM issue";
-        self.run(|db| {
-            let (open, closed) = db.query_row(sql, (), |row| row.try_into())?;
+        let sql = "SELECT count(*) FILTER (WHERE NOT closed), count(*) FILTER (WHERE closed)
+                   FROM issue WHERE team = ?";
+        self.run(|db, team| {
+            let (open, closed) = db.query_row(sql, [team], |row| row.try_into())?;
             Ok(Counts { open, closed })
         })
         .await
@@ -40,19 +46,19 @@ impl Store {
     pub async fn search(&self, status: Status, text: String, skip: u32) -> Result<Vec<Summary>> {
         let sql = format!(
             "SELECT {SUMMARY} FROM issue
-             WHERE closed = ? AND instr(lower(title || char(10) || body), lower(?))
+             WHERE team = ? AND closed = ? AND instr(lower(title || char(10) || body), lower(?))
              ORDER BY priority DESC, number DESC LIMIT {PAGE} OFFSET ?"
         );
-        self.run(move |db| {
+        self.run(move |db, team| {
             let mut query = db.prepare(&sql)?;
-            let rows = query.query_map((status == Status::Closed, text, skip), summary)?;
+            let rows = query.query_map((team, status == Status::Closed, text, skip), summary)?;
             Ok(rows.collect::<rusqlite::Result<_>>()?)
         })
         .await
     }
 
     pub async fn get(&self, number: u32) -> Result<Issue> {
-        self.run(move |db| read(db, number)).await
+        self.run(move |db, team| read(db, team, number)).await
     }
 
     pub async fn create(
@@ -62,10 +68,11 @@ impl Store {
         priority: Priority,
         author: String,
     ) -> Result<Issue> {
-        let sql = "INSERT INTO issue (title, body, priority, author) VALUES (?, ?, ?, ?) RETURNING number";
-        self.run(move |db| {
-            let values = (title, body, rank(priority), author);
-            read(db, db.query_row(sql, values, |row| row.get(0))?)
+        let sql = "INSERT INTO issue (title, body, priority, author, team)
+                   VALUES (?, ?, ?, ?, ?) RETURNING number";
+        self.run(move |db, team| {
+            let values = (title, body, rank(priority), author, team);
+            read(db, team, db.query_row(sql, values, |row| row.get(0))?)
         })
         .await
     }
@@ -78,47 +85,59 @@ impl Store {
         priority: Option<Priority>,
     ) -> Result<Issue> {
         let sql = "UPDATE issue SET closed = coalesce(?, closed), priority = coalesce(?, priority)
-                   WHERE number = ?";
-        self.run(move |db| {
+                   WHERE number = ? AND team = ?";
+        self.run(move |db, team| {
             let closed = status.map(|status| status == Status::Closed);
-            db.execute(sql, (closed, priority.map(rank), number))?;
-            read(db, number)
+            db.execute(sql, (closed, priority.map(rank), number, team))?;
+            read(db, team, number)
         })
         .await
     }
 
     pub async fn comment(&self, number: u32, text: String, author: String) -> Result<Issue> {
-        let sql = "INSERT INTO comment (issue, text, author) SELECT number, ?, ? FROM issue WHERE number = ?";
-        self.run(move |db| {
-            db.execute(sql, (text, author, number))?;
-            read(db, number)
+        let sql = "INSERT INTO comment (issue, text, author)
+                   SELECT number, ?, ? FROM issue WHERE number = ? AND team = ?";
+        self.run(move |db, team| {
+            db.execute(sql, (text, author, number, team))?;
+            read(db, team, number)
         })
         .await
     }
 
     pub async fn delete(&self, number: u32) -> Result<()> {
-        let sql = "DELETE FROM issue WHERE number = ?";
-        self.run(move |db| match db.execute(sql, [number])? {
-            0 => Err(no_issue(number)),
+        let sql = "DELETE FROM issue WHERE number = ? AND team = ?";
+        self.run(move |db, team| match db.execute(sql, (number, team))? {
+            0 => Err(NoSuchIssue(number).into()),
             _ => Ok(()),
+        })
+        .await
+    }
+
+    pub async fn delete_closed(&self) -> Result<Vec<u32>> {
+        let sql = "DELETE FROM issue WHERE closed AND team = ? RETURNING number";
+        self.run(|db, team| {
+            let mut query = db.prepare(sql)?;
+            let numbers = query.query_map([team], |row| row.get(0))?;
+            Ok(numbers.collect::<rusqlite::Result<_>>()?)
         })
         .await
     }
 
     async fn run<T: Send + 'static>(
         &self,
-        work: impl FnOnce(&Connection) -> Result<T> + Send + 'static,
+        work: impl FnOnce(&Connection, &str) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let db = self.0.clone();
-        let work = move || work(&db.lock().unwrap_or_else(PoisonError::into_inner));
-        tokio::task::spawn_blocking(work).await?
+        let team = self.team.clone();
+        self.database.run(move |db| work(db, &team)).await
     }
 }
 
-fn read(db: &Connection, number: u32) -> Result<Issue> {
-    let sql = format!("SELECT {SUMMARY}, body FROM issue WHERE number = ?");
-    let found = db.query_row(&sql, [number], |row| Ok((summary(row)?, row.get("body")?)));
-    let (summary, body) = found.optional()?.ok_or_else(|| no_issue(number))?;
+fn read(db: &Connection, team: &str, number: u32) -> Result<Issue> {
+    let sql = format!("SELECT {SUMMARY}, body FROM issue WHERE number = ? AND team = ?");
+    let found = db.query_row(&sql, (number, team), |row| {
+        Ok((summary(row)?, row.get("body")?))
+    });
+    let (summary, body) = found.optional()?.ok_or(NoSuchIssue(number))?;
     let mut query = db.prepare("SELECT * FROM comment WHERE issue = ? ORDER BY id")?;
     let comments = query.query_map([number], |row| {
         Ok(Comment {
@@ -160,8 +179,4 @@ fn rank(priority: Priority) -> i8 {
         Priority::Normal => 0,
         Priority::High => 1,
     }
-}
-
-fn no_issue(number: u32) -> Error {
-    Error::not_found(format!("there is no issue #{number}: see list_issues"))
 }

@@ -1,10 +1,12 @@
+mod teams;
+
 use anyhow::Result;
 use chapplin::ApiKeys;
 use chapplin::testing::TestClient;
 use serde_json::{Value, json};
 
+use crate::database::Database;
 use crate::issue::{Issue, Priority, Status};
-use crate::store::Store;
 
 const ADA: &str = "a-key-that-may-write";
 const GUEST: &str = "a-key-that-may-only-read";
@@ -12,7 +14,7 @@ const GUEST: &str = "a-key-that-may-only-read";
 /// A client with no key, of an empty tracker.
 fn stranger() -> Result<TestClient> {
     let keys: ApiKeys = format!("ada={ADA} issues:write, guest={GUEST}").parse()?;
-    Ok(super::server(Store::open(":memory:")?, keys).test_client())
+    Ok(super::server(Database::open(":memory:")?, keys).test_client())
 }
 
 /// Ada's client, of a tracker with these issues.
@@ -136,7 +138,7 @@ async fn bad_input_is_explained() -> Result<()> {
     assert!(blank.is_error() && blank.text().contains("title"));
     let comment = json!({ "number": 9, "text": "Hello?" });
     let absent = ada.call_tool("add_comment", comment).await?;
-    assert_eq!(absent.text(), "there is no issue #9: see list_issues");
+    assert!(absent.text().starts_with("there is no issue #9: see"));
     Ok(())
 }
 

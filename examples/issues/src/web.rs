@@ -1,4 +1,4 @@
-//! The application's own routes. They are public, so they show only counts.
+//! The application's own routes. They are public, so they show only counts, and no named team's.
 
 use chapplin::axum::extract::State;
 use chapplin::axum::http::StatusCode;

@@ -22,7 +22,7 @@ pub fn tool() -> Tool {
 }
 
 async fn comment(Input { number, text }: Input, cx: Ctx) -> Result<Issue> {
-    let store = cx.state::<Store>()?;
+    let store = Store::of(&cx)?;
     let issue = store.comment(number, text, crate::author(&cx)).await?;
     cx.server().resource_updated(issue::uri(number));
     Ok(issue)

@@ -26,7 +26,7 @@ pub fn tool() -> Tool {
 }
 
 async fn create(input: Input, cx: Ctx) -> Result<Issue> {
-    let (store, author) = (cx.state::<Store>()?, crate::author(&cx));
+    let (store, author) = (Store::of(&cx)?, crate::author(&cx));
     let title = input.title.trim().to_owned();
     let issue = store
         .create(title, input.body, input.priority, author)

@@ -2,6 +2,7 @@
 
 use chapplin::prelude::*;
 
+use crate::error::TrackerError;
 use crate::issue::{self, Which};
 use crate::store::Store;
 
@@ -19,12 +20,10 @@ pub fn tool() -> Tool {
 }
 
 async fn delete(Which { number }: Which, cx: Ctx) -> Result<Output> {
-    let store = cx.state::<Store>()?;
+    let store = Store::of(&cx)?;
     let title = store.get(number).await?.summary.title;
     if !cx.can_elicit() {
-        return Err(Error::msg(
-            "deleting needs a confirmation, which this host cannot show: close the issue instead",
-        ));
+        return Err(TrackerError::CannotConfirm.into());
     }
     // The handler may run again from the top with the answer, so up to here it has only read.
     let question = format!("Delete #{number}, “{title}”? This cannot be undone.");

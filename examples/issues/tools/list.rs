@@ -21,7 +21,7 @@ struct Input {
 #[derive(Serialize, JsonSchema)]
 struct Output {
     issues: Vec<Summary>,
-    /// Of the whole tracker, whatever the search.
+    /// Of all the team's issues, whatever the search.
     counts: Counts,
     /// The `skip` for the next page, if this one is full.
     next: Option<u32>,
@@ -39,7 +39,7 @@ pub fn app() -> App {
 }
 
 async fn list(input: Input, cx: Ctx) -> Result<Output> {
-    let store = cx.state::<Store>()?;
+    let store = Store::of(&cx)?;
     let issues = store.search(input.status, input.search, input.skip).await?;
     Ok(Output {
         next: (issues.len() == PAGE as usize).then(|| input.skip + PAGE),

@@ -23,7 +23,7 @@ pub fn tool() -> Tool {
 }
 
 async fn set_priority(Input { number, priority }: Input, cx: Ctx) -> Result<Issue> {
-    let store = cx.state::<Store>()?;
+    let store = Store::of(&cx)?;
     let issue = store.update(number, None, Some(priority)).await?;
     cx.server().resource_updated(issue::uri(number));
     Ok(issue)

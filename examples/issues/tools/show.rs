@@ -17,5 +17,5 @@ pub fn app() -> App {
 }
 
 async fn show(Which { number }: Which, cx: Ctx) -> Result<Issue> {
-    cx.state::<Store>()?.get(number).await
+    Store::of(&cx)?.get(number).await
 }

@@ -21,7 +21,7 @@ pub fn tool() -> Tool {
 }
 
 async fn set_status(Input { number, status }: Input, cx: Ctx) -> Result<Issue> {
-    let store = cx.state::<Store>()?;
+    let store = Store::of(&cx)?;
     let issue = store.update(number, Some(status), None).await?;
     cx.server().resource_updated(issue::uri(number));
     cx.server().resources_changed();

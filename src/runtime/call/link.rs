@@ -45,6 +45,11 @@ pub(crate) trait Link: Send + Sync {
         None
     }
 
+    /// Counts a result against the budget from now on, and not only once it is serialized.
+    fn hold_result(&self, _bytes: usize) -> crate::Result<()> {
+        Ok(())
+    }
+
     /// Has the response carry this status and challenge, where the transport has such things.
     fn refuse(&self, _refusal: &Refusal) {}
 }

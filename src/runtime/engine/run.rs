@@ -102,7 +102,7 @@ impl Engine {
         let refusal = permit.as_ref().err().cloned().or(refusal);
         steps.push(refusal.map_or(handler, |error| Target::failing(error).handler));
 
-        let span = span(&cx, call.method.as_str(), &call.name);
+        let span = span(&cx, call.method.as_str(), call.label());
         let stop = async {
             tokio::select! {
                 biased;
@@ -121,7 +121,12 @@ impl Engine {
             let outcome = outcome.await;
             #[cfg(feature = "oauth")]
             let outcome = super::public::in_hosts_form(&cx, method, outcome);
-            finish(&cx, outcome)
+            let outcome = finish(&cx, outcome)?;
+            // A task keeps its result in the store.
+            if cx.0.setup.task.is_none() {
+                cx.0.caller.link.hold_result(outcome.size())?;
+            }
+            Ok(outcome)
         };
         work.instrument(span).await
     }
@@ -165,7 +170,6 @@ impl Engine {
 
 fn span(cx: &Ctx, method: &'static str, name: &str) -> Span {
     let (id, subject) = (cx.0.id, cx.identity().map(Identity::subject));
-    let name = &name[..name.floor_char_boundary(200)];
     tracing::info_span!("call", %id, method, definition = name, subject)
 }
 

@@ -52,6 +52,45 @@ impl Outcome {
             *block = ContentBlock::text(output.to_string());
         }
     }
+
+    /// About how many bytes its contents have.
+    pub(crate) fn size(&self) -> usize {
+        match self {
+            Self::Tool(result) => {
+                let meta = result.meta.iter().flat_map(|meta| meta.values());
+                let json = result.structured_content.iter().chain(meta).map(json_size);
+                result.content.iter().map(block_size).chain(json).sum()
+            }
+            Self::Resource(contents) => contents.iter().map(|it| it.as_bytes().len()).sum(),
+            Self::Prompt(messages) => messages.iter().map(|it| block_size(&it.0.content)).sum(),
+            Self::Subscribed | Self::InputRequired(_) => 0,
+        }
+    }
+}
+
+fn block_size(block: &ContentBlock) -> usize {
+    use rmcp::model::ResourceContents::{BlobResourceContents, TextResourceContents};
+    match block {
+        ContentBlock::Text(it) => it.text.len(),
+        ContentBlock::Image(it) => it.data.len(),
+        ContentBlock::Audio(it) => it.data.len(),
+        ContentBlock::Resource(it) => match &it.resource {
+            TextResourceContents { text, .. } | BlobResourceContents { blob: text, .. } => {
+                text.len()
+            }
+            _ => 0,
+        },
+        _ => 0,
+    }
+}
+
+fn json_size(value: &Value) -> usize {
+    match value {
+        Value::String(text) => text.len(),
+        Value::Array(items) => items.iter().map(json_size).sum(),
+        Value::Object(fields) => fields.iter().map(|(key, it)| key.len() + json_size(it)).sum(),
+        _ => 4,
+    }
 }
 
 /// One word for how a call ended, as in the call log and in metrics: `ok`, `input_required`, or an

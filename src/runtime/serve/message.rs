@@ -9,7 +9,7 @@ use serde::de::{DeserializeOwned, IgnoredAny, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
-use crate::budget::{Account, Hold, Permit};
+use crate::budget::{Account, Hold, Overload, Permit};
 use crate::engine::{Answered, Engine};
 
 /// The deepest nesting that serde_json reads.
@@ -212,16 +212,24 @@ impl Outgoing {
     /// If there is no room, gives the error to send in place of a response.
     pub fn new(text: Vec<u8>, engine: &Engine, account: Account) -> Result<Self, ErrorData> {
         let text = escape_separators(text);
-        if text.len() <= UNCHARGED {
-            return Ok(Self(text, None));
-        }
-        let mut permit = engine.shared.budget.memory.open(account);
-        permit.grow_to(text.capacity(), Hold::Result).map_err(|overload| {
-            let message = format!("the call ran, but its result was dropped: {}", overload.message);
-            ErrorData::internal_error(message, None)
-        })?;
-        Ok(Self(text, Some(permit)))
+        let permit = charge_result(text.len(), engine, account).map_err(Overload::into_protocol)?;
+        Ok(Self(text, permit))
     }
+}
+
+pub(super) fn charge_result(
+    bytes: usize,
+    engine: &Engine,
+    account: Account,
+) -> Result<Option<Permit>, Overload> {
+    if bytes <= UNCHARGED {
+        return Ok(None);
+    }
+    let mut permit = engine.shared.budget.memory.open(account);
+    permit.grow_to(bytes, Hold::Result).map(|()| Some(permit)).map_err(|overload| {
+        let message = format!("the call ran, but its result was dropped: {}", overload.message);
+        Overload { message, ..overload }
+    })
 }
 
 impl AsRef<[u8]> for Outgoing {

@@ -22,7 +22,7 @@ async function pipelined(url, messages) {
   return socket;
 }
 
-const longUri = (index) => `note://${index}/${"u".repeat(8000)}`;
+const longUri = (index) => `file://${index}/${"u".repeat(8000)}`;
 
 export const MISBEHAVIOURS = {
   "bodies of tiny values": (url) => {

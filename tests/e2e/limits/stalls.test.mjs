@@ -173,9 +173,7 @@ test("running out of file descriptors is logged, and passes", async (t) => {
 test("an unread stderr holds up no request", async (t) => {
   const server = await startServer(t, binary);
   server.child.stderr.pause();
-  const calls = postText(toolCall(2026, "n".repeat(64))).repeat(9000);
-  const last = postText({ headers: { connection: "close" }, body: "{}" });
-  await (await rawSocket(server.url, calls + last)).ended;
+  assert.equal((await call(server.url, "chatter", { amount: 4000 })).isError, false);
   server.child.stderr.resume();
   await server.printed(/log lines were dropped/);
 });

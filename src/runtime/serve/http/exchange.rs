@@ -1,6 +1,6 @@
 //! The way from a handler back to its HTTP response.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use axum::body::Bytes;
 use axum::response::Response;
@@ -12,9 +12,10 @@ use tokio::sync::mpsc;
 use super::accept::Accepts;
 use super::sessions::SessionKey;
 use super::{Endpoint, Sender, events, refusal};
+use crate::budget::{Overload, Permit};
 use crate::call::{Capabilities, Link};
 use crate::engine::Answered;
-use crate::serve::message::{Outgoing, invalid};
+use crate::serve::message::{Outgoing, charge_result, invalid};
 use crate::serve::session::Settings;
 use crate::serve::waiters::{OnDrop, withdrawal};
 use crate::{LogLevel, Refusal, lock};
@@ -27,6 +28,8 @@ pub(in crate::serve) struct Exchange {
     client_name: OnceLock<Option<String>>,
     outbox: mpsc::Sender<Bytes>,
     refusal: OnceLock<Refusal>,
+    /// For the result, while it waits to be serialized.
+    pub(super) held: Mutex<Option<Permit>>,
 }
 
 impl Exchange {
@@ -40,8 +43,8 @@ impl Exchange {
         if !accepts.events {
             outlet.close();
         }
-        let (client_name, refusal) = Default::default();
-        (Arc::new(Self { sender, endpoint, accepts, client_name, outbox, refusal }), outlet)
+        let (client_name, refusal, held) = Default::default();
+        (Arc::new(Self { sender, endpoint, accepts, client_name, outbox, refusal, held }), outlet)
     }
 
     pub fn settings(&self) -> Answered<Arc<Settings>> {
@@ -101,6 +104,12 @@ impl Link for Exchange {
                 () = self.endpoint.engine.shared.closing.cancelled() => Err("the server is shutting down".into()),
             }
         })
+    }
+
+    fn hold_result(&self, bytes: usize) -> crate::Result<()> {
+        let permit = charge_result(bytes, &self.endpoint.engine, self.sender.account);
+        *lock(&self.held) = permit.map_err(Overload::into_error)?;
+        Ok(())
     }
 
     fn refuse(&self, refusal: &Refusal) {

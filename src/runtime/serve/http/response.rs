@@ -117,6 +117,7 @@ impl Work {
     }
 
     fn charged(&self, text: Bytes, as_event: bool) -> Bytes {
+        *crate::lock(&self.exchange.held) = None;
         let frame = |text: Vec<u8>| if as_event { events::event(&text) } else { text };
         self.exchange.outgoing(frame(text.into())).unwrap_or_else(|error| {
             let error = ServerJsonRpcMessage::error(error, self.id.clone());

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use std::time::Instant;
 
 use crate::budget::Throttle;
-use crate::pipeline::{Call, Method, Next, Outcome, outcome_name};
+use crate::pipeline::{Call, Next, Outcome, outcome_name};
 use crate::{Error, Result};
 
 /// Anyone can cause a refusal, with no key and at no cost. Past this rate, they are only counted.
@@ -13,13 +13,7 @@ const REFUSALS_PER_SECOND: u64 = 50;
 
 pub(super) async fn log_call(call: Call, next: Next) -> Result<Outcome> {
     let (started, cx, method) = (Instant::now(), call.cx().clone(), call.method());
-    let name = match (call.definition(), method) {
-        (Some(definition), _) => definition.name(),
-        // A URI holds its arguments.
-        (None, Method::ReadResource | Method::Subscribe) => "",
-        (None, _) => &call.name()[..call.name().floor_char_boundary(64)],
-    };
-    let (name, round) = (name.to_owned(), call.round());
+    let (name, round) = (call.label().to_owned(), call.round());
     let outcome = next.run(call).await;
     tracing::info!(
         target: "chapplin::calls",

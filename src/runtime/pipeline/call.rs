@@ -53,6 +53,15 @@ impl Call {
         &self.name
     }
 
+    /// A short name that is safe to log. For a resource it is not the URI, which holds arguments.
+    pub fn label(&self) -> &str {
+        match (self.definition(), self.method) {
+            (Some(definition), _) => definition.name(),
+            (None, Method::ReadResource | Method::Subscribe) => "",
+            (None, _) => &self.name[..self.name.floor_char_boundary(64)],
+        }
+    }
+
     /// What the name stands for. It is `None` if there is no such thing, or it is hidden from the caller.
     pub fn definition(&self) -> Option<&Definition> {
         self.definition.as_deref()

@@ -121,7 +121,7 @@ test("under a supervisor, it writes its address and drains when stdin closes", a
   server.child.stdin.end();
   assert.equal((await held.message()).result.content[0].text, "Held");
   assert.equal(await server.exit, 0);
-  assert.equal(server.stderr, "");
+  assert.match(server.stderr, /^ INFO call method=tools\/call name="hold" .*\n$/);
 });
 
 test("over stdio, a handler and its child reach neither protocol stream", async (t) => {

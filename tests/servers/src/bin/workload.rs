@@ -77,6 +77,11 @@ async fn fail(_: (), _: Ctx) -> Result<()> {
     Err(Error::msg("it failed").code("broken"))
 }
 
+async fn chatter(Amount { amount }: Amount, _: Ctx) -> Result<()> {
+    (0..amount).for_each(|line| chapplin::tracing::info!("{line:1000}"));
+    Ok(())
+}
+
 async fn whoami(_: (), cx: Ctx) -> Result<String> {
     Ok(cx.caller_key())
 }
@@ -114,6 +119,7 @@ async fn main() -> anyhow::Result<()> {
         .tool(define_tool("unready", unready))
         .tool(define_tool("touch", touch))
         .tool(define_tool("fail", fail))
+        .tool(define_tool("chatter", chatter))
         .tool(define_tool("whoami", whoami))
         .tool(define_tool("admin", whoami).scopes(["admin"]))
         .resource(define_resource("note", "note://{+id}", note))

@@ -11,6 +11,7 @@ use cargo_metadata::Message;
 
 use super::{generate, packages, print, usage_error};
 use crate::project::Project;
+use crate::project::cache::BuildCache;
 use crate::project::cargo::Package;
 
 /// Starts the name of a binary that was moved out of the way while it ran.
@@ -86,16 +87,26 @@ fn compile(
     if_failed: &str,
 ) -> Result<PathBuf> {
     command.arg("--message-format=json-render-diagnostics");
+    let cache = BuildCache::open(package);
+    if let Some(packages) = cache.as_ref().and_then(|it| it.restore(&command)) {
+        print::reused(packages);
+    }
     let mut cargo = command.stdout(Stdio::piped()).spawn().context("cannot run cargo")?;
     let output = BufReader::new(cargo.stdout.take().context("cannot read cargo's output")?);
-    let mut executables = Vec::new();
+    let (mut artifacts, mut scripts) = (Vec::new(), Vec::new());
     for message in Message::parse_stream(output).map_while(Result::ok) {
-        if let Message::CompilerArtifact(artifact) = message {
-            executables.extend(package.executable(&artifact));
+        match message {
+            Message::CompilerArtifact(artifact) => artifacts.push(artifact),
+            Message::BuildScriptExecuted(script) => scripts.push(script),
+            _ => {}
         }
     }
     if !cargo.wait()?.success() {
         bail!("cargo could not build `{}`{if_failed}", package.binary);
+    }
+    let executables: Vec<_> = artifacts.iter().filter_map(|it| package.executable(it)).collect();
+    if let (Some(cache), [executable]) = (cache, &executables[..]) {
+        cache.save(executable, &artifacts, &scripts);
     }
     match <[PathBuf; 1]>::try_from(executables) {
         Ok([executable]) => Ok(executable),

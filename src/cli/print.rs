@@ -10,7 +10,9 @@ use indicatif::{ProgressBar, ProgressStyle};
 use crate::diagnostic::Diagnostic;
 
 const GREEN: &str = "\x1b[1;32m";
-const RESET: &str = "\x1b[0m";
+pub const CYAN: &str = "\x1b[1;36m";
+pub const YELLOW: &str = "\x1b[1;33m";
+pub const RESET: &str = "\x1b[0m";
 
 /// A line on stderr. Colours are dropped where it is no terminal, and a closed pipe is no error.
 pub fn line(text: impl Display) {
@@ -21,6 +23,10 @@ pub fn line(text: impl Display) {
 /// A line in cargo's manner: a verb, aligned to the right, and what it applies to.
 pub fn status(verb: &str, text: impl Display) {
     line(format_args!("{GREEN}{verb:>12}{RESET} {text}"));
+}
+
+pub fn reused(packages: usize) {
+    status("Reused", format_args!("{} from the cache", count(packages, "compiled package")));
 }
 
 pub fn diagnostic(diagnostic: &Diagnostic) {

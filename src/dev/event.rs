@@ -32,6 +32,8 @@ pub enum Event {
     Ready { elapsed: Duration },
     /// Views were bundled anew.
     Bundled { names: Vec<String>, elapsed: Duration },
+    /// This many compiled packages came from the build cache.
+    Reused(usize),
     /// Something in the project was brought up to date.
     Updated(String),
     /// A line that the server printed.

@@ -16,6 +16,7 @@ use super::{Event, Problem, Progress};
 use crate::bundle::Bundler;
 use crate::codegen::{self, Plan};
 use crate::diagnostic::{Diagnostic, has_errors};
+use crate::project::cache::BuildCache;
 use crate::project::cargo::Package;
 use crate::project::{OUTPUT_FOLDER, Project, npm};
 
@@ -89,13 +90,22 @@ async fn generate(project: Project) -> Result<(Plan, bool)> {
 async fn compile(
     project: Project,
     compiler: Option<Arc<Compiler>>,
-    shared: &Shared,
+    shared: &Arc<Shared>,
 ) -> Result<Built> {
     let compiler = match compiler {
         Some(compiler) => compiler,
         None => {
             let always_cargo = project.config.dev.always_cargo;
-            let package = on_thread(move || Package::locate(&project)).await?;
+            let shared = Arc::clone(shared);
+            let package = on_thread(move || {
+                let package = Package::locate(&project)?;
+                let cache = BuildCache::open(&package);
+                if let Some(packages) = cache.and_then(|it| it.restore(&package.build_command())) {
+                    shared.report(Event::Reused(packages));
+                }
+                Ok(package)
+            })
+            .await?;
             Arc::new(Compiler::new(package, always_cargo))
         }
     };

@@ -14,6 +14,11 @@ pub struct Manifest {
     pub table: Table,
 }
 
+/// `None` if the file is missing or not valid, for callers that leave its errors to cargo.
+pub fn read_toml(file: &Path) -> Option<Table> {
+    std::fs::read_to_string(file).ok()?.parse().ok()
+}
+
 impl Manifest {
     /// The manifest in `folder`, if there is one. Errors name it as seen from `base`.
     pub fn read(folder: &Path, base: &Path) -> Result<Option<Self>> {

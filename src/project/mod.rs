@@ -1,5 +1,6 @@
 //! A user's project: where it is, and what its configuration says.
 
+pub mod cache;
 pub mod cargo;
 pub mod config;
 pub mod crates;

@@ -18,4 +18,9 @@ export const projectsTarget = path.join(repositoryTarget, "projects");
 export const toolsFolder = path.join(repositoryTarget, "tools");
 
 /** The environment for every child. */
-export const env = { ...process.env, CARGO_TARGET_DIR: projectsTarget, NO_COLOR: "1" };
+export const env = {
+  ...process.env,
+  CARGO_TARGET_DIR: projectsTarget,
+  CHAPPLIN_CACHE: "off",
+  NO_COLOR: "1",
+};

@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::Result;
 use indicatif::ProgressBar;
 
-use super::print;
+use super::{call_log, print};
 use crate::dev::{self, Event, Options, Progress, Provider};
 use crate::diagnostic::Diagnostic;
 use crate::project::Project;
@@ -168,8 +168,9 @@ impl Terminal {
             Event::Bundled { names, elapsed } => {
                 print::status("Bundled", format_args!("{} in {}", some_of(&names), time(elapsed)));
             }
+            Event::Reused(packages) => print::reused(packages),
             Event::Updated(what) => print::status("Updated", what),
-            Event::Output(line) => print::line(line),
+            Event::Output(line) => print::line(call_log::shorten(&line).unwrap_or(line)),
             Event::Progress(_) => {}
         }
     }

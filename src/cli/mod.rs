@@ -4,6 +4,7 @@ mod add;
 mod add_auth;
 mod build;
 mod call;
+mod call_log;
 mod check;
 mod dev;
 mod docs;

@@ -26,8 +26,8 @@ pub struct Run {
     /// Of every crate, whether or not it was compiled anew.
     pub artifacts: Vec<Artifact>,
     pub scripts: Vec<BuildScript>,
-    /// The warnings of crates other than the server's.
-    pub other_crates_problems: Vec<Problem>,
+    /// Each problem, with the crate that it is in.
+    origins: Vec<(PackageId, Target, Problem)>,
     /// With `verbose`, the commands that it ran, in a shell's quoting.
     pub commands: Vec<String>,
 }
@@ -92,6 +92,12 @@ pub fn is_local(id: &PackageId) -> bool {
 }
 
 impl Run {
+    pub fn problems_of(&self, artifact: &Artifact) -> Vec<Problem> {
+        let own = (self.origins.iter())
+            .filter(|(id, target, _)| *id == artifact.package_id && *target == artifact.target);
+        own.map(|(_, _, problem)| problem.clone()).collect()
+    }
+
     fn read(&mut self, package: &Package, message: Message) {
         match message {
             Message::CompilerArtifact(artifact) => {
@@ -110,12 +116,13 @@ impl Run {
                     self.note_crate(&reported.target);
                 }
                 // A verbose cargo passes on the warnings of every dependency.
-                let problem = message::problem(package, &reported.message)
-                    .filter(|it| (local || it.is_error()) && !self.compiled.problems.contains(it));
-                if !(reported.package_id == package.id && reported.target.is_bin()) {
-                    self.other_crates_problems.extend(problem.clone());
+                let problem = message::problem(package, &reported.message);
+                if let Some(problem) = problem.filter(|it| local || it.is_error()) {
+                    if !self.compiled.problems.contains(&problem) {
+                        self.compiled.problems.push(problem.clone());
+                    }
+                    self.origins.push((reported.package_id, reported.target, problem));
                 }
-                self.compiled.problems.extend(problem);
             }
             _ => {}
         }

@@ -6,23 +6,29 @@ mod leftovers;
 mod message;
 mod settings;
 mod shortcut;
+mod variables;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::SystemTime;
 
 use anyhow::Result;
+use tokio::sync::Mutex;
+use tokio::task::spawn_blocking;
 
 use self::shortcut::Recipe;
+use super::dotenv::Variables;
 use super::{Problem, Progress};
+use crate::project::cache::BuildCache;
 use crate::project::cargo::Package;
 
 #[derive(Debug, Default, Clone)]
 pub struct Compiled {
     /// `None` if the build failed.
     pub executable: Option<PathBuf>,
+    /// What `cargo run` would add to its environment.
+    pub variables: Variables,
     pub problems: Vec<Problem>,
     /// The source folder of each local crate.
     pub source_folders: BTreeSet<PathBuf>,
@@ -36,15 +42,16 @@ pub struct Compiler {
     shortcut: Mutex<ShortcutState>,
     /// Whether the last build may have been cut short. An earlier run's counts too.
     interrupted: AtomicBool,
+    /// Whether the dependencies have been offered to the build cache.
+    cached: AtomicBool,
 }
 
-#[derive(Clone)]
 enum ShortcutState {
     /// No build has succeeded yet. Dependencies may be due, and get cargo's usual output.
     Cold,
-    /// The next build is likely of the server's crate alone, so its commands are recorded.
+    /// The next build is likely of local crates alone, so its commands are recorded.
     Recording,
-    Ready(Arc<Recipe>),
+    Ready(Box<Recipe>),
     /// Turned off, or it has failed where cargo did not.
     Off,
 }
@@ -53,7 +60,12 @@ impl Compiler {
     pub fn new(package: Package, always_cargo: bool) -> Self {
         let off = always_cargo || !shortcut::SUPPORTED;
         let state = if off { ShortcutState::Off } else { ShortcutState::Cold };
-        Self { package, shortcut: Mutex::new(state), interrupted: AtomicBool::new(true) }
+        Self {
+            package,
+            shortcut: Mutex::new(state),
+            interrupted: AtomicBool::new(true),
+            cached: AtomicBool::new(false),
+        }
     }
 
     /// Dropping the future stops the build.
@@ -68,8 +80,8 @@ impl Compiler {
     }
 
     async fn build(&self, progress: impl Fn(Progress)) -> Result<Compiled> {
-        let state = self.shortcut().clone();
-        let (record, next) = match &state {
+        let mut state = self.shortcut.lock().await;
+        let (record, next) = match &mut *state {
             ShortcutState::Cold => (false, ShortcutState::Recording),
             ShortcutState::Recording => (true, ShortcutState::Recording),
             ShortcutState::Ready(recipe) => match recipe.replay(&self.package, &progress).await {
@@ -87,15 +99,22 @@ impl Compiler {
             run = cargo::build(&self.package, false, &progress).await?;
         }
         let settings = settings::files(&self.package, &run.artifacts);
-        run.compiled.inputs.extend(settings.iter().filter(|it| it.is_file()).cloned());
+        // Absent ones are watched only nearby: the others are in folders as busy as the home folder.
+        let workspace = &self.package.metadata.workspace_root;
+        let watched = settings.iter().filter(|it| it.starts_with(workspace) || it.is_file());
+        run.compiled.inputs.extend(watched.cloned());
         if run.compiled.executable.is_some() {
+            run.compiled.variables = variables::of(&self.package, &run.scripts);
             let recipe = Recipe::record(&self.package, &run, settings, began);
-            *self.shortcut() = recipe.map_or(next, |it| ShortcutState::Ready(Arc::new(it)));
+            *state = recipe.map_or(next, |it| ShortcutState::Ready(Box::new(it)));
+        }
+        if let Some(executable) = run.compiled.executable.clone()
+            && !self.cached.swap(true, Ordering::Relaxed)
+            && let Some(cache) = BuildCache::open(&self.package)
+        {
+            let (artifacts, scripts) = (run.artifacts, run.scripts);
+            spawn_blocking(move || cache.save(&executable, &artifacts, &scripts)).await?;
         }
         Ok(run.compiled)
-    }
-
-    fn shortcut(&self) -> MutexGuard<'_, ShortcutState> {
-        (self.shortcut.lock()).unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -73,6 +73,7 @@ impl Supervisor {
 
         let (variables, env_problems) = self.environment.load(&self.project.root);
         problems.extend(env_problems);
+        let variables = variables.map(|own| compiled.variables.into_iter().chain(own).collect());
         let launch = compiled.executable.zip(variables).map(|(path, env)| Launch::new(path, env));
         let exclusive = self.project.config.dev.exclusive;
         vec![self.changed(missed, false), Input::Built { launch, problems, exclusive }]

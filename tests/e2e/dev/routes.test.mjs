@@ -125,6 +125,25 @@ test("execute calls a tool by either name", async () => {
   assert.equal(failed.json.result.content[0].text, "too much");
 });
 
+test("the terminal has a short line for each call", async () => {
+  await dev.printed(/^ {6}Called add_up for anyone: ok in [\d.]+ ms$/m);
+  await dev.printed(/^ {6}Called add_up for anyone: failed in [\d.]+ ms \(call \S+\)$/m);
+});
+
+test("the front is as lenient as the server", async () => {
+  const params = '{"name":"word","arguments":{"cut":"\\ud83d"}}';
+  const body = `{"jsonrpc":"2.0","id":"a\u2028","method":"tools/call","params":${params}}`;
+  for (const route of ["/mcp", "/mcp/"]) {
+    for (const accept of ["*/*", "application/json", undefined]) {
+      const headers = { "content-type": "application/json", ...(accept && { accept }) };
+      const { status, text } = await request(dev.url + route, { method: "POST", body, headers });
+      assert.equal(status, 200, `${route} with ${accept}`);
+      assert.match(text, /"id":"a\\u2028".*"text":"one"/);
+    }
+  }
+  assert.equal((await execute("word", '{"arguments":{"cut":"\\ud83d"}}')).json.success, true);
+});
+
 test("execute refuses an unknown tool and a bad body", async () => {
   const unknown = await execute("nope", "{}");
   assert.equal(unknown.status, 404);

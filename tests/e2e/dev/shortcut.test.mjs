@@ -85,12 +85,11 @@ describe("on Linux", { skip: process.platform !== "linux" }, () => {
     assert.ok(cargo.runs("build") > builds);
   });
 
-  test("a link that fails is cargo's to explain", async () => {
+  test("a link that fails is cargo's to explain, and the shortcut goes on", async () => {
     await warm();
     const missing = 'unsafe extern "C" { safe fn nowhere() -> u8; } nowhere()';
     assert.deepEqual(await edit(missing), ["0", "cargo"]);
     assert.match((await dev.settled()).diagnostics[0].rendered, /undefined.*nowhere/);
-    project.write(".env", "AGAIN=1\n");
     await warm();
   });
 
@@ -110,6 +109,37 @@ describe("on Linux", { skip: process.platform !== "linux" }, () => {
     await edit(words);
     project.edit("src/both.rs", "first", "second");
     assert.equal(await execute(dev, "word"), "furlong second second");
+  });
+
+  test("a library's edits take the shortcut too, with its errors and warnings", async () => {
+    const builds = () => cargo.runs("build");
+    project.write(".env", "RESTART=library\n");
+    await warm();
+    await edit("parts::UNIT");
+    const unit = async (value) => {
+      const before = builds();
+      project.write("../parts/src/lib.rs", PARTS.replace('"metre"', value));
+      return [await execute(dev, "word"), builds() > before ? "cargo" : "shortcut"];
+    };
+    assert.deepEqual(await unit('"foot"'), ["foot", "cargo"]);
+    assert.deepEqual(await unit('"yard"'), ["yard", "shortcut"]);
+    assert.deepEqual(await unit("absent"), ["yard", "shortcut"]);
+    assert.match((await dev.settled()).diagnostics[0].message, /cannot find value `absent`/);
+    assert.deepEqual(await unit('"mile"'), ["mile", "shortcut"]);
+
+    // An edit of the server's crate leaves the library, and its warning, as they are.
+    const deps = path.join(projectsTarget, "debug/deps");
+    const rlibs = () => fs.readdirSync(deps).filter((it) => /^libparts-.*\.rlib$/.test(it));
+    const times = () => rlibs().map((it) => fs.statSync(path.join(deps, it)).mtimeMs);
+    await edit("1");
+    const before = times();
+    assert.deepEqual(await edit("parts::UNIT"), ["mile", "shortcut"]);
+    assert.deepEqual(times(), before);
+    const { diagnostics } = await dev.settled();
+    assert.deepEqual(
+      diagnostics.map((it) => it.message),
+      ["function `idle` is never used"],
+    );
   });
 
   test("cargo takes over when its settings change", async () => {

@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-#[derive(Debug, PartialEq)]
+use cargo_metadata::Artifact;
+
+#[derive(Debug, Clone, PartialEq)]
 pub struct Invocation {
     /// What cargo added to its own environment.
     pub variables: BTreeMap<String, String>,
@@ -40,10 +42,20 @@ impl Invocation {
         self.variables.get(name).map(String::as_str)
     }
 
+    /// Whether cargo ran this for the package of `artifact`.
+    pub fn is_for(&self, artifact: &Artifact) -> bool {
+        let folder = artifact.manifest_path.parent().map(|it| it.as_str());
+        self.variable("CARGO_MANIFEST_DIR") == folder
+    }
+
     /// The argument after `flag`.
     pub fn value_of(&self, flag: &str) -> Option<&str> {
-        let mut rest = self.arguments.iter().skip_while(|it| *it != flag);
-        rest.nth(1).map(String::as_str)
+        self.values_of(flag).next()
+    }
+
+    pub fn values_of(&self, flag: &str) -> impl Iterator<Item = &str> {
+        let pairs = self.arguments.windows(2).filter(move |pair| pair[0] == flag);
+        pairs.map(|pair| pair[1].as_str())
     }
 
     /// The value of rustc's last `-C name=value`, however that is spelt.

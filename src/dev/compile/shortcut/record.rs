@@ -10,14 +10,16 @@ use cargo_metadata::Artifact;
 
 use super::Recipe;
 use super::invocation::Invocation;
-use super::script::{Printed, Script, wrote_files};
+use super::library::Library;
+use super::rustc::Rustc;
+use super::script::{Printed, Script};
 use super::stamp::Stamp;
 use crate::dev::compile::Compiled;
 use crate::dev::compile::cargo::{Run, is_local};
 use crate::dev::compile::dep_info::DepInfo;
-use crate::dev::compile::settings::read_toml;
 use crate::dev::watch::CLOCK_LAG;
 use crate::project::cargo::Package;
+use crate::project::manifest::read_toml;
 
 impl Recipe {
     pub fn record(
@@ -27,40 +29,34 @@ impl Recipe {
         began: SystemTime,
     ) -> Option<Self> {
         let workspace: &Path = package.metadata.workspace_root.as_ref();
-        let is_ours = |command: &Invocation| {
-            command.variable("CARGO_MANIFEST_DIR").map(Path::new) == Some(&package.root)
-        };
-        let rustc = (run.commands.iter().filter_map(|it| Invocation::parse(it)))
-            .find(|it| is_ours(it) && it.variable("CARGO_BIN_NAME") == Some(&package.binary))?;
+        let commands: Vec<_> = run.commands.iter().filter_map(|it| Invocation::parse(it)).collect();
+        let binary = run.artifacts.iter().find(|it| package.executable(it).is_some())?;
+        let server = commands.iter().find_map(|it| Rustc::of(it, binary))?;
         // The debug package would stay behind when the executable is moved.
-        if rustc.codegen_option("split-debuginfo") == Some("packed") {
+        if server.invocation.codegen_option("split-debuginfo") == Some("packed")
+            || !knows_every_manifest(package, run)?
+        {
             return None;
         }
-        let objects = PathBuf::from(rustc.value_of("--out-dir")?);
-        let hash = rustc.codegen_option("extra-filename")?;
-        let output = objects.join(format!("{}{hash}", rustc.value_of("--crate-name")?));
-        let fingerprint = format!("{}{hash}/bin-{}", package.name, package.binary);
-        let fingerprint = objects.with_file_name(".fingerprint").join(fingerprint);
-        if !output.is_file() || !fingerprint.is_file() || !knows_every_manifest(package, run)? {
-            return None;
-        }
+        let (replayed, libraries): (Vec<_>, Vec<_>) =
+            libraries(run, &commands, binary, workspace).unwrap_or_default().into_iter().unzip();
+        let others: Vec<_> =
+            run.artifacts.iter().filter(|it| *it != binary && !replayed.contains(it)).collect();
 
-        let others = || (run.artifacts.iter()).filter(|it| package.executable(it).is_none());
         let mut inputs = Vec::from_iter(settings);
-        for artifact in others() {
+        for artifact in &others {
             inputs.extend(changeable(sources(artifact, workspace)?, artifact));
         }
-        let mut script = None;
+        let mut scripts = Vec::new();
         for ran in &run.scripts {
-            let built = others()
-                .find(|it| it.package_id == ran.package_id && it.target.is_custom_build())?;
+            let mut of_package = others.iter().filter(|it| it.package_id == ran.package_id);
+            let built = of_package.clone().find(|it| it.target.is_custom_build())?;
             let printed = Printed::read(ran, built.manifest_path.parent()?.as_ref())?;
-            let program = built.filenames.first()?.as_str();
-            let invocation = (run.commands.iter())
-                .filter_map(|line| Invocation::of_program(line, program))
-                .find(|it| is_ours(it) && it.variable("OUT_DIR") == Some(ran.out_dir.as_str()));
-            if let Some(invocation) = invocation.filter(|it| !wrote_files(it)) {
-                script = Some(Script { invocation, printed });
+            // Cargo compiles a package's crates again after its script, so we must be able to.
+            if of_package.all(|it| it.target.is_custom_build())
+                && let Some(script) = Script::find(&run.commands, built, ran, &printed)
+            {
+                scripts.push(script);
                 continue;
             }
             let watched = changeable(printed.watched, built);
@@ -75,8 +71,9 @@ impl Recipe {
             return None;
         }
         let mut guarded = inputs;
-        guarded.extend(others().flat_map(|it| &it.filenames).map(PathBuf::from));
+        guarded.extend(others.iter().flat_map(|it| &it.filenames).map(PathBuf::from));
         // The compiler, after any wrappers.
+        let rustc = &server.invocation;
         let programs = rustc.arguments.iter().take_while(|it| !it.starts_with('-'));
         for program in programs.chain([&rustc.program]) {
             guarded.push(which::which(program).ok()?);
@@ -84,21 +81,39 @@ impl Recipe {
 
         Some(Self {
             executable: run.compiled.executable.as_ref()?.with_added_extension("dev"),
-            lock: objects.with_file_name(".cargo-lock"),
-            dep_info: output.with_added_extension("d"),
-            output,
-            fingerprint,
+            lock: server.output.parent()?.with_file_name(".cargo-lock"),
             stamp: Stamp::of(&guarded)?,
             guarded,
-            script,
-            rustc,
+            scripts,
+            libraries,
+            server,
             base: Compiled {
                 executable: None,
-                problems: run.other_crates_problems.clone(),
+                problems: others.iter().flat_map(|it| run.problems_of(it)).collect(),
                 ..run.compiled.clone()
             },
         })
     }
+}
+
+/// The libraries that the run compiled, in cargo's order. `None` if it also compiled a build script,
+/// a macro or a downloaded crate: that may use one of them, and would be left stale by a replay.
+fn libraries<'a>(
+    run: &'a Run,
+    commands: &[Invocation],
+    binary: &Artifact,
+    workspace: &Path,
+) -> Option<Vec<(&'a Artifact, Library)>> {
+    let mut found = Vec::new();
+    for artifact in run.artifacts.iter().filter(|it| !it.fresh && *it != binary) {
+        let (order, rustc) = (commands.iter().enumerate())
+            .find_map(|(order, it)| Some((order, Rustc::of(it, artifact)?)))
+            .filter(|_| is_local(&artifact.package_id) && !artifact.target.is_bin())?;
+        let library = Library::new(rustc, artifact, run.problems_of(artifact), workspace)?;
+        found.push((order, (artifact, library)));
+    }
+    found.sort_by_key(|(order, _)| *order);
+    Some(found.into_iter().map(|(_, library)| library).collect())
 }
 
 /// A path dependency that is not built still takes part in resolving versions, and cargo does not

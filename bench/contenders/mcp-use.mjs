@@ -5,7 +5,12 @@ import path from "node:path";
 import { filesFor, range, writeFiles } from "../support/files.mjs";
 import { install, typescriptTool } from "./project.mjs";
 
-const PACKAGES = { "mcp-use": "2.5.2", react: "19.3.1", "react-dom": "19.3.1", zod: "4.6.7" };
+export const PACKAGES = {
+  "mcp-use": "2.5.2",
+  react: "19.3.1",
+  "react-dom": "19.3.1",
+  zod: "4.6.7",
+};
 
 /** @param {number[]} tools */
 const main = (tools) => `import { MCPServer } from "mcp-use";

@@ -5,7 +5,7 @@ import path from "node:path";
 import { filesFor, writeFiles } from "../support/files.mjs";
 import { install, typescriptTool, viewMarkup } from "./project.mjs";
 
-const PACKAGES = {
+export const PACKAGES = {
   "@babel/core": "7.29.21",
   "@modelcontextprotocol/ext-apps": "1.7.5",
   "@modelcontextprotocol/sdk": "1.32.3",

@@ -71,34 +71,86 @@ export const app = defineApp<typeof tool>({ ui: () => ${viewMarkup(text)} });
 `,
 });
 
+const RUN = `#[tokio::main]
+async fn main() -> anyhow::Result<()> {
+    Ok(register(chapplin::Server::new("bench", "0.1.0")).run().await?)
+}
+`;
+const MOUNT = '#[path = "../.chapplin/register.rs"]\nmod register;\n\npub use register::*;\n';
+
+/** @param {string} root */
+export async function scaffold(root, ui = "none") {
+  fs.mkdirSync(path.dirname(root), { recursive: true });
+  const argv = [cli, "new", root, "--ui", ui, "--no-install", "--no-git"];
+  await run({ argv, cwd: workFolder });
+}
+
+/** A scaffold without its samples. @param {string} name */
+async function emptyProject(name, ui = "none") {
+  const root = path.join(workFolder, "rust", name);
+  if (!fs.existsSync(root)) {
+    await scaffold(root, ui);
+    for (const sample of ["tools", "resources", "prompts", "src"]) remove(path.join(root, sample));
+    fs.symlinkSync(path.join(repository, "node_modules"), path.join(root, "node_modules"));
+  }
+  seedLockFile(root);
+  return root;
+}
+
+/** @param {string} root @returns {(port: number) => import("../support/process.mjs").Command} */
+export const devIn = (root) => (port) => ({ argv: [cli, "dev", "--port", `${port}`], cwd: root });
+
+/**
+ * @param {string} root
+ * @param {string} edited The folder that holds `tools/add_0.rs`.
+ * @returns {Promise<import("./project.mjs").EditedProject>}
+ */
+async function editable(root, edited = root) {
+  await run({ argv: [cli, "gen"], cwd: root });
+  await run({ argv: ["cargo", "build"], cwd: root });
+  return { editHandler: (extra) => writeFiles(edited, tool(0, extra)), dev: devIn(root) };
+}
+
+/** `register.rs` is mounted from `src/lib.rs`. @param {number} tools */
+export async function oursInLibrary(tools) {
+  const root = await emptyProject(`ours-library-${tools}`);
+  const main = `use ours_library_${tools}::register;\n\n${RUN}`;
+  writeFiles(root, { "src/lib.rs": MOUNT, "src/main.rs": main, ...filesFor(tools, tool) });
+  return editable(root);
+}
+
 /**
  * The tools are spread evenly over `crates` libraries, and the server's own crate has none.
  * @param {number} tools
  * @param {number} crates
- * @returns {Promise<Pick<import("./project.mjs").DevProject, "root" | "editHandler" | "dev">>}
  */
 export async function oursInCrates(tools, crates) {
-  const root = path.join(workFolder, "rust", `ours-${tools}-in-${crates}`);
-  if (!fs.existsSync(root)) {
-    fs.mkdirSync(path.dirname(root), { recursive: true });
-    await run({ argv: [cli, "new", root, "--ui", "none", "--no-git"], cwd: workFolder });
-    for (const sample of ["tools", "resources", "prompts"]) remove(path.join(root, sample));
-    for (const index of range(crates)) {
-      await run({ argv: [cli, "add", "crate", `part_${index}`], cwd: root });
-    }
+  const root = await emptyProject(`ours-${tools}-in-${crates}`);
+  writeFiles(root, { "src/main.rs": `${MOUNT}\n${RUN}` });
+  const folder = (/** @type {number} */ index) => path.join(root, `crates/part_${index % crates}`);
+  for (const index of range(crates).filter((it) => !fs.existsSync(folder(it)))) {
+    await run({ argv: [cli, "add", "crate", `part_${index}`], cwd: root });
   }
-  /** @param {number} index */
-  const write = (index, extra = 0) =>
-    writeFiles(path.join(root, `crates/part_${index % crates}`), tool(index, extra));
-  for (const index of range(tools)) write(index);
-  seedLockFile(root);
-  await run({ argv: [cli, "gen"], cwd: root });
-  await run({ argv: ["cargo", "build"], cwd: root });
-  return {
-    root,
-    editHandler: (extra) => write(0, extra),
-    dev: (port) => ({ argv: [cli, "dev", "--port", `${port}`], cwd: root }),
-  };
+  for (const index of range(tools)) writeFiles(folder(index), tool(index));
+  return editable(root, folder(0));
+}
+
+/** A copy of `examples/issues`, in a workspace of its own, with `add_0` added. @param {string} key */
+export async function issuesExample(key) {
+  const workspace = path.join(workFolder, "rust/examples");
+  const root = path.join(workspace, "issues");
+  remove(root);
+  const filter = (/** @type {string} */ file) => !/node_modules|\.db|\.env$/.test(file);
+  fs.cpSync(path.join(repository, "examples/issues"), root, { recursive: true, filter });
+  fs.symlinkSync(path.join(repository, "node_modules"), path.join(root, "node_modules"));
+  const manifest = fs
+    .readFileSync(path.join(repository, "examples/Cargo.toml"), "utf8")
+    .replace(/members = \[[^\]]*\]/, 'members = ["issues"]')
+    .replace('path = ".."', `path = ${JSON.stringify(repository)}`);
+  writeFiles(workspace, { "Cargo.toml": manifest });
+  seedLockFile(workspace);
+  writeFiles(root, { ".env": `ISSUES_KEYS='bench=${key}'\n`, ...tool(0) });
+  return editable(root);
 }
 
 /**
@@ -108,15 +160,7 @@ export async function oursInCrates(tools, crates) {
  */
 export async function ours(tools, ui = "none") {
   const name = ui === "none" ? `ours-${tools}` : `ours-${tools}-${ui}`;
-  const root = path.join(workFolder, "rust", name);
-  if (!fs.existsSync(root)) {
-    fs.mkdirSync(path.dirname(root), { recursive: true });
-    const argv = [cli, "new", root, "--ui", ui, "--no-install", "--no-git"];
-    await run({ argv, cwd: workFolder });
-    for (const sample of ["tools", "resources", "prompts", "src"]) remove(path.join(root, sample));
-    fs.symlinkSync(path.join(repository, "node_modules"), path.join(root, "node_modules"));
-  }
-  seedLockFile(root);
+  const root = await emptyProject(name, ui);
   writeFiles(root, { "src/main.rs": MAIN, ...filesFor(tools, tool) });
   if (ui !== "none") writeFiles(root, filesFor(tools, view));
   await run({ argv: [cli, "gen"], cwd: root });
@@ -124,6 +168,8 @@ export async function ours(tools, ui = "none") {
   const serve = (port, folder) => ({
     argv: [path.join(folder, name), "--port", `${port}`],
     cwd: root,
+    // No peer logs its calls either.
+    env: { CHAPPLIN_NO_CALL_LOG: "1" },
   });
   return {
     root,

@@ -16,6 +16,7 @@ import { run } from "../support/process.mjs";
  * @property {Command} build For production.
  * @property {(port: number) => Command} serve Runs what `build` made.
  * @typedef {Project & { dev: (port: number) => Command }} DevProject
+ * @typedef {Pick<DevProject, "editHandler" | "dev">} EditedProject
  * @typedef {DevProject & { editView: (text: string) => void }} ViewProject
  * @typedef {Project & { debugBuild: Command, serveDebug: (port: number, target?: string) => Command }} RustProject
  */

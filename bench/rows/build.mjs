@@ -1,15 +1,16 @@
 // @ts-check
-// A project's first build, and code generation.
+// The first build of a first project and of a second, and code generation.
 
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import { bare } from "../contenders/bare.mjs";
-import { mcpUse } from "../contenders/mcp-use.mjs";
-import { original } from "../contenders/original.mjs";
-import { cli, ours } from "../contenders/ours.mjs";
+import { PACKAGES as MCP_USE, mcpUse } from "../contenders/mcp-use.mjs";
+import { PACKAGES as ORIGINAL, original } from "../contenders/original.mjs";
+import { cli, devIn, ours, scaffold } from "../contenders/ours.mjs";
+import { install } from "../contenders/project.mjs";
 import { cargoTarget, remove, seedLockFile, workFolder, writeFiles } from "../support/files.mjs";
-import { answers } from "../support/mcp.mjs";
+import { answers, lists } from "../support/mcp.mjs";
 import { run, withServer } from "../support/process.mjs";
 import { inTurn } from "../support/results.mjs";
 
@@ -47,6 +48,51 @@ export async function firstBuild() {
       targets: [{ peer: "bare rmcp", atMost: 1.15 }],
     },
   ];
+}
+
+/** @type {import("../support/results.mjs").Row} */
+export async function secondProject() {
+  const folder = path.join(workFolder, "new");
+  const env = { CARGO_TARGET_DIR: undefined, CHAPPLIN_CACHE: path.join(folder, "cache") };
+  /** @param {string} name */
+  async function firstAnswer(name) {
+    const root = path.join(folder, name);
+    await scaffold(root);
+    return withServer(
+      (port) => ({ ...devIn(root)(port), env }),
+      async (server) => {
+        await lists(server);
+        return (performance.now() - server.began) / 1000;
+      },
+    );
+  }
+  /** @param {Record<string, string>} packages */
+  async function installing(packages) {
+    remove(path.join(folder, "peer"));
+    const began = performance.now();
+    await install("new/peer", packages);
+    return (performance.now() - began) / 1000;
+  }
+
+  // Downloads are not timed: cargo's and npm's own caches get every package first.
+  remove(folder);
+  await scaffold(path.join(folder, "fetch"));
+  await run({ argv: ["cargo", "fetch"], cwd: path.join(folder, "fetch") });
+  for (const packages of [ORIGINAL, MCP_USE]) await installing(packages);
+  return async () => {
+    const first = await firstAnswer("first");
+    const later = [];
+    for (const name of ["second", "third", "fourth"]) later.push(await firstAnswer(name));
+    const samples = {
+      chapplin: later,
+      "first project": [first],
+      "original's npm install": [await installing(ORIGINAL)],
+      "mcp-use's npm install": [await installing(MCP_USE)],
+    };
+    remove(folder);
+    const targets = [{ peer: "first project", atMost: 0.2 }];
+    return [{ work: "A second project's first answer under `dev`", unit: "s", samples, targets }];
+  };
 }
 
 const PARSER = {

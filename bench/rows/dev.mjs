@@ -1,16 +1,17 @@
 // @ts-check
 // The dev loop: starting it, and editing a handler.
 
+import { randomBytes } from "node:crypto";
 import { setTimeout as delay } from "node:timers/promises";
 import { bare } from "../contenders/bare.mjs";
 import { mcpUse } from "../contenders/mcp-use.mjs";
 import { original } from "../contenders/original.mjs";
-import { ours, oursInCrates } from "../contenders/ours.mjs";
+import { issuesExample, ours, oursInCrates, oursInLibrary } from "../contenders/ours.mjs";
 import { answers, lists } from "../support/mcp.mjs";
 import { run, withServer } from "../support/process.mjs";
 import { inTurn } from "../support/results.mjs";
 
-/** @typedef {import("../contenders/project.mjs").DevProject} DevProject */
+/** @typedef {import("../contenders/project.mjs").EditedProject} EditedProject */
 
 const EDITS = 9;
 
@@ -30,6 +31,35 @@ export async function crateEdit() {
       unit: "ms",
       samples: { chapplin: await throughDev(large), "3 tools": await throughDev(small) },
       targets: [{ peer: "3 tools", atMost: 2.5 }],
+    },
+  ];
+}
+
+/** @type {import("../support/results.mjs").Row} */
+export async function libraryEdit() {
+  const [us, rmcp] = [await oursInLibrary(3), bare(3)];
+  await run(rmcp.debugBuild);
+  return async () => [
+    {
+      work: "Handler edit to new answer, 3 tools in `src/lib.rs`",
+      unit: "ms",
+      samples: { chapplin: await throughDev(us), "bare rmcp": await cargoAlone(rmcp) },
+      targets: [{ peer: "bare rmcp", atMost: 0.6 }],
+    },
+  ];
+}
+
+/** @type {import("../support/results.mjs").Row} */
+export async function exampleEdit() {
+  const key = randomBytes(32).toString("hex");
+  const [example, small] = [await issuesExample(key), await ours(3)];
+  await run(small.debugBuild);
+  return async () => [
+    {
+      work: "Handler edit to new answer, `examples/issues`",
+      unit: "ms",
+      samples: { chapplin: await throughDev(example, key), "3 tools": await throughDev(small) },
+      targets: [],
     },
   ];
 }
@@ -55,7 +85,7 @@ async function editing(tools) {
 
 /**
  * Times each edit but a first, which warms the caches, and then puts the source back.
- * @param {Pick<DevProject, "editHandler">} project
+ * @param {Pick<EditedProject, "editHandler">} project
  * @param {(extra: number) => Promise<unknown>} done
  * @param {(extra: number) => Promise<unknown>} [check] Not timed.
  */
@@ -73,9 +103,10 @@ async function edits(project, done, check) {
   return times.slice(1);
 }
 
-/** @param {Pick<DevProject, "editHandler" | "dev">} project */
-const throughDev = (project) =>
+/** @param {EditedProject} project @param {string} [key] */
+const throughDev = (project, key) =>
   withServer(project.dev, async (server) => {
+    server.key = key;
     await answers(server);
     return edits(project, (extra) => answers(server, extra));
   });

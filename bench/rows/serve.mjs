@@ -3,6 +3,7 @@
 
 import assert from "node:assert/strict";
 import { bare } from "../contenders/bare.mjs";
+import { fastMcp } from "../contenders/fastmcp.mjs";
 import { mcpUse } from "../contenders/mcp-use.mjs";
 import { original } from "../contenders/original.mjs";
 import { ours } from "../contenders/ours.mjs";
@@ -25,7 +26,8 @@ async function built() {
     "mcp-use": await mcpUse(3),
   };
   for (const project of Object.values(projects)) await run(project.build);
-  return Object.fromEntries(Object.entries(projects).map(([name, { serve }]) => [name, serve]));
+  const servers = Object.entries(projects).map(([name, { serve }]) => [name, serve]);
+  return { ...Object.fromEntries(servers), FastMCP: await fastMcp(3) };
 }
 
 /**
@@ -44,26 +46,31 @@ function sampling(rounds, servers, sample) {
 
 /** @type {import("../support/results.mjs").Row} */
 export async function calls() {
-  const { chapplin, ...peers } = await built();
+  const { chapplin, "bare rmcp": rmcp, ...interpreted } = await built();
+  const rust = { chapplin, "bare rmcp": rmcp };
   /** @type {Serve} */
-  const many = (port) => ({ ...chapplin(port), env: { COPIES: "997" } });
+  const many = (port) => ({ ...chapplin(port), env: { ...chapplin(port).env, COPIES: "997" } });
+  /** @type {Serve} */
+  const logging = (port) => ({ ...chapplin(port), env: {} });
   return async () => {
     let busiest = 0;
-    const rates = await sampling(5, { many, chapplin, ...peers }, async (server, name) => {
+    /** @param {number} warmUp @returns {Parameters<typeof sampling>[2]} */
+    const rateAfter = (warmUp) => async (server, name) => {
       await lists(server, name === "many" ? 1000 : 3);
       await refusesBadInput(server);
-      // Node needs longer to reach its speed.
-      await load(server, ["original", "mcp-use"].includes(name) ? 4 : 1);
-      const { rate, busy } = await load(server, 3);
+      await load(server, warmUp);
+      const { rate, busy } = await load(server, 2);
       busiest = Math.max(busiest, busy);
       return rate;
-    });
-    const { many: withMany, ...samples } = rates;
-    const rust = { chapplin, "bare rmcp": peers["bare rmcp"] };
+    };
+    const compiled = { many, ...rust, "ours with its call log": logging };
+    const { many: withMany, ...samples } = await sampling(5, compiled, rateAfter(1));
+    // Node needs longer to reach its speed.
+    Object.assign(samples, await sampling(3, interpreted, rateAfter(4)));
     const modern = await sampling(5, rust, async (server) => {
       await answers(server);
       await load(server, 1, CALLS[2026]);
-      return (await load(server, 3, CALLS[2026])).rate;
+      return (await load(server, 2, CALLS[2026])).rate;
     });
     return [
       {

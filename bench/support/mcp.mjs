@@ -7,7 +7,7 @@ import { setTimeout as delay } from "node:timers/promises";
 
 /** @typedef {import("./process.mjs").Server} Server */
 
-/** The newest protocol version that all four speak. */
+/** The newest protocol version that all the contenders speak. */
 const HEADERS = {
   accept: "application/json, text/event-stream",
   "content-type": "application/json",
@@ -39,21 +39,22 @@ export const CALLS = {
   },
 };
 
-const PATIENCE = 120_000;
+const PATIENCE = 600_000;
 
 /** @param {string} method @param {object} params */
 export const message = (method, params) =>
   JSON.stringify({ jsonrpc: "2.0", id: 1, method, params });
 
 /**
- * @param {number} port
+ * @param {Server} server
  * @param {string} body
  * @returns {Promise<string>}
  */
-function post(port, body) {
+function post({ port, key }, body) {
+  const headers = key ? { ...HEADERS, authorization: `Bearer ${key}` } : HEADERS;
   const target = { host: "127.0.0.1", port, path: "/mcp", method: "POST", agent: false };
   return new Promise((resolve, reject) => {
-    const options = { ...target, headers: HEADERS, signal: AbortSignal.timeout(PATIENCE) };
+    const options = { ...target, headers, signal: AbortSignal.timeout(PATIENCE) };
     const request = http.request(options, (response) => {
       response.toArray().then((parts) => resolve(Buffer.concat(parts).toString()), reject);
     });
@@ -71,7 +72,7 @@ async function ask(server, body, ready) {
   const began = performance.now();
   let last = "";
   while (performance.now() - began < PATIENCE && server.child.exitCode === null) {
-    last = await post(server.port, body).catch(String);
+    last = await post(server, body).catch(String);
     const json = last.match(/^(?:data: )?(\{.*)$/m)?.[1];
     const reply = json && JSON.parse(json);
     if (reply && ready(reply)) return reply;
@@ -93,10 +94,11 @@ export async function answers(server, extra = 0) {
   assert.deepEqual(JSON.parse(result.content[0].text), right);
 }
 
-/** @param {Server} server @param {number} count */
+/** Waits for the list of tools. @param {Server} server @param {number} [count] */
 export async function lists(server, count) {
   const { result } = await ask(server, message("tools/list", {}), (reply) => reply.result);
-  assert.equal(result.tools.length, count);
+  assert.ok(result.tools.length > 0);
+  if (count) assert.equal(result.tools.length, count);
 }
 
 /** @param {Server} server */

@@ -8,8 +8,8 @@ import { freePort } from "../../tests/support/ports.mjs";
 import { cargoTarget } from "./files.mjs";
 
 /**
- * @typedef {{ argv: string[], cwd: string, env?: Record<string, string> }} Command
- * @typedef {ReturnType<typeof start> & { port: number }} Server
+ * @typedef {{ argv: string[], cwd: string, env?: Record<string, string | undefined> }} Command
+ * @typedef {ReturnType<typeof start> & { port: number, key?: string }} Server `key` is sent as a bearer token.
  */
 
 const environment = {

@@ -128,6 +128,12 @@ export const prism = () => npmProgram("@stoplight/prism-cli", PRISM);
 export const serverEverything = () =>
   npmProgram("@modelcontextprotocol/server-everything", EVERYTHING);
 
+/** A Python that has FastMCP, for the benchmark. @param {string} version */
+export async function pythonWithFastMcp(version) {
+  const programs = await fromPyPi(`python-fastmcp-${version}`, `fastmcp==${version}`);
+  return path.join(programs, `python${exe}`);
+}
+
 /** A Python that has the official MCP client. */
 export async function pythonWithMcp() {
   const programs = await fromPyPi(`python-mcp-${PYTHON_CLIENT}`, `mcp==${PYTHON_CLIENT}`);

@@ -4,6 +4,7 @@
 import { firstBuild, gen, secondProject } from "./rows/build.mjs";
 import { crateEdit, devStart, exampleEdit, handlerEdit, libraryEdit } from "./rows/dev.mjs";
 import { calls, coldStart, memoryUse } from "./rows/serve.mjs";
+import { replicas, tasks } from "./rows/tasks.mjs";
 import { bundle, viewEdit } from "./rows/views.mjs";
 import { runRow, runRows } from "./support/runner.mjs";
 
@@ -22,6 +23,8 @@ const ROWS = {
   calls,
   "cold-start": coldStart,
   memory: memoryUse,
+  tasks,
+  replicas,
 };
 
 // Each row runs in a child process, which starts from this file too.

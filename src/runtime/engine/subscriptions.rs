@@ -13,7 +13,7 @@ use tokio::sync::broadcast::error::RecvError;
 
 use super::run::Target;
 use super::{Answered, Engine, check_uri, input_required};
-use crate::budget::{Overload, Permit};
+use crate::budget::{Account, Overload, Permit};
 use crate::call::{Caller, Retry, Setup};
 use crate::define::normalize_uri;
 use crate::handle::{Change, List};
@@ -45,8 +45,35 @@ impl Subscriptions {
         Ok(())
     }
 
+    pub fn add(
+        &self,
+        uri: &str,
+        allowed_by: Option<String>,
+        engine: &Engine,
+        account: Account,
+    ) -> Answered<()> {
+        let (mut all, key) = (lock(&self.0), normalize_uri(uri));
+        Self::check_count(all.len() + usize::from(!all.contains_key(&key)))?;
+        let memory = engine.shared.budget.listeners.take(account, uri.len() + key.len() + 256);
+        let _memory = memory.map_err(Overload::into_protocol)?;
+        all.insert(key, Subscription { uri: uri.to_owned(), allowed_by, _memory });
+        Ok(())
+    }
+
     pub fn remove(&self, uri: &str) {
         lock(&self.0).remove(&normalize_uri(uri));
+    }
+}
+
+#[cfg(feature = "postgres")]
+impl Subscriptions {
+    /// Gives `None` if `uri` is not watched.
+    pub fn allowed_by(&self, uri: &str) -> Option<Option<String>> {
+        lock(&self.0).get(&normalize_uri(uri)).map(|it| it.allowed_by.clone())
+    }
+
+    pub fn retain(&self, keep_normalized: impl Fn(&str) -> bool) {
+        lock(&self.0).retain(|uri, _| keep_normalized(uri));
     }
 }
 
@@ -72,7 +99,7 @@ impl Engine {
         into: &Subscriptions,
     ) -> Answered<()> {
         check_uri(uri)?;
-        let (account, key) = (caller.account(), normalize_uri(uri));
+        let account = caller.account();
         let setup = Setup { resource_uri: Some(uri.to_owned()), ..Setup::default() };
         let mut request =
             self.request(caller, Method::Subscribe, uri, Object::new(), Retry::default(), setup);
@@ -85,12 +112,7 @@ impl Engine {
             input_required::<()>(outcome)?;
         }
 
-        let mut all = lock(&into.0);
-        Subscriptions::check_count(all.len() + usize::from(!all.contains_key(&key)))?;
-        let memory = self.shared.budget.listeners.take(account, uri.len() + key.len() + 256);
-        let _memory = memory.map_err(Overload::into_protocol)?;
-        all.insert(key, Subscription { uri: uri.to_owned(), allowed_by, _memory });
-        Ok(())
+        into.add(uri, allowed_by, self, account)
     }
 
     pub fn listen(self: &Arc<Self>) -> Listener {

@@ -78,11 +78,7 @@ impl Protocol {
         if let Some(connection) = &self.stdio {
             return Ok(connection.settings.clone());
         }
-        let parts = context.extensions.get::<Parts>();
-        parts
-            .and_then(|parts| parts.extensions.get::<Arc<Exchange>>())
-            .ok_or_else(no_transport)?
-            .settings()
+        exchange(context).ok_or_else(no_transport)?.settings()
     }
 }
 
@@ -208,12 +204,21 @@ impl ServerHandler for Protocol {
     async fn set_level(&self, params: SetLevelRequestParams, context: Context) -> Answered<()> {
         *lock(&self.settings(&context)?.log_level) =
             LogLevel::deserialize(serde_json::json!(params.level)).ok();
+        #[cfg(feature = "postgres")]
+        if let Some(exchange) = exchange(&context) {
+            exchange.share_log_level().await;
+        }
         Ok(())
     }
 
     async fn subscribe(&self, params: SubscribeRequestParams, context: Context) -> Answered<()> {
-        let (settings, (caller, _)) = (self.settings(&context)?, self.parties(context)?);
-        self.engine.subscribe(caller.into(), &params.uri, &settings.subscriptions).await
+        let (settings, (caller, _)) = (self.settings(&context)?, self.parties(context.clone())?);
+        self.engine.subscribe(caller.into(), &params.uri, &settings.subscriptions).await?;
+        #[cfg(feature = "postgres")]
+        if let Some(exchange) = exchange(&context) {
+            exchange.share_subscription(&params.uri).await?;
+        }
+        Ok(())
     }
 
     async fn unsubscribe(
@@ -222,6 +227,10 @@ impl ServerHandler for Protocol {
         context: Context,
     ) -> Answered<()> {
         self.settings(&context)?.subscriptions.remove(&params.uri);
+        #[cfg(feature = "postgres")]
+        if let Some(exchange) = exchange(&context) {
+            exchange.share_subscription(&params.uri).await?;
+        }
         Ok(())
     }
 
@@ -268,6 +277,10 @@ impl ServerHandler for Protocol {
 
 fn from_wire<T: serde::de::DeserializeOwned>(task: serde_json::Value) -> Answered<T> {
     T::deserialize(task).map_err(|error| ErrorData::internal_error(error.to_string(), None))
+}
+
+fn exchange(context: &Context) -> Option<&Arc<Exchange>> {
+    context.extensions.get::<Parts>()?.extensions.get()
 }
 
 fn is_modern(context: &Context) -> bool {

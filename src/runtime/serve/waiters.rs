@@ -32,6 +32,11 @@ impl<K: Clone + Eq + Hash, T> Waiters<K, T> {
         }
     }
 
+    #[cfg(feature = "postgres")]
+    pub fn any(&self, matches: impl Fn(&K) -> bool) -> bool {
+        lock(&self.0).keys().any(matches)
+    }
+
     /// Says whether anyone was waiting.
     pub fn deliver(&self, key: &K, message: T) -> bool {
         lock(&self.0).remove(key).is_some_and(|sender| sender.send(message).is_ok())

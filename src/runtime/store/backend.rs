@@ -34,6 +34,10 @@ pub(super) trait Backend: Send + Sync {
 pub(super) trait Bus {
     fn publish(&self, topic: &str, body: Value);
     fn subscribe(&self) -> broadcast::Receiver<Message>;
+    #[cfg(feature = "postgres")]
+    fn send(&self, topic: &str, body: Value) -> BoxFuture<'_, Result<()>>;
+    #[cfg(feature = "postgres")]
+    fn latest<'a>(&'a self, prefix: &'a str, limit: i64) -> BoxFuture<'a, Result<Vec<String>>>;
 }
 
 pub(super) struct Write {
@@ -108,7 +112,7 @@ pub enum Message {
         /// What it says.
         body: Value,
     },
-    /// The connection is back after an outage, in which messages may have been lost.
+    /// Listening has begun, or begun again after an outage. Messages before this may have been lost.
     Gap,
 }
 

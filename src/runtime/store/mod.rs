@@ -17,6 +17,8 @@ mod folder;
 mod local;
 #[cfg(feature = "postgres")]
 mod postgres;
+#[cfg(feature = "postgres")]
+mod replicas;
 #[cfg(feature = "sqlite")]
 mod sqlite;
 
@@ -169,24 +171,6 @@ impl Store {
         self.backend.bus().map(|bus| bus.subscribe())
     }
 
-    /// Hands `receive` each message from the other replicas, until `stop`. It needs a tokio runtime.
-    #[cfg(feature = "postgres")]
-    pub(crate) fn listen(
-        &self,
-        stop: &tokio_util::sync::CancellationToken,
-        receive: impl Fn(Message) + Send + 'static,
-    ) {
-        let Some(mut messages) = self.subscribe() else { return };
-        tokio::spawn(stop.clone().run_until_cancelled_owned(async move {
-            loop {
-                match messages.recv().await {
-                    Err(broadcast::error::RecvError::Closed) => break,
-                    received => receive(received.unwrap_or(Message::Gap)),
-                }
-            }
-        }));
-    }
-
     async fn write(
         &self,
         key: &str,
@@ -232,7 +216,7 @@ fn storable(key: &str) -> Cow<'_, str> {
     format!("hashed/{}", hash(key)).into()
 }
 
-fn hash(key: &str) -> String {
+pub(crate) fn hash(key: &str) -> String {
     BASE64.encode(Sha256::digest(key))
 }
 

@@ -5,6 +5,7 @@ import fs from "node:fs";
 import { after, before, beforeEach, test } from "node:test";
 import { ElicitRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 import { waitFor } from "../../support/process.mjs";
+import { taskClient } from "../tasks/support.mjs";
 import { allGone, bareDev, connect, descendants, tool, view } from "./support.mjs";
 
 /** Notes that it began, then waits for the file `release`. */
@@ -51,6 +52,7 @@ async function restart() {
 before(async () => {
   ({ project, cargo, dev } = await bareDev("dev-clients", {
     "tools/slow.rs": tool("slow", SLOW),
+    "tools/long.rs": tool("long", SLOW).replace(".description", ".long_running().description"),
     "tools/ask.rs": tool("ask", ASK),
     "tools/log.rs": tool("log", LOG),
     "tools/card.rs": tool("card", '"card"'),
@@ -114,6 +116,24 @@ test("calls under way finish on the old server, once, and then it exits", async 
   assert.deepEqual(await Promise.all(calls), [old, old]);
   assert.equal(begun().length, 2);
   await allGone([{ pid: Number(old) }]);
+});
+
+test("a task outlasts restarts and the deadline for calls, and its result the old server", async () => {
+  configure("hold-seconds = 900\ndrain-seconds = 0");
+  await dev.settled();
+  const client = taskClient({ url: dev.mcpUrl });
+  const [kept, cancelled] = [await client.start("long", {}), await client.start("long", {})];
+  await waitFor("both tasks", () => begun().length === 2);
+  const [old] = begun();
+  await restart();
+  await restart();
+  assert.equal((await client.get(kept)).status, "working");
+  await client.cancel(cancelled);
+  project.write("release", "");
+  await allGone([{ pid: Number(old) }]);
+  assert.equal((await client.get(kept)).result.content[0].text, old);
+  assert.equal((await client.get(cancelled)).status, "cancelled");
+  assert.equal(begun().length, 2);
 });
 
 test("a cancelled call lets its old server go", async () => {

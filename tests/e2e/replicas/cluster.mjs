@@ -15,9 +15,10 @@ const [, SITE] = manual.match(/```nginx\r?\n(.*?)```/s);
 const TEMPORARY = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"];
 
 /** With `sticky`, the line that the manual leaves as a comment is in force. */
-export async function startCluster(t, binary, { sticky, secret = () => "s".repeat(32) } = {}) {
+export async function startCluster(t, binary, options = {}) {
+  const { sticky, secret = () => "s".repeat(32) } = options;
   const launch = (index, port) => {
-    const env = { CHAPPLIN_SECRET: secret(index) };
+    const env = { CHAPPLIN_SECRET: secret(index), ...options.env };
     return startServer(t, binary, ["--port", port], { env });
   };
   const replicas = await Promise.all([0, 1, 2].map((index) => launch(index, 0)));
@@ -55,6 +56,7 @@ export async function startCluster(t, binary, { sticky, secret = () => "s".repea
   return {
     url: `http://127.0.0.1:${port}/mcp`,
     nginx,
+    replicas,
     /** nginx's log. `replica` is the index of the one that answered, after `tries` in all. */
     requests() {
       const lines = prefix.read("access.log").split("\n").slice(0, -1);
@@ -68,6 +70,11 @@ export async function startCluster(t, binary, { sticky, secret = () => "s".repea
     async restart(index, meanwhile) {
       assert.equal(await replicas[index].stop("SIGTERM"), 0);
       await meanwhile?.();
+      replicas[index] = await launch(index, ports[index]);
+    },
+    /** Kills a replica with no warning, and starts it again. */
+    async crash(index) {
+      await replicas[index].stop("SIGKILL");
       replicas[index] = await launch(index, ports[index]);
     },
   };

@@ -1,6 +1,7 @@
 //! Event streams.
 
 use std::convert::Infallible;
+use std::sync::Arc;
 use std::time::Duration;
 
 use axum::body::{Body, Bytes};
@@ -43,11 +44,11 @@ pub(super) fn respond(events: impl Stream<Item = Bytes> + Send + 'static) -> Res
 
 /// The stream on which a 2025 client hears of changes.
 pub(super) fn notifications(
-    endpoint: &Endpoint,
+    endpoint: &Arc<Endpoint>,
     session: &SessionKey,
     caller: Caller,
 ) -> Result<Response, Overload> {
-    let Endpoint { engine, sessions, .. } = endpoint;
+    let Endpoint { engine, sessions, .. } = &**endpoint;
     let (account, cx) = (caller.account(), engine.audience(caller.into()));
     let permits = engine.shared.budget.open_stream(account, connection_cost(cx.headers()))?;
     let settings = sessions.find_or_add(session, account)?;
@@ -57,5 +58,7 @@ pub(super) fn notifications(
         let message = serde_json::to_vec(&ServerJsonRpcMessage::notification(notification)).ok()?;
         Some((escape_separators(event(&message)).into(), state))
     });
+    #[cfg(feature = "postgres")]
+    let events = super::replicas::follow(endpoint, session, events);
     Ok(respond(events.take_until(sessions.open_stream(session).cancelled_owned())))
 }

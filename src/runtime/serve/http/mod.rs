@@ -13,6 +13,8 @@ mod guard;
 mod post;
 mod probes;
 mod refusal;
+#[cfg(feature = "postgres")]
+mod replicas;
 mod response;
 #[cfg(feature = "oauth")]
 mod schemes;
@@ -87,16 +89,18 @@ pub(crate) fn router(engine: Arc<Engine>, hosting: Hosting) -> Result<Router, Se
         .disable_allowed_hosts();
     let shared = engine.clone();
     let handler = move || Ok(Protocol::new(shared.clone(), None));
-    let endpoint = Endpoint {
+    let endpoint = Arc::new(Endpoint {
         rmcp: StreamableHttpService::new(handler, Arc::default(), config),
         direct: Direct::new(engine.clone()),
         sessions: Sessions::new(&engine),
         verifier: hosting.verifier,
         engine: engine.clone(),
-    };
+    });
+    #[cfg(feature = "postgres")]
+    replicas::listen(&endpoint);
 
     let states = Extension(engine.shared.states.clone());
-    let mcp = any(answer).with_state(Arc::new(endpoint));
+    let mcp = any(answer).with_state(endpoint);
     let router = hosting
         .routes
         .layer(states)
@@ -151,7 +155,11 @@ async fn answer(State(endpoint): State<Arc<Endpoint>>, request: Request) -> Resp
                 .unwrap_or_else(|it| overloaded(it, None))
         }
         (&Method::DELETE, Some(session)) => {
-            endpoint.sessions.end(session).await;
+            endpoint.sessions.end(session.clone());
+            #[cfg(feature = "postgres")]
+            if let Err(refusal) = replicas::end(&endpoint, &session).await {
+                return *refusal;
+            }
             StatusCode::NO_CONTENT.into_response()
         }
         _ => {

@@ -58,7 +58,10 @@ pub(super) async fn post(
     match value.get("method").map(|method| method.as_str().unwrap_or_default()) {
         None if !exchange.sender.modern => {
             if let Some(key) = key(id) {
-                endpoint.sessions.answer(key, message::into_answer(value)).await;
+                let answer = message::into_answer(value);
+                #[cfg(feature = "postgres")]
+                super::replicas::forward_answer(&endpoint, &key, &answer).await?;
+                endpoint.sessions.answer(key, answer);
             }
             return Ok(StatusCode::ACCEPTED.into_response());
         }
@@ -71,7 +74,9 @@ pub(super) async fn post(
             if let Some((session, id)) =
                 key(RequestId::deserialize(&value["params"]["requestId"]).ok())
             {
-                endpoint.sessions.cancel(&session, Some(&id)).await;
+                #[cfg(feature = "postgres")]
+                super::replicas::forward_cancellation(&endpoint, &session, &id).await?;
+                endpoint.sessions.cancel(&session, Some(&id));
             }
         }
         Some("subscriptions/listen") if exchange.sender.modern && !accepts.events => {

@@ -32,8 +32,8 @@ const ENDED: usize = 512;
 /// A session, as that of one caller: someone else who learns the id has another.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct SessionKey {
-    id: Arc<str>,
-    subject: Option<Arc<str>>,
+    pub id: Arc<str>,
+    pub subject: Option<Arc<str>>,
 }
 
 impl SessionKey {
@@ -70,6 +70,9 @@ pub(super) struct Sessions {
     running: Waiters<(RequestKey, u64), ()>,
     /// Our questions that await an answer.
     asked: Waiters<RequestKey, Result<Value, String>>,
+    /// The open streams, each waiting to be told that the store has newer subscriptions.
+    #[cfg(feature = "postgres")]
+    pub streams: Waiters<(SessionKey, u64), ()>,
 }
 
 #[derive(Default)]
@@ -101,7 +104,15 @@ impl Sessions {
         let (known, running, asked) = Default::default();
         let (quota, timeout) =
             (engine.shared.budget.sessions.clone(), engine.options.session_timeout);
-        Self { quota, timeout, known, running, asked }
+        Self {
+            quota,
+            timeout,
+            known,
+            running,
+            asked,
+            #[cfg(feature = "postgres")]
+            streams: Waiters::default(),
+        }
     }
 
     /// Records a request in a session. It is false if the client has ended that.
@@ -162,8 +173,8 @@ impl Sessions {
         ended
     }
 
-    pub async fn end(&self, key: SessionKey) {
-        self.cancel(&key, None).await;
+    pub fn end(&self, key: SessionKey) {
+        self.cancel(&key, None);
         let Known { sessions, ended: [lately, before], .. } = &mut *lock(&self.known);
         sessions.remove(&key);
         if lately.len() >= ENDED {
@@ -178,7 +189,7 @@ impl Sessions {
     }
 
     /// Cancels one request of a session, or all of them.
-    pub async fn cancel(&self, session: &SessionKey, id: Option<&RequestId>) {
+    pub fn cancel(&self, session: &SessionKey, id: Option<&RequestId>) {
         self.running.wake(|((its_session, its_id), _)| {
             its_session == session && id.is_none_or(|id| id == its_id)
         });
@@ -188,7 +199,22 @@ impl Sessions {
         self.asked.wait(key)
     }
 
-    pub async fn answer(&self, key: RequestKey, answer: Result<Value, String>) {
+    pub fn answer(&self, key: RequestKey, answer: Result<Value, String>) {
         self.asked.deliver(&key, answer);
+    }
+}
+
+#[cfg(feature = "postgres")]
+impl Sessions {
+    pub fn has_asked(&self, key: &RequestKey) -> bool {
+        self.asked.any(|it| it == key)
+    }
+
+    pub fn is_running(&self, session: &SessionKey, id: &RequestId) -> bool {
+        self.running.any(|((its_session, its_id), _)| its_session == session && its_id == id)
+    }
+
+    pub fn find_with_account(&self, key: &SessionKey) -> Option<(Arc<Settings>, Account)> {
+        lock(&self.known).sessions.get(key).map(|it| (it.settings.clone(), it.account))
     }
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures::StreamExt;
+use futures::future::BoxFuture;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tokio::sync::{broadcast, mpsc};
@@ -68,9 +69,7 @@ impl Notifications {
 
 impl Bus for Notifications {
     fn publish(&self, topic: &str, body: Value) {
-        let message =
-            Payload::Message { sender: self.replica.id.clone(), topic: topic.to_owned(), body };
-        if self.outgoing.try_send(message).is_err() {
+        if self.outgoing.try_send(self.replica.message(topic, body)).is_err() {
             tracing::debug!(
                 topic,
                 "a message to the other replicas was dropped: too many are waiting"
@@ -81,9 +80,27 @@ impl Bus for Notifications {
     fn subscribe(&self) -> broadcast::Receiver<Message> {
         self.replica.incoming.subscribe()
     }
+
+    fn send(&self, topic: &str, body: Value) -> BoxFuture<'_, Result<()>> {
+        Box::pin(self.replica.send(vec![self.replica.message(topic, body)]))
+    }
+
+    fn latest<'a>(&'a self, prefix: &'a str, limit: i64) -> BoxFuture<'a, Result<Vec<String>>> {
+        let sql = "SELECT value FROM chapplin_records
+                   WHERE server = $1 AND key BETWEEN $2::text AND $2 || '~' AND expires > now()
+                   ORDER BY expires DESC LIMIT $3";
+        Box::pin(async move {
+            let rows = self.replica.database.query(sql, &[&prefix, &limit]).await?;
+            Ok(rows.iter().map(|row| row.get(0)).collect())
+        })
+    }
 }
 
 impl Replica {
+    fn message(&self, topic: &str, body: Value) -> Payload {
+        Payload::Message { sender: self.id.clone(), topic: topic.to_owned(), body }
+    }
+
     /// Sends what is waiting in one statement, because each commit with a `NOTIFY` takes a global lock.
     async fn send_all(self: Arc<Self>, mut queue: mpsc::Receiver<Payload>) {
         let mut batch = Vec::new();
@@ -144,13 +161,15 @@ impl Replica {
         };
         let keep_listening = async {
             let listen = format!("LISTEN \"{}\"", self.channel);
+            let listen = || in_time(async { Ok(client.batch_execute(&listen).await?) });
+            listen().await?;
+            if std::mem::take(was_down) {
+                tracing::info!("the store is back");
+            }
+            let _ = self.incoming.send(Message::Gap);
             loop {
-                in_time(async { Ok(client.batch_execute(&listen).await?) }).await?;
-                if std::mem::take(was_down) {
-                    tracing::info!("the store is back");
-                    let _ = self.incoming.send(Message::Gap);
-                }
                 tokio::time::sleep(PING_INTERVAL).await;
+                listen().await?;
             }
         };
         tokio::select! {

@@ -119,7 +119,7 @@ async fn verify(credentials: Credentials) -> Result<Identity, Refusal> {
 
 #[tokio::main]
 async fn main() -> anyhow::Result<()> {
-    let board = async |(): (), _| Ok::<_, Error>("The board");
+    let board = async |(): (), _| Ok::<_, Error>(Contents::text("The board"));
     let mut server = Server::new("jobs", "1.0.0")
         .around(mark_reruns)
         .tool(define_tool("once", work).long_running())

@@ -203,6 +203,8 @@ async fn messages_reach_only_the_other_replicas(
         }
     }
     assert!(heard == bodies);
-    assert!(own.try_recv().is_err() && foreign.try_recv().is_err());
+    for deaf in [&mut own, &mut foreign] {
+        assert!(std::iter::from_fn(|| deaf.try_recv().ok()).all(|it| it == Message::Gap));
+    }
     Ok(())
 }

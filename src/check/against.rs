@@ -21,6 +21,8 @@ pub struct Release {
 }
 
 impl Release {
+    pub const HOW_TO_SAVE: &str = "at each release, run `chapplin list --json > released.json`";
+
     pub fn parse(path: &str, bytes: &[u8]) -> Result<Self> {
         // The `>` of Windows PowerShell writes UTF-16.
         let text = match bytes.strip_prefix(b"\xff\xfe") {
@@ -42,7 +44,7 @@ impl Release {
             Diagnostic::error(format!("`{path}` is not a saved listing"))
                 .in_file(path)
                 .note(reason)
-                .help(format!("at each release, run `chapplin list --json > {path}`"))
+                .help(Self::HOW_TO_SAVE)
         )
     }
 

@@ -3,13 +3,14 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 
 use super::print;
 use super::target::Target;
 use super::terminal::Elicitation;
 use crate::check::{self, Directory, Locator, Options, Release, Survey};
 use crate::codegen;
+use crate::diagnostic::Diagnostic;
 use crate::project::Project;
 
 /// Say what hosts would refuse, and what a release would break
@@ -78,6 +79,8 @@ pub fn run(folder: &Path, args: &Args) -> Result<()> {
 
 fn read_release(folder: &Path, file: &Path) -> Result<Release> {
     let name = file.display().to_string();
-    let bytes = fs::read(folder.join(file)).with_context(|| format!("cannot read `{name}`"))?;
+    let bytes = fs::read(folder.join(file)).map_err(|error| {
+        Diagnostic::error(format!("cannot read `{name}`: {error}")).help(Release::HOW_TO_SAVE)
+    })?;
     Release::parse(&name, &bytes)
 }

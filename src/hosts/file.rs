@@ -72,6 +72,9 @@ impl ConfigFile {
 
     fn read(&self) -> Result<String> {
         match fs::metadata(&self.path) {
+            Err(error) if self.path.is_symlink() => {
+                bail!("it is a link that leads nowhere: {error}")
+            }
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(String::new()),
             Ok(file) if !file.is_file() => bail!("it is not a file"),
             Ok(file) if file.len() > MAX_BYTES => bail!("it is over {} MiB", MAX_BYTES >> 20),

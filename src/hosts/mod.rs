@@ -144,11 +144,41 @@ mod tests {
     }
 
     fn toml_file() -> impl Strategy<Value = String> {
-        let lines =
-            ["model  =  'x'", "[mcp_servers.other] # c", "args = [ 'é', ]", "[z]", "n = 0x10"];
+        let lines = [
+            "a.x = 1",
+            "model  =  'x'",
+            "a.y = 2",
+            "[mcp_servers.other] # c",
+            "args = [ 'é', ]",
+            "[z]",
+            "n = 0x10",
+            "[ 'mcp_servers' . last ]",
+        ];
         let gap = prop::sample::select(&["\n", "\r\n", "\n\n", "\n  # c\n"][..]);
         prop::collection::vec(gap, lines.len())
             .prop_map(move |gaps| lines.iter().zip(gaps).flat_map(|(a, b)| [*a, b]).collect())
+    }
+
+    #[test]
+    fn a_toml_entry_is_found_in_each_of_its_forms() {
+        let forms = [
+            ("[mcp_servers.demo]\ncommand = 'old'\nn = 1\n", ""),
+            ("[mcp_servers.demo.env]\nA = '1'\n[y]\n[mcp_servers.demo]\nn = 1\n", "[y]\n"),
+            ("[mcp_servers.demo]\nn = 1\n[[mcp_servers.demo.list]]\nm = [\n2]\n", ""),
+            ("[mcp_servers]\nb = {}\ndemo = { n = 1 }\n", "[mcp_servers]\nb = {}\n"),
+            ("[mcp_servers]\ndemo.n = 1\nb = {}\n", "[mcp_servers]\nb = {}\n"),
+            ("mcp_servers.demo.n = 1\nb = 2\n", "b = 2\n"),
+            ("mcp_servers = { demo = { n = 1 }, b = {} }\n", "mcp_servers = { b = {} }\n"),
+        ];
+        let (before, after) = ("a.x = 1\nm = 2\na.y = 3\n# Mine\n", "# Of z\n[z]\n");
+        for (form, rest) in forms {
+            let old = format!("{before}{form}{after}");
+            let new = Host::Codex.with_entry(&old, "demo", &stdio("new")).unwrap().unwrap();
+            let entry = &::toml::from_str::<Value>(&new).unwrap()["mcp_servers"]["demo"];
+            assert_eq!((&entry["command"], &entry["n"]), (&"new".into(), &1.into()), "{new}");
+            let removed = Host::Codex.without_entry(&new, "demo").unwrap().unwrap();
+            assert_eq!(removed, format!("{before}{rest}{after}"), "{new}");
+        }
     }
 
     proptest! {

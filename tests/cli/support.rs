@@ -1,7 +1,7 @@
 //! A scratch folder to run the CLI in, and snapshots of the outcome.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use std::process::{Command, Stdio};
 
 pub struct Sandbox {
@@ -88,12 +88,20 @@ impl Sandbox {
 
     pub fn outcome(&self, command: &mut Command) -> Outcome {
         let output = command.output().unwrap();
-        let root = fs::canonicalize(self.root()).unwrap();
-        let text =
-            |bytes: &[u8]| String::from_utf8_lossy(bytes).replace(root.to_str().unwrap(), "[ROOT]");
+        let root = dunce::canonicalize(self.root()).unwrap();
+        let text = |bytes: &[u8]| redact_root(&String::from_utf8_lossy(bytes), &root);
         let code = output.status.code().expect("the CLI was killed");
         Outcome { code, stdout: text(&output.stdout), stderr: text(&output.stderr) }
     }
+}
+
+/// Also gives the paths below `root` forward slashes, so that one snapshot serves every system.
+fn redact_root(text: &str, root: &Path) -> String {
+    let text = text.replace(root.to_str().unwrap(), "[ROOT]");
+    let below = regex_lite::Regex::new(r"\[ROOT\][^\s`]*").unwrap();
+    below
+        .replace_all(&text, |path: &regex_lite::Captures| path[0].replace(MAIN_SEPARATOR, "/"))
+        .into()
 }
 
 impl Outcome {

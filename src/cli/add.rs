@@ -12,25 +12,27 @@ use crate::assets;
 use crate::codegen::model::{Kind, Model, Undeclared};
 use crate::codegen::{self, MAX_HOST_NAME, fits_tool_name};
 use crate::diagnostic::Diagnostic;
+use crate::files::Files;
 use crate::project::config::{self, Ui};
-use crate::project::{CONFIG_FILE, Project, npm};
+use crate::project::{CONFIG_FILE, Project, edit, npm};
 use crate::scaffold::library;
 
 /// rustfmt puts each argument of a call on a line of its own once they are wider than this.
 const CALL_WIDTH: usize = 60;
 
-/// Add a tool, a resource, a prompt, a crate of them, or authentication
+/// Add a tool, a resource, a prompt, a skill, a crate, or authentication
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   chapplin add tool search --ui          tools/search.rs and tools/search.tsx
   chapplin add resource docs/readme      resources/docs/readme.rs
+  chapplin add skill refund-policy       skills/refund-policy/SKILL.md
   chapplin add auth github               or keys, google, oidc, entra, auth0, keycloak, clerk, …
   chapplin add crate billing             a library in crates/billing, which compiles on its own
   chapplin add tool pay --crate billing  crates/billing/tools/pay.rs
   chapplin add crate ../shop/crates/tax  offer another server's library too")]
 pub struct Args {
     kind: Addition,
-    /// The new file within the folder of its kind, without `.rs`; a crate's name; or a provider
+    /// The new file within the folder of its kind, without `.rs`; a skill's or a crate's name; or a provider
     path: String,
     /// Give the tool a view
     #[arg(long)]
@@ -45,6 +47,7 @@ enum Addition {
     Tool,
     Resource,
     Prompt,
+    Skill,
     Crate,
     Auth,
 }
@@ -61,8 +64,50 @@ pub fn run(project: &Project, args: &Args) -> Result<()> {
             bail!(usage_error("add", "`--crate` is for a tool, a resource or a prompt"))
         }
         Addition::Auth => super::add_auth::run(project, &args.path),
+        Addition::Skill => add_skill(project, &args.path),
         Addition::Crate => add_crate(project, &args.path),
     }
+}
+
+/// Skills are served from edition 2 on, so this raises the project's.
+fn add_skill(project: &Project, name: &str) -> Result<()> {
+    if let Some(rule) = codegen::skills::why_invalid(name) {
+        bail!(usage_error("add", &format!("{rule}, as in `refund-policy`")));
+    }
+    let file = format!("{}/{name}/SKILL.md", codegen::SKILLS_FOLDER);
+    if project.path(&file).symlink_metadata().is_ok() {
+        bail!(
+            Diagnostic::error(format!("`{file}` already exists"))
+                .help("choose another name; nothing was written")
+        );
+    }
+    let config = fs::read_to_string(project.path(CONFIG_FILE))
+        .with_context(|| format!("cannot read `{CONFIG_FILE}`"))?;
+    // Unquoted, YAML would read some names as a number, a boolean or null.
+    let is_word =
+        name.starts_with(char::is_alphabetic) && !matches!(name, "true" | "false" | "null");
+    let values = json!({ "name": if is_word { name.to_owned() } else { format!("{name:?}") } });
+    let mut files = Files::default();
+    files.add(project.path(CONFIG_FILE), edit::with_latest_edition(&config)?);
+    files.add(project.path(&file), assets::render("add/SKILL.md.tera", &values)?);
+    let written = files.begin()?;
+    let changed = Project::open(&project.root)?;
+    if !codegen::skills::are_served(&changed) {
+        bail!(
+            "`{CONFIG_FILE}` puts definitions in `{}/`, so it cannot hold skills",
+            codegen::SKILLS_FOLDER
+        );
+    }
+    generate::run(&changed, &generate::Args { no_bundle: true, ..Default::default() })?;
+    written.commit();
+    print::status("Added", format_args!("the skill `{name}` in {file}"));
+    if !project.config.is_strict() {
+        print::status(
+            "Updated",
+            format_args!("{CONFIG_FILE} to edition {}", changed.config.edition),
+        );
+    }
+    Ok(())
 }
 
 /// A plain name makes a crate, and a path adds one that exists.

@@ -6,6 +6,7 @@ mod render;
 mod rust;
 mod scan;
 mod shape;
+pub mod skills;
 mod support;
 mod types;
 
@@ -24,7 +25,7 @@ pub use check::{MAX_HOST_NAME, fits_tool_name};
 use model::Model;
 pub use rust::is_keyword;
 pub use shape::capitalized;
-pub use support::fnv1a;
+pub use support::{SKILLS_FOLDER, fnv1a};
 
 /// Enough for the deepest nesting that the limits let through. Only the pages that are touched take memory.
 const STACK_SIZE: usize = 256 << 20;
@@ -75,6 +76,7 @@ fn read(program: &mut rust::Program, crates: Vec<Crate>) -> Plan {
     types::describe(program, &mut model, &handlers);
 
     let mut diagnostics = mem::take(&mut program.diagnostics);
+    skills::scan(program.project, &mut model, &mut diagnostics);
     diagnostics.extend(check::check(&model, &program.project.config));
     diagnostics.sort_by(|a, b| (a.position(), &a.message).cmp(&(b.position(), &b.message)));
     diagnostics.dedup();

@@ -21,6 +21,8 @@ pub struct Model {
     /// What the definitions' signatures refer to.
     pub types: Vec<NamedType>,
     pub undeclared: Vec<Undeclared>,
+    /// Sorted by name.
+    pub skills: Vec<Skill>,
 }
 
 /// A crate of definitions.
@@ -69,6 +71,15 @@ pub struct Definition {
     pub signature: Signature,
     /// The types of the state that its handler cannot do without.
     pub states: BTreeSet<String>,
+}
+
+/// A folder of `skills/`.
+#[derive(Debug, Clone)]
+pub struct Skill {
+    pub name: String,
+    pub frontmatter: serde_json::Value,
+    /// Relative to its folder, sorted.
+    pub files: Vec<String>,
 }
 
 /// A string from the user's source.

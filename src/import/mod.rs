@@ -93,6 +93,11 @@ pub fn plan(project: &Project, document: &Document, request: &Request) -> Result
     import
         .diagnostics
         .extend(security_warning(document, &operations).filter(|_| !record.always_authenticate));
+    import.diagnostics.extend(security.undefined.iter().take(MAX_ERRORS).map(|scheme| {
+        let guess = &security.credentials[0].constant;
+        Diagnostic::warning(format!("the document does not define the security scheme {scheme:?}"))
+            .help(format!("`{guess}` of `client.rs` is sent in its place: check that"))
+    }));
     let candidates = candidates(operations, request.name, &record, &folder);
     let wanted = request.selection.apply(&candidates)?;
 

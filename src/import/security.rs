@@ -19,6 +19,8 @@ pub struct Security<'a> {
     always: bool,
     pub credentials: Vec<Credential<'a>>,
     constants: Scope,
+    /// Schemes that operations ask for, but that the document does not define.
+    pub undefined: BTreeSet<&'a str>,
 }
 
 /// A constant of the type `chapplin::api::Auth`.
@@ -44,10 +46,12 @@ impl<'a> Security<'a> {
         let mut constants = Scope::default();
         constants.insert("API");
         let prefix = prefix.to_owned();
-        let mut security = Self { document, prefix, always, credentials: Vec::new(), constants };
+        let (credentials, undefined) = Default::default();
+        let mut security = Self { document, prefix, always, credentials, constants, undefined };
         let root = &document.root;
         let schemes = entries(&root["components"]["securitySchemes"]);
-        for (key, scheme) in schemes.chain(entries(&root["securityDefinitions"])) {
+        let schemes: Vec<_> = schemes.chain(entries(&root["securityDefinitions"])).collect();
+        for &(key, scheme) in &schemes {
             let scheme = document.object(scheme, "a security scheme");
             if let Some((constructor, name)) = scheme.ok().and_then(constructor) {
                 security.add(Some(key), key, constructor, name);
@@ -57,12 +61,18 @@ impl<'a> Security<'a> {
         for entry in operations.iter().flat_map(|it| it.inherited(document, "security")) {
             let mut taken = BTreeSet::new();
             for (key, _) in entries(entry) {
+                if schemes.iter().all(|(defined, _)| *defined != key) {
+                    security.undefined.insert(key);
+                }
                 if let Some(it) = security.credentials.iter_mut().find(|it| it.scheme == Some(key))
                     && !taken.insert(it.variables.clone())
                 {
                     it.variables[0] = format!("{}_{}", security.prefix, it.constant);
                 }
             }
+        }
+        if !security.undefined.is_empty() && security.credentials.is_empty() {
+            security.add(None, "bearer", "bearer", None);
         }
         security
     }
@@ -80,9 +90,13 @@ impl<'a> Security<'a> {
         let indices = |entry| entries(entry).map(|(key, _)| index(key)).collect::<Option<Vec<_>>>();
         let mut offers: Vec<_> = entries_of_operation.iter().filter_map(indices).collect();
         if let (true, Some(entry)) = (offers.is_empty(), entries_of_operation.first()) {
+            // The API's first credential is the best guess, and the user can change it in one place.
+            if entries(entry).any(|(key, _)| self.undefined.contains(key)) {
+                return Ok(vec![vec![0]]);
+            }
             let keys: Vec<_> = entries(entry).map(|(key, _)| format!("{key:?}")).collect();
             return Err(Problem::Unsupported(format!(
-                "its security scheme {} is not defined, or is no key, token or password",
+                "its security scheme {} is no key, token or password",
                 keys.join(" with ")
             )));
         }

@@ -8,7 +8,6 @@ use super::CONFIG_FILE;
 use super::config::LATEST_EDITION;
 
 /// `chapplin.toml` with the latest edition, for a command that writes what only that edition reads.
-#[allow(dead_code, reason = "for the `add` commands that need it")]
 pub fn with_latest_edition(config: &str) -> Result<String> {
     edit(CONFIG_FILE, config, |document| {
         let mut edition = Value::from(i64::from(LATEST_EDITION));

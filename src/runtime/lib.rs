@@ -36,13 +36,15 @@ mod define;
 mod engine;
 mod error;
 mod handle;
-#[cfg(feature = "api")]
+#[cfg(any(feature = "api", feature = "proxy"))]
 mod http_client;
 mod left_out;
 mod observe;
 mod options;
 pub mod pipeline;
 mod policy;
+#[cfg(feature = "proxy")]
+mod proxy;
 mod schema;
 mod serve;
 mod server;
@@ -71,6 +73,8 @@ pub use handle::Handle;
 pub use left_out::store;
 pub use options::Options;
 pub use policy::{Disclosure, Policy};
+#[cfg(feature = "proxy")]
+pub use proxy::Upstream;
 pub use server::Server;
 pub use state::{ServerState, States};
 

@@ -171,6 +171,15 @@ fn credentials_that_the_document_never_uses_get_a_warning() {
 }
 
 #[test]
+fn a_scheme_that_is_not_defined_is_guessed_with_a_warning() {
+    let get = json!({ "get": { "security": [{ "key": [] }] } });
+    let sandbox = project();
+    let outcome = import(&sandbox, &document([("/a".to_owned(), get)], json!({})), &[]).succeeded();
+    assert!(outcome.stderr.contains(r#"does not define the security scheme "key""#), "{outcome}");
+    assert!(sandbox.read("tools/depot/get_a.rs").contains("request.auth(&[BEARER])"));
+}
+
+#[test]
 fn an_import_can_have_a_crate_of_its_own() {
     let sandbox = project();
     let manifest = sandbox.read("Cargo.toml");

@@ -19,6 +19,7 @@ mod output;
 mod output_rule;
 mod resolution;
 mod scan_limits;
+mod skills;
 mod state;
 mod support;
 mod usage;

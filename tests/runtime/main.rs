@@ -20,6 +20,7 @@ mod questions;
 mod rate_limits;
 mod resources;
 mod schemas;
+mod search;
 mod support;
 mod tasks;
 mod views;

@@ -5,6 +5,7 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use crate::codegen::model::Kind;
+use crate::codegen::{SKILLS_FOLDER, skills};
 use crate::dev::dotenv::ENV_FILE;
 use crate::project::{CONFIG_FILE, OUTPUT_FOLDER, Project};
 
@@ -27,6 +28,8 @@ pub struct Scope {
     root: PathBuf,
     /// The three folders of the server, then of each library. The first of each three holds the tools.
     definitions: Vec<PathBuf>,
+    /// The folder of the skills, if they are served. Each file in it goes into the binary.
+    skills: Option<PathBuf>,
     /// Cargo's, once it is known.
     target: Option<PathBuf>,
     workspace: Option<PathBuf>,
@@ -64,6 +67,7 @@ impl Scope {
     pub fn set_project(&mut self, project: &Project) {
         let config = &project.config;
         self.root.clone_from(&project.root);
+        self.skills = skills::are_served(project).then(|| resolve(&project.path(SKILLS_FOLDER)));
         let own = Kind::ALL.map(|kind| kind.folder(config).to_owned());
         // The scan reports a manifest that cannot be read.
         let crates = project.crates().unwrap_or_default();
@@ -114,6 +118,7 @@ impl Scope {
     /// The folders that are watched with all below them.
     pub fn trees(&self) -> impl Iterator<Item = &PathBuf> {
         (std::iter::once(&self.root).chain(&self.definitions))
+            .chain(self.skills.iter().filter(|it| it.exists()))
             .chain(&self.server.sources)
             .chain(&self.server.data)
     }
@@ -154,6 +159,7 @@ impl Scope {
         let in_data = || self.server.data.iter().any(|it| path.starts_with(it));
         Work {
             server: self.server.files.contains(path)
+                || covered && self.skills.as_ref().is_some_and(|it| path.starts_with(it))
                 || covered && (rust || name == "Cargo.toml" || !script && in_data())
                 || !script && named_in(&self.server)
                 || self.server_settings().any(|file| file == path),

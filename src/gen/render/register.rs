@@ -6,7 +6,8 @@ use anyhow::Result;
 use serde::Serialize;
 
 use crate::assets;
-use crate::codegen::model::{Definition, Kind, Model, Mount};
+use crate::codegen::SKILLS_FOLDER;
+use crate::codegen::model::{Definition, Kind, Model, Mount, Skill};
 use crate::codegen::rust::cfg;
 use crate::codegen::scan::mount::identifier;
 
@@ -20,6 +21,8 @@ struct Values {
     view_count: usize,
     /// The calls of `needs_state`, then the server's calls of its libraries' `register`.
     calls: Vec<Entry>,
+    /// The arguments of each call of `Server::skill`.
+    skills: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -66,8 +69,20 @@ pub fn render(model: &Model, library: Option<usize>) -> Result<String> {
         calls: (needed_states(model, library).into_iter())
             .chain(crates.map(|index| library_call(model, index)))
             .collect(),
+        skills: model.skills.iter().filter(|_| library.is_none()).map(skill).collect(),
     };
     assets::render("gen/register.rs.tera", &values)
+}
+
+fn skill(Skill { name, frontmatter, files }: &Skill) -> String {
+    let files = files.iter().map(|file| {
+        let mime_type = mime_guess::from_path(file).first_raw();
+        // The table takes `.ts` for video, which a skill's script is not.
+        let mime_type = mime_type.filter(|_| !file.ends_with(".ts")).unwrap_or("text/plain");
+        let path = format!("../{SKILLS_FOLDER}/{name}/{file}");
+        format!("        ({file:?}, {mime_type:?}, include_bytes!({path:?})),\n")
+    });
+    format!("{:?}, &[\n{}    ]", frontmatter.to_string(), files.collect::<String>())
 }
 
 /// A definition's entries: one, or two under opposite `cfg`s if only some builds have its `app()`.

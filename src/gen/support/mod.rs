@@ -26,7 +26,7 @@ use crate::diagnostic::Diagnostic;
 use crate::project::config::Ui;
 use crate::project::crates::Crate;
 use crate::project::{OUTPUT_FOLDER, Project};
-pub use build_check::{MAX_PATHS_TO_FOLDER, fnv1a};
+pub use build_check::{MAX_PATHS_TO_FOLDER, SKILLS_FOLDER, fnv1a, frontmatter, skill_inventory};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 const GIT_ATTRIBUTES: &str = "* linguist-generated\n";
@@ -53,6 +53,11 @@ impl Inventory {
         for folder in own.into_iter().chain(others) {
             lines.push(format!("folder\t{folder}"));
             let files = build_check::inventory(&project.root, &folder).into_iter();
+            lines.extend(files.map(|(path, tags)| format!("file\t{path}\t{tags}")));
+        }
+        if super::skills::are_served(project) {
+            lines.push(format!("skills\t{SKILLS_FOLDER}"));
+            let files = skill_inventory(&project.root).into_iter();
             lines.extend(files.map(|(path, tags)| format!("file\t{path}\t{tags}")));
         }
         Self { lines, runtime: runtime_copy::of(project) }

@@ -26,6 +26,8 @@ use tokio_util::sync::CancellationToken;
 pub(crate) use confirmation::{Confirmations, TOKEN_ARGUMENT};
 pub(crate) use link::{Caller, Capabilities, Link, Transport, address_of};
 pub use question::{Answer, Root};
+#[cfg(feature = "proxy")]
+pub(crate) use rounds::ANSWER_TIME;
 pub(crate) use rounds::{Binding, Retry, Rounds};
 pub use sampling::{Sampled, Sampling};
 #[cfg(not(without = "tasks"))]

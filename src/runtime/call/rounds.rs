@@ -21,7 +21,7 @@ use super::Ctx;
 use crate::{Error, Identity, Object, Result, lock};
 
 /// How long a client has to answer, in either era.
-pub(super) const ANSWER_TIME: Duration = Duration::from_secs(10 * 60);
+pub(crate) const ANSWER_TIME: Duration = Duration::from_secs(10 * 60);
 
 /// What a repeated request brings.
 #[derive(Default)]

@@ -15,9 +15,11 @@ use crate::{Ctx, Error, PromptMessage, Result};
 /// Messages that a user picks and fills in. Made by [`define_prompt`].
 #[must_use]
 pub struct Prompt {
-    listing: model::Prompt,
+    pub(crate) listing: model::Prompt,
     handler: Handler<Vec<PromptMessage>>,
     input_type: InputType,
+    /// In place of the type's, for a definition that is found at run time.
+    pub(crate) input_schema: Option<Value>,
     completions: Completions,
     definition: Definition,
 }
@@ -44,7 +46,14 @@ impl Prompt {
     fn new(name: String, handler: Handler<Vec<PromptMessage>>, input_type: InputType) -> Self {
         let definition = Definition::new(DefinitionKind::Prompt, &name);
         let listing = model::Prompt::new(name, None::<String>, None);
-        Self { listing, handler, input_type, completions: Completions::default(), definition }
+        Self {
+            listing,
+            handler,
+            input_type,
+            input_schema: None,
+            completions: Completions::default(),
+            definition,
+        }
     }
 
     /// Suggests values for an argument while the user types. Enums and booleans need no callback.
@@ -62,9 +71,10 @@ impl Prompt {
     }
 
     pub(crate) fn build(self) -> Result<PromptEntry, String> {
-        let Self { mut listing, handler, input_type, completions, definition } = self;
+        let Self { mut listing, handler, input_type, input_schema, completions, definition } = self;
         let about = |problem| format!("the prompt `{}` {problem}", listing.name);
-        let input = Input::of(input_type).map_err(about)?;
+        let input =
+            input_schema.map_or_else(|| Input::of(input_type), Input::written).map_err(about)?;
         let definition = finish(definition).map_err(about)?;
         completions.check(&input).map_err(about)?;
         let arguments = input.fields().map(|(name, schema)| {

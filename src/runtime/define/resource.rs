@@ -15,9 +15,11 @@ use crate::{Contents, Ctx, Error, ResourceLink, Result};
 /// Data that a client reads by URI. Made by [`define_resource`].
 #[must_use]
 pub struct Resource {
-    listing: model::Resource,
+    pub(crate) listing: model::Resource,
     handler: Handler<Vec<Contents>>,
     input_type: InputType,
+    /// In place of the type's, for a definition that is found at run time.
+    pub(crate) input_schema: Option<serde_json::Value>,
     completions: Completions,
     definition: Definition,
     instances: Option<Callback<Vec<ResourceLink>>>,
@@ -99,6 +101,7 @@ impl Resource {
             listing,
             handler,
             input_type,
+            input_schema: None,
             completions: Completions::default(),
             instances: None,
             definition,
@@ -140,7 +143,8 @@ impl Resource {
     }
 
     pub(crate) fn build(self) -> Result<ResourceEntry, String> {
-        let Self { listing, handler, input_type, completions, instances, definition } = self;
+        let Self { listing, handler, input_type, input_schema, completions, instances, definition } =
+            self;
         let uri = &listing.uri;
         let about = |problem| format!("the resource `{}` {problem}", listing.name);
         if !uri.contains(':') {
@@ -152,7 +156,8 @@ impl Resource {
         if template.is_none() && instances.is_some() {
             return Err(about(format!("lists instances, but `{uri}` has no variables")));
         }
-        let input = Input::of(input_type).map_err(about)?;
+        let input =
+            input_schema.map_or_else(|| Input::of(input_type), Input::written).map_err(about)?;
         let definition = finish(definition).map_err(about)?;
         completions.check(&input).map_err(about)?;
 

@@ -20,7 +20,7 @@ use crate::{Ctx, Error, Object, Result};
 /// A function that a model or a view can call. Made by [`define_tool`].
 #[must_use]
 pub struct Tool {
-    listing: model::Tool,
+    pub(crate) listing: model::Tool,
     handler: Handler<RawReply>,
     input_type: InputType,
     output_type: OutputType,

@@ -5,6 +5,7 @@ use rmcp::model::{
     ListPromptsResult, ListResourceTemplatesResult, ListResourcesResult, ListToolsResult,
 };
 
+use super::search::PINNED;
 use super::{Answered, Engine};
 use crate::call::Caller;
 use crate::pipeline::catch_panic;
@@ -15,6 +16,7 @@ impl Engine {
         caller: Caller,
         cursor: Option<String>,
     ) -> Answered<ListToolsResult> {
+        self.started().await;
         let cx = self.context(caller.into());
         if let Some(prepare) = &self.before_tools_list {
             let prepared =
@@ -22,7 +24,8 @@ impl Engine {
             prepared.await.map_err(|error| error.into_protocol(None))?;
         }
         let all: Vec<_> = self.handle.read().tools.values().cloned().collect();
-        let shown = all.iter().filter(|tool| self.shows(&tool.definition, &cx));
+        let listed = all.iter().filter(|it| !self.has_search || it.definition.has_tag(PINNED));
+        let shown = listed.filter(|tool| self.shows(&tool.definition, &cx));
         let (entries, next_cursor) = self.page(shown, cursor)?;
         let tools = entries.iter().map(|tool| tool.listing()).collect();
         #[cfg(feature = "oauth")]
@@ -30,11 +33,12 @@ impl Engine {
         Ok(ListToolsResult { next_cursor, ..ListToolsResult::with_all_items(tools) })
     }
 
-    pub fn list_prompts(
+    pub async fn list_prompts(
         &self,
         caller: Caller,
         cursor: Option<String>,
     ) -> Answered<ListPromptsResult> {
+        self.started().await;
         let cx = self.context(caller.into());
         let all: Vec<_> = self.handle.read().prompts.values().cloned().collect();
         let shown = all.iter().filter(|prompt| self.shows(&prompt.definition, &cx));
@@ -43,11 +47,12 @@ impl Engine {
         Ok(ListPromptsResult { next_cursor, ..ListPromptsResult::with_all_items(prompts) })
     }
 
-    pub fn list_templates(
+    pub async fn list_templates(
         &self,
         caller: Caller,
         cursor: Option<String>,
     ) -> Answered<ListResourceTemplatesResult> {
+        self.started().await;
         let cx = self.context(caller.into());
         let all: Vec<_> = self.handle.read().resources.values().cloned().collect();
         let shown =
@@ -66,6 +71,7 @@ impl Engine {
         caller: Caller,
         cursor: Option<String>,
     ) -> Answered<ListResourcesResult> {
+        self.started().await;
         let cx = self.context(caller.into());
         let mut tools: Vec<_> = self.handle.read().tools.values().cloned().collect();
         tools.retain(|tool| tool.view.is_some() && self.shows(&tool.definition, &cx));
@@ -90,7 +96,7 @@ impl Engine {
     }
 
     /// A cursor is an offset, so any replica can go on from it.
-    fn page<T>(
+    pub(super) fn page<T>(
         &self,
         all: impl Iterator<Item = T>,
         cursor: Option<String>,

@@ -9,6 +9,8 @@ pub(crate) mod public;
 #[cfg(feature = "postgres")]
 mod replicas;
 mod run;
+mod search;
+mod skills;
 mod subscriptions;
 #[cfg(not(without = "tasks"))]
 mod tasks;
@@ -21,6 +23,8 @@ use rmcp::model::{CallToolResult, ErrorCode, GetPromptResult, InputRequiredResul
 use serde_json::Value;
 
 pub(crate) use lookup::Filter;
+pub(crate) use search::{Searched, search_tools};
+pub(crate) use skills::{SkillFile, define_skill};
 pub(crate) use subscriptions::{Listener, Subscriptions};
 #[cfg(not(without = "tasks"))]
 pub(crate) use tasks::{Tasks, task_tools};
@@ -60,6 +64,9 @@ pub(crate) enum ToolAnswer {
     Task(Value),
 }
 
+/// Ends once the definitions that come from elsewhere are in, or have had their time.
+pub(crate) type Startup = futures::future::Shared<futures::future::BoxFuture<'static, ()>>;
+
 pub(crate) struct Engine {
     pub info: ServerConfig,
     pub handle: Handle,
@@ -71,6 +78,9 @@ pub(crate) struct Engine {
     pub filters: Vec<Filter>,
     pub exposed: Arc<[Expose]>,
     pub before_tools_list: Option<Callback<()>>,
+    pub startup: Option<Startup>,
+    pub has_search: bool,
+    pub skills: Vec<rmcp::model::Skill>,
     pub page_size: usize,
     pub options: Options,
     pub policy: Policy,
@@ -99,6 +109,13 @@ impl Engine {
         retry: Retry,
     ) -> Answered<Round<ToolAnswer>> {
         let caller = Arc::new(caller);
+        let forwarded = match self.has_search && name == search::CALL_TOOL {
+            true => Box::pin(self.forwarded(&caller, &arguments)).await,
+            false => None,
+        };
+        let (real_name, real_arguments) = forwarded.unzip();
+        let (name, arguments) =
+            (real_name.as_deref().unwrap_or(name), real_arguments.unwrap_or(arguments));
         let found = self.discover_tool(&caller, name).await;
         #[cfg(not(without = "tasks"))]
         if let Ok(Some(tool)) = &found
@@ -134,7 +151,11 @@ impl Engine {
         let target =
             match found.map(|tool| tool.filter(|it| self.shows(&it.definition, request.cx()))) {
                 Ok(Some(tool)) => {
-                    check_headers(&tool, &mut request);
+                    // A client that goes through `call_tool` has not seen the real tool's headers.
+                    let named = request.cx().headers().get("mcp-name");
+                    if !self.has_search || named.is_none_or(|it| it != search::CALL_TOOL) {
+                        check_headers(&tool, &mut request);
+                    }
                     Target { timeout: tool.timeout, ..Target::of(tool.definition.clone(), tool) }
                 }
                 Ok(None) => Target::failing(unknown("tool", name, "tools/list")),
@@ -150,6 +171,7 @@ impl Engine {
         name: &str,
     ) -> Result<Option<Arc<ToolEntry>>> {
         let find = || self.handle.read().tools.get(name).cloned();
+        self.started_unless(|| find().is_some()).await;
         if let Some(prepare) = &self.before_tools_list {
             let cx = self.context(caller.clone());
             if !find().is_some_and(|tool| self.shows(&tool.definition, &cx)) {
@@ -159,6 +181,18 @@ impl Engine {
         Ok(find())
     }
 
+    pub async fn started(&self) {
+        self.started_unless(|| false).await;
+    }
+
+    /// A request for a definition that is already there does not wait for the others.
+    async fn started_unless(&self, is_known: impl FnOnce() -> bool) {
+        if let Some(startup) = self.startup.as_ref().filter(|it| it.peek().is_none() && !is_known())
+        {
+            startup.clone().await;
+        }
+    }
+
     pub async fn get_prompt(
         &self,
         caller: Caller,
@@ -166,6 +200,7 @@ impl Engine {
         arguments: Object,
         retry: Retry,
     ) -> Answered<Round<GetPromptResult>> {
+        self.started_unless(|| self.handle.read().prompts.contains_key(name)).await;
         let request = self.request(
             caller.into(),
             Method::GetPrompt,
@@ -196,6 +231,7 @@ impl Engine {
         retry: Retry,
     ) -> Answered<Round<Vec<Contents>>> {
         check_uri(uri)?;
+        self.started_unless(|| self.owner_of(uri).is_some()).await;
         let setup = Setup { resource_uri: Some(uri.to_owned()), ..Setup::default() };
         let mut request =
             self.request(caller.into(), Method::ReadResource, uri, Object::new(), retry, setup);

@@ -99,6 +99,7 @@ impl Engine {
         into: &Subscriptions,
     ) -> Answered<()> {
         check_uri(uri)?;
+        self.started_unless(|| self.owner_of(uri).is_some()).await;
         let account = caller.account();
         let setup = Setup { resource_uri: Some(uri.to_owned()), ..Setup::default() };
         let mut request =

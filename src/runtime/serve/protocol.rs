@@ -193,12 +193,35 @@ impl ServerHandler for Protocol {
         context: Context,
     ) -> Answered<ListResourceTemplatesResult> {
         let (caller, server) = self.parties(context)?;
-        Ok(server.attach_to(self.engine.list_templates(caller, cursor(page))?))
+        Ok(server.attach_to(self.engine.list_templates(caller, cursor(page)).await?))
     }
 
     async fn list_prompts(&self, page: Page, context: Context) -> Answered<ListPromptsResult> {
         let (caller, server) = self.parties(context)?;
-        Ok(server.attach_to(self.engine.list_prompts(caller, cursor(page))?))
+        Ok(server.attach_to(self.engine.list_prompts(caller, cursor(page)).await?))
+    }
+
+    async fn list_skills(&self, page: Page, context: Context) -> Answered<ListSkillsResult> {
+        let (caller, server) = self.parties(context)?;
+        Ok(server.attach_to(self.engine.list_skills(caller, cursor(page))?))
+    }
+
+    async fn get_skill(
+        &self,
+        params: GetSkillRequestParams,
+        context: Context,
+    ) -> Answered<GetSkillResult> {
+        let (caller, server) = self.parties(context)?;
+        Ok(server.attach_to(self.engine.get_skill(caller, &params.uri)?))
+    }
+
+    async fn read_resource_directory(
+        &self,
+        params: ReadResourceDirectoryRequestParams,
+        context: Context,
+    ) -> Answered<ListResourcesResult> {
+        let (caller, server) = self.parties(context)?;
+        Ok(server.attach_to(self.engine.read_directory(caller, &params.uri, params.cursor)?))
     }
 
     async fn set_level(&self, params: SetLevelRequestParams, context: Context) -> Answered<()> {

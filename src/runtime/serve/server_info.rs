@@ -1,9 +1,10 @@
 //! The server's name in each result. A 2026 client has no `initialize` to learn it from.
 
 use rmcp::model::{
-    CallToolResult, CompleteResult, CreateTaskResult, GetPromptResult, GetTaskResult,
-    Implementation, InputRequiredResult, ListPromptsResult, ListResourceTemplatesResult,
-    ListResourcesResult, ListToolsResult, MetaObject, ReadResourceResult,
+    CallToolResult, CompleteResult, CreateTaskResult, GetPromptResult, GetSkillResult,
+    GetTaskResult, Implementation, InputRequiredResult, ListPromptsResult,
+    ListResourceTemplatesResult, ListResourcesResult, ListSkillsResult, ListToolsResult,
+    MetaObject, ReadResourceResult,
 };
 use serde_json::json;
 
@@ -43,10 +44,12 @@ with_meta!(
     CreateTaskResult,
     GetTaskResult,
     GetPromptResult,
+    GetSkillResult,
     InputRequiredResult,
     ListPromptsResult,
     ListResourceTemplatesResult,
     ListResourcesResult,
+    ListSkillsResult,
     ListToolsResult,
     ReadResourceResult
 );

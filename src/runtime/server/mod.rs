@@ -20,7 +20,7 @@ use crate::auth::Authenticator;
 use crate::budget::{Budget, Quota};
 use crate::call::Shared;
 use crate::define::Callback;
-use crate::engine::{Engine, Filter, Tasks};
+use crate::engine::{Engine, Filter, Searched, SkillFile, Tasks, define_skill, search_tools};
 use crate::error::Expose;
 use crate::handle::OwnHandle;
 use crate::observe::{self, LogLayer, Metrics};
@@ -50,6 +50,10 @@ pub struct Server {
     policy: Policy,
     log_layers: Vec<LogLayer>,
     before_tools_list: Option<Callback<()>>,
+    has_search: bool,
+    skills: Vec<rmcp::model::Skill>,
+    #[cfg(feature = "proxy")]
+    proxies: Vec<Arc<crate::proxy::Proxy>>,
     page_size: usize,
     hosting: Hosting,
     errors: Vec<String>,
@@ -71,6 +75,10 @@ impl Server {
             policy: Policy::default(),
             log_layers: Vec::new(),
             before_tools_list: None,
+            has_search: false,
+            skills: Vec::new(),
+            #[cfg(feature = "proxy")]
+            proxies: Vec::new(),
             page_size: 1000,
             hosting: Hosting::default(),
             errors: Vec::new(),
@@ -148,6 +156,47 @@ impl Server {
             twin.map_or(Ok(()), |twin| Err(named_twice("prompts", &twin.listing.name)))
         });
         self.errors.extend(added.err());
+        self
+    }
+
+    /// Adds a skill. `chapplin gen` writes this call for each folder of `skills/`.
+    #[doc(hidden)]
+    pub fn skill(mut self, frontmatter: &str, files: &[SkillFile]) -> Self {
+        match define_skill(frontmatter, files) {
+            Ok((skill, resources)) => {
+                self.skills.push(skill);
+                self = resources.into_iter().fold(self, Self::resource);
+            }
+            Err(error) => self.errors.push(format!("a skill's frontmatter is not valid: {error}")),
+        }
+        self
+    }
+
+    /// Lists only the tools [tagged](Tool::tag) `pinned`, with `search_tools` and `call_tool` for the
+    /// rest. It is for a server with more tools than a host takes.
+    pub fn search_tools(self) -> Self {
+        search_tools()
+            .into_iter()
+            .fold(Self { has_search: true, ..self }.state(Searched::new()), Self::tool)
+    }
+
+    /// Offers another server's tools, resources, prompts and views, behind this one's authentication,
+    /// filters and middleware. Its tool `read` becomes `PREFIX_read`, and its `app://notes` becomes
+    /// `app://PREFIX/notes`. With an empty prefix, both stay as they are.
+    ///
+    /// ```no_run
+    /// use chapplin::{Server, Upstream};
+    ///
+    /// let server = Server::new("gateway", "1.0.0")
+    ///     .proxy("files", Upstream::command("npx", ["some-server"]))
+    ///     .proxy("wiki", Upstream::http("https://wiki.example.com/mcp").scopes(["wiki"]));
+    /// ```
+    #[cfg(feature = "proxy")]
+    pub fn proxy(mut self, prefix: &str, upstream: crate::Upstream) -> Self {
+        match crate::proxy::Proxy::new(prefix, upstream, &self.proxies) {
+            Ok(proxy) => self.proxies.push(Arc::new(proxy)),
+            Err(problem) => self.errors.push(format!("the upstream `{prefix}` {problem}")),
+        }
         self
     }
 
@@ -291,15 +340,20 @@ impl Server {
         self.handle.write().task_tools.replace(crate::engine::task_tools);
         self.handle.write().add_task_tools()?;
         // A 2025 session cannot gain capabilities later, so all are declared from the start.
-        let capabilities = serde_json::from_value(json!({
+        let mut capabilities = json!({
             "tools": { "listChanged": true },
             "resources": { "listChanged": true, "subscribe": true },
             "prompts": { "listChanged": true },
             "completions": {},
             "logging": {},
             "extensions": { "io.modelcontextprotocol/ui": {}, "io.modelcontextprotocol/tasks": {} },
-        }));
-        let capabilities = capabilities.map_err(|error| ServerError::new(error.to_string()))?;
+        });
+        if !self.skills.is_empty() {
+            capabilities["extensions"][rmcp::model::SKILLS_EXTENSION_ID] =
+                json!({ "directoryRead": true });
+        }
+        let capabilities = serde_json::from_value(capabilities)
+            .map_err(|error| ServerError::new(error.to_string()))?;
         if options.store.is_some() && tokio::runtime::Handle::try_current().is_err() {
             return Err(ServerError::new(
                 "a server with a store must be made inside a tokio runtime",
@@ -323,6 +377,10 @@ impl Server {
         self.states.insert(OwnHandle(self.handle.clone()));
         let tasks = Arc::new(Tasks::new(store.clone(), &options));
         self.states.insert(tasks.clone());
+        #[cfg(feature = "proxy")]
+        let startup = crate::proxy::start(self.proxies, &self.handle, &mut self.states);
+        #[cfg(not(feature = "proxy"))]
+        let startup = None;
         let shared = Shared {
             states: self.states,
             codec,
@@ -345,11 +403,17 @@ impl Server {
             filters: self.filters,
             exposed: self.exposed.into(),
             before_tools_list: self.before_tools_list,
+            startup,
+            has_search: self.has_search,
+            skills: self.skills,
             page_size: self.page_size,
             policy: self.policy,
             options,
         };
         let engine = Arc::new(engine);
+        if let Ok(searched) = engine.shared.states.get::<Searched>() {
+            searched.get_or_init(|| Arc::downgrade(&engine));
+        }
         #[cfg(not(without = "tasks"))]
         engine.start_recovery();
         #[cfg(feature = "postgres")]

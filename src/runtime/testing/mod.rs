@@ -201,8 +201,8 @@ impl TestClient {
                 let page = match kind {
                     "tools" => json!(engine.list_tools(caller, cursor).await?),
                     "resources" => json!(engine.list_resources(caller, cursor).await?),
-                    "prompts" => json!(engine.list_prompts(caller, cursor)?),
-                    _ => json!(engine.list_templates(caller, cursor)?),
+                    "prompts" => json!(engine.list_prompts(caller, cursor).await?),
+                    _ => json!(engine.list_templates(caller, cursor).await?),
                 };
                 all.extend(page[kind].as_array().into_iter().flatten().cloned());
                 cursor = page["nextCursor"].as_str().map(str::to_owned);

@@ -196,6 +196,10 @@ test("the listing suits hosts, and offers neither credentials nor read-only fiel
   const tool = (name) => tools.find((it) => it.name === name);
   assert.doesNotMatch(JSON.stringify(tools), /"\$ref"|"nullable"/);
   assert.doesNotMatch(server.stderr, /WARN/);
+  for (const directory of ["claude", "chatgpt"]) {
+    const { stderr } = await project.chapplin("check", "--for", directory, "--url", server.url);
+    assert.doesNotMatch(stderr, /(depot|pager|awkward)_/);
+  }
   assert.deepEqual(tool("depot_create_parcel").inputSchema.required, ["name", "type"]);
   assert.ok(!("id" in tool("depot_create_parcel").inputSchema.properties));
   assert.deepEqual(Object.keys(tool("pager_pages_list").inputSchema.properties), [

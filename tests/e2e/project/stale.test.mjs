@@ -59,3 +59,12 @@ test("a build that embeds the views needs them, and needs them fresh", async () 
   project.write("tools/palette.css", `${project.read("tools/palette.css")}\nhr { color: red }\n`);
   await asksForGen("the view `palette` is older than `tools/palette.css`", EMBED);
 });
+
+test("a skill that comes, or whose frontmatter changes", async () => {
+  project.write("skills/a/SKILL.md", "---\nname: a\ndescription: First\n---\nSteps\n");
+  await asksForGen("`skills/a/SKILL.md` is new");
+  project.edit("skills/a/SKILL.md", "Steps", "Other steps");
+  assert.match(await builds(), /Compiling/);
+  project.edit("skills/a/SKILL.md", "First", "Second");
+  await asksForGen("`skills/a/SKILL.md` has new frontmatter");
+});

@@ -53,7 +53,7 @@ selectBridge(async (endpoint) => {
   app.fallbackNotificationHandler = async ({ method, params }) => notified(method, params);
 
   await app.connect(undefined, { timeout: FOREVER });
-  endpoint.greeted({
+  endpoint.initialized({
     hostInfo: app.getHostVersion(),
     hostCapabilities: app.getHostCapabilities(),
     hostContext: app.getHostContext(),

@@ -5,11 +5,14 @@
 import type { AppDefinition, ToolTypes } from "./core/types.ts";
 
 export { getApp, type HostApp } from "./core/app.ts";
+export type { ToolQuery } from "./core/query.ts";
 export type { ToolCall, ToolCalls } from "./core/tool-call.ts";
 export type {
   AppConfig,
   AppDefinition,
+  ErrorDetails,
   HostContext,
+  ReadOnlyToolName,
   RequestOptions,
   ToolName,
   ToolResult,

@@ -1,11 +1,18 @@
 // `chapplin/preact`: hooks for Preact.
 
-import { useLayoutEffect, useMemo, useState } from "preact/hooks";
-import { createHooks, createUseStore } from "./core/hooks.ts";
+import { useLayoutEffect, useState } from "preact/hooks";
+import * as hooks from "./core/hooks.ts";
 
 export { getApp as useApp } from "./core/app.ts";
 
-export const { useToolCall, useToolCalls, useViewState, useHostContext } = createHooks({
-  useMemo,
-  useStore: createUseStore(useState, useLayoutEffect),
-});
+const framework: hooks.Framework = {
+  useState,
+  useLayoutEffect,
+  useStore: hooks.createUseStore(useState, useLayoutEffect),
+};
+
+export const useToolCall = /* @__PURE__ */ hooks.toolCallHook(framework);
+export const useToolCalls = /* @__PURE__ */ hooks.toolCallsHook(framework);
+export const useToolQuery = /* @__PURE__ */ hooks.toolQueryHook(framework);
+export const useViewState = /* @__PURE__ */ hooks.viewStateHook(framework);
+export const useHostContext = /* @__PURE__ */ hooks.hostContextHook(framework);

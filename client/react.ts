@@ -1,11 +1,18 @@
 // `chapplin/react`: hooks for React.
 
-import { useMemo, useSyncExternalStore } from "react";
-import { createHooks } from "./core/hooks.ts";
+import { useLayoutEffect, useState, useSyncExternalStore } from "react";
+import * as hooks from "./core/hooks.ts";
 
 export { getApp as useApp } from "./core/app.ts";
 
-export const { useToolCall, useToolCalls, useViewState, useHostContext } = createHooks({
-  useMemo,
+const framework: hooks.Framework = {
+  useState,
+  useLayoutEffect,
   useStore: (store) => useSyncExternalStore(store.subscribe, store.get),
-});
+};
+
+export const useToolCall = /* @__PURE__ */ hooks.toolCallHook(framework);
+export const useToolCalls = /* @__PURE__ */ hooks.toolCallsHook(framework);
+export const useToolQuery = /* @__PURE__ */ hooks.toolQueryHook(framework);
+export const useViewState = /* @__PURE__ */ hooks.viewStateHook(framework);
+export const useHostContext = /* @__PURE__ */ hooks.hostContextHook(framework);

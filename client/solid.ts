@@ -1,7 +1,8 @@
 // `chapplin/solid`: primitives for Solid.
 
-import { type Accessor, createMemo } from "solid-js";
+import { type Accessor, createComputed, createMemo } from "solid-js";
 import { props } from "./core/events.ts";
+import { createQuery, type ToolQuery } from "./core/query.ts";
 import { members, track } from "./core/reactive.ts";
 import {
   createToolCallStore,
@@ -9,7 +10,7 @@ import {
   type ToolCall,
   type ToolCalls,
 } from "./core/tool-call.ts";
-import type { HostContext, ToolName } from "./core/types.ts";
+import type { HostContext, ReadOnlyToolName, ToolName, ToolNamed } from "./core/types.ts";
 import { type SetViewState, viewState, viewStateSetter } from "./core/view-state.ts";
 
 export { getApp as useApp } from "./core/app.ts";
@@ -22,6 +23,16 @@ export function createToolCall<Name extends ToolName>(name: Name): ToolCall<Name
 /** Calls several tools, with one pending and error state for them all. Do not destructure it. */
 export function createToolCalls(): ToolCalls {
   return members(track(createToolCallsStore()));
+}
+
+/** Calls a read-only tool now, and whenever `input()` changes. With `undefined`, it waits. */
+export function createToolQuery<Name extends ReadOnlyToolName>(
+  name: Name,
+  input: Accessor<ToolNamed<Name>["input"] | undefined>,
+): ToolQuery<Name> {
+  const { store, follow } = createQuery(name);
+  createComputed(() => follow(JSON.stringify(input())));
+  return members(track(store));
 }
 
 /** Like `createSignal`, for an object that the host gives back when it opens the view again. */

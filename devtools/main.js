@@ -2,6 +2,7 @@
 
 import { h } from "./lib/dom.js";
 import { currentPage } from "./pages/router.js";
+import { followTasks } from "./pages/tasks.js";
 import { followCatalog } from "./server/catalog.js";
 import { finishSignIn } from "./server/oauth.js";
 import { followStatus } from "./server/status.js";
@@ -19,4 +20,5 @@ document.body.append(
 
 await finishSignIn();
 followCatalog();
+followTasks();
 followStatus();

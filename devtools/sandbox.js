@@ -37,37 +37,54 @@ function prepare({ policy, sandbox, allow }) {
   view.title = "View content";
   view.setAttribute("sandbox", sandbox);
   view.allow = allow;
-  view.srcdoc = `<script>(${awaitView})(${JSON.stringify(VACANT)}, ${reportFaults})</script>`;
+  view.srcdoc = `<script>(${awaitView})(${JSON.stringify(VACANT)}, ${reportProblems})</script>`;
   document.body.append(view);
 }
 
 /**
- * Runs in the inner frame while it is empty, as it is again if the view reloads itself. The HTML comes
- * straight from the page, on a channel, because each frame that passes a message on takes its time.
+ * Runs in the inner frame while it is empty, as it is again if the view reloads itself. The view and
+ * its updates come straight from the page, on a channel, since each frame in between adds a delay.
  * @param {object} vacant
  * @param {() => void} first
  */
 function awaitView(vacant, first) {
   const { port1, port2 } = new MessageChannel();
-  port1.onmessage = ({ data: html }) => {
-    port1.close();
-    // This removes every listener, so it comes before `first`.
-    document.open();
-    first();
-    document.write(html);
-    document.close();
+  port1.onmessage = ({ data: { html, script, styles, needs } }) => {
+    if (html !== undefined) {
+      // This removes every listener of the window, so it comes before `first`.
+      document.open();
+      first();
+      document.write(html);
+      document.close();
+    } else if (script && !Reflect.get(window, "chapplinHot")?.begin(needs)) {
+      return parent.postMessage({ chapplin: "reload" }, "*");
+    } else {
+      const sheet = document.querySelector("head > title + style");
+      if (sheet && sheet.textContent !== styles) sheet.textContent = styles;
+    }
+    // The policy allows only inline scripts. One that is added like this has its own line numbers.
+    const element = Object.assign(document.createElement("script"), { type: "module" });
+    element.textContent = script?.code;
+    if (script) document.head.append(element);
   };
   parent.postMessage(vacant, "*", [port2]);
 }
 
 /** Runs inside the view, ahead of its own code, and tells the page what a real host would hide. */
-function reportFaults() {
+function reportProblems() {
   addEventListener("securitypolicyviolation", (event) => {
     const { effectiveDirective: directive, blockedURI: blocked } = event;
     parent.postMessage({ chapplin: "violation", directive, blocked }, "*");
   });
   /** @param {unknown} error */
-  const report = (error) => parent.postMessage({ chapplin: "error", text: String(error) }, "*");
-  addEventListener("error", (event) => report(event.error ?? event.message));
+  const report = (error) => {
+    const stack = String(Object(error).stack ?? "");
+    parent.postMessage({ chapplin: "error", text: String(error), stack }, "*");
+  };
+  addEventListener("error", ({ error, message, filename, lineno, colno }) => {
+    // A thrown string has no stack, but the event knows where it was thrown.
+    const stack = `${filename}:${lineno}:${colno}`;
+    report(error?.stack ? error : { stack, toString: () => String(error ?? message) });
+  });
   addEventListener("unhandledrejection", (event) => report(event.reason));
 }

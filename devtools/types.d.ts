@@ -80,6 +80,9 @@ export interface Schema {
   maximum?: number;
   properties?: Record<string, Schema>;
   additionalProperties?: Schema | boolean;
+  patternProperties?: Record<string, Schema>;
+  propertyNames?: Schema;
+  pattern?: string;
   required?: string[];
   items?: Schema | Schema[];
   prefixItems?: Schema[];

@@ -16,6 +16,7 @@ mod login;
 mod pack;
 mod project;
 mod scaffold;
+mod screenshot;
 
 /// A syntax tree is many small blocks. With the system's allocator, getting and freeing them took
 /// about half of a scan.

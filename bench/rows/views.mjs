@@ -37,7 +37,7 @@ export async function viewEdit() {
         work: "View edit to visible change, Preact",
         unit: "ms",
         samples: { chapplin, original: theirs },
-        targets: [{ peer: "original", atMost: 0.5 }],
+        targets: [{ peer: "original", atMost: 0.35 }],
       },
     ];
   };

@@ -7,7 +7,8 @@ import { members, track } from "../core/reactive.ts";
 import { start } from "../core/start.ts";
 import type { AppDefinition, ToolTypes, ViewProps } from "../core/types.ts";
 
-export function init<Tool extends ToolTypes>(app: AppDefinition<Tool>): void {
+/** Returns the function that unmounts the view. */
+export function init<Tool extends ToolTypes>(app: AppDefinition<Tool>): () => void {
   const view = () => createComponent(app.ui as Component<ViewProps>, members(track(props)));
-  render(view, start(app.config));
+  return render(view, start(app.config));
 }

@@ -3,8 +3,8 @@
 import type * as Mcp from "@modelcontextprotocol/client";
 import type * as Ui from "@modelcontextprotocol/ext-apps";
 import { addEventListener, mergeHostContext, props, removeEventListener } from "./events.ts";
-import { restore } from "./result.ts";
-import { asJson, endpoint, greeting, notify, request, whenConnected } from "./session.ts";
+import { asJson, endpoint, handshake, notify, request, whenConnected } from "./session.ts";
+import { finalResult } from "./task.ts";
 import type { NeedsNoInput, RequestOptions, ToolName, ToolNamed, ToolResult } from "./types.ts";
 import { registerTool } from "./view-tools.ts";
 
@@ -25,6 +25,9 @@ type Call<Request extends { params?: object }, Result> = (
 
 type List<Result> = (params?: { cursor?: string }, options?: RequestOptions) => Promise<Result>;
 
+/** A tool may ask the user something, and the server waits ten minutes for the answer. */
+const TOOL_TIMEOUT = 11 * 60_000;
+
 /** Counts the saves of view state, so that a slow answer does not bring an older state back. */
 let saves = 0;
 
@@ -34,9 +37,10 @@ const app = {
     params: CallParams<Name>,
     options?: RequestOptions,
   ): Promise<ToolResult<ToolNamed<Name>>> {
-    // Progress keeps a long call from timing out, so it is asked for even if nobody listens.
-    const result = await request<ToolResult>("tools/call", params, { onprogress() {}, ...options });
-    return restore(result) as ToolResult<ToolNamed<Name>>;
+    // Progress restarts the timeout, so it is asked for even if nobody listens.
+    const settings = { timeout: TOOL_TIMEOUT, onprogress() {}, ...options };
+    const result = await request<ToolResult>("tools/call", params, settings);
+    return (await finalResult(result, settings)) as ToolResult<ToolNamed<Name>>;
   },
   readServerResource: sender("resources/read") as Call<
     Mcp.ReadResourceRequest,
@@ -111,10 +115,10 @@ const app = {
   removeEventListener,
 
   getHostContext: () => props.get().hostContext,
-  getHostCapabilities: () => greeting.get()?.hostCapabilities,
-  getHostVersion: () => greeting.get()?.hostInfo,
+  getHostCapabilities: () => handshake.get()?.hostCapabilities,
+  getHostVersion: () => handshake.get()?.hostInfo,
   /** Whether the host has declared a capability. False until `props.hostContext` arrives. */
-  supports: (feature: Feature): boolean => Boolean(greeting.get()?.hostCapabilities?.[feature]),
+  supports: (feature: Feature): boolean => Boolean(handshake.get()?.hostCapabilities?.[feature]),
 };
 
 /** The same object as `useApp()` returns, for code outside a component. */

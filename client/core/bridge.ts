@@ -1,5 +1,5 @@
-// What carries messages between a view and its host, and our own small one: JSON-RPC over
-// `postMessage`. `../ext-apps.ts` has the other.
+// The `Bridge` interface, which carries messages between a view and its host, and the default
+// bridge: JSON-RPC over `postMessage`. `../ext-apps.ts` implements it with the official `App`.
 
 import type { Implementation, Progress } from "@modelcontextprotocol/client";
 import type { McpUiAppCapabilities, McpUiInitializeResult } from "@modelcontextprotocol/ext-apps";
@@ -8,8 +8,8 @@ import type { RequestOptions } from "./types.ts";
 export type Params = Record<string, unknown>;
 export type RequestHandler = (params: Params, signal: AbortSignal) => unknown;
 
-/** What the host says of itself in the handshake. */
-export type Greeting = {
+/** The host's answer to `ui/initialize`. */
+export type Handshake = {
   [Key in "hostInfo" | "hostCapabilities" | "hostContext"]: McpUiInitializeResult[Key] | undefined;
 };
 
@@ -20,8 +20,7 @@ export interface Endpoint {
   /** By method. */
   requests: Map<string, RequestHandler>;
   notifications: Map<string, (params: Params) => void>;
-  /** Takes the answer to the handshake. */
-  greeted(host: Greeting): void;
+  initialized(host: Handshake): void;
 }
 
 export interface Connection {
@@ -29,7 +28,7 @@ export interface Connection {
   notify(method: string, params: Params): void | Promise<void>;
 }
 
-/** Listens, shakes hands, and resolves when the host may be spoken to. */
+/** Connects `endpoint` to the host, and resolves when the handshake has ended. */
 export type Bridge = (endpoint: Endpoint) => Promise<Connection>;
 
 type Id = string | number;
@@ -50,7 +49,7 @@ interface Outgoing {
 
 const PROTOCOL_VERSION = "2026-01-26";
 const DEFAULT_TIMEOUT = 60_000;
-/** The longest that a timer can wait. A host may leave a frame out of sight unanswered for long. */
+/** The longest timer. A host may not answer the handshake until the frame scrolls into sight. */
 export const FOREVER = 2 ** 31 - 1;
 
 export const ownBridge: Bridge = async (endpoint) => {
@@ -134,9 +133,9 @@ export const ownBridge: Bridge = async (endpoint) => {
   });
 
   const { appInfo, appCapabilities } = endpoint;
-  const greeting = { appInfo, appCapabilities, protocolVersion: PROTOCOL_VERSION };
-  const host = await request("ui/initialize", greeting, { timeout: FOREVER });
-  endpoint.greeted(host as Greeting);
+  const params = { appInfo, appCapabilities, protocolVersion: PROTOCOL_VERSION };
+  const host = await request("ui/initialize", params, { timeout: FOREVER });
+  endpoint.initialized(host as Handshake);
   notify("ui/notifications/initialized", {});
   return { request, notify };
 };

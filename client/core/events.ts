@@ -2,9 +2,10 @@
 
 import type { AppEventMap } from "@modelcontextprotocol/ext-apps";
 import type { Params } from "./bridge.ts";
-import { errorOf, restore } from "./result.ts";
-import { endpoint, greeting } from "./session.ts";
+import { errorOf, messageOf, NO_ERROR, restore } from "./result.ts";
+import { endpoint, handshake } from "./session.ts";
 import { createStore } from "./store.ts";
+import { finalResult, taskOf } from "./task.ts";
 import type { HostContext, ToolResult, ViewProps } from "./types.ts";
 
 export interface EventMap extends AppEventMap {
@@ -15,7 +16,8 @@ export interface EventMap extends AppEventMap {
 
 export type Listener<Name extends keyof EventMap> = (params: EventMap[Name]) => void;
 
-const BEFORE_RESULT = { output: undefined, pending: true, error: undefined, cancelled: undefined };
+const ENDED = { ...NO_ERROR, pending: false, progress: undefined, cancelled: undefined };
+const BEFORE_RESULT = { ...ENDED, output: undefined, pending: true };
 
 export const props = createStore<ViewProps>({
   ...BEFORE_RESULT,
@@ -26,7 +28,7 @@ export const props = createStore<ViewProps>({
 
 const listeners = new Map<string, Set<(params: never) => void>>();
 
-/** Adds a listener, and tells it at once what it has missed. */
+/** Adds a listener, and replays the latest such event to it. */
 export function addEventListener<Name extends keyof EventMap>(
   name: Name,
   listener: Listener<Name>,
@@ -61,9 +63,9 @@ function update(change: Partial<ViewProps>): void {
 }
 
 function emit(name: keyof EventMap, params: object, change: Partial<ViewProps>): void {
-  // A listener that the new props make a component add is told by the replay, and not again here.
+  // Copied first: a listener that is added while the new props render gets the replay instead.
   const earlier = [...(listeners.get(name) ?? [])];
-  // One failure is shown, and keeps nobody else from hearing.
+  // A listener that throws is reported, and the others still run.
   for (const step of [() => update(change), ...earlier]) {
     try {
       step(params as never);
@@ -81,7 +83,7 @@ function hostContextChanged(change: HostContext): void {
   emit("hostcontextchanged", change, { hostContext: { ...props.get().hostContext, ...change } });
 }
 
-greeting.subscribe(() => hostContextChanged(greeting.get()?.hostContext ?? {}));
+handshake.subscribe(() => hostContextChanged(handshake.get()?.hostContext ?? {}));
 on("host-context-changed", hostContextChanged);
 
 on("tool-input-partial", (params) => {
@@ -89,7 +91,11 @@ on("tool-input-partial", (params) => {
   emit("toolinputpartial", partialInput, { partialInput });
 });
 
+/** The result whose task is being waited for. Any later news of the call replaces it. */
+let awaited: Params | undefined;
+
 on("tool-input", (params) => {
+  awaited = undefined;
   const input = { arguments: params.arguments ?? {} };
   // A second input is a new call in the same frame, to which the old result does not belong.
   const reset = props.get().input && BEFORE_RESULT;
@@ -97,14 +103,29 @@ on("tool-input", (params) => {
 });
 
 on("tool-result", (params) => {
-  const output = restore(params as Partial<ToolResult>);
-  const error = errorOf(output);
-  emit("toolresult", output, { output, error, pending: false, cancelled: undefined });
+  awaited = params;
+  const finish = (output: ToolResult) =>
+    awaited === params && emit("toolresult", output, { ...ENDED, ...errorOf(output), output });
+  if (!taskOf(params)) return finish(restore(params));
+  finalResult(params, { onprogress: (progress) => awaited === params && update({ progress }) })
+    .catch((error) =>
+      restore({ isError: true, content: [{ type: "text", text: messageOf(error) }] }),
+    )
+    .then(finish);
 });
 
-on("tool-cancelled", (cancelled) =>
-  emit("toolcancelled", cancelled, { cancelled, pending: false }),
-);
+on("tool-cancelled", (cancelled) => {
+  awaited = undefined;
+  emit("toolcancelled", cancelled, { cancelled, pending: false, progress: undefined });
+});
+
+// Progress of the call that opened the view. A bridge passes on only that of the view's own requests.
+window.addEventListener("message", ({ source, data }) => {
+  if (source !== parent || data?.method !== "notifications/progress") return;
+  const { progressToken, ...progress } = data.params;
+  const { pending, hostContext } = props.get();
+  if (pending && progressToken === hostContext?.toolInfo?.id) update({ progress });
+});
 
 for (const kind of ["tool", "resource", "prompt"] as const) {
   endpoint.notifications.set(`notifications/${kind}s/list_changed`, (params) =>

@@ -6,14 +6,18 @@
 // if the host's answer moves the content again, that is a loop, and the reports stop. Where the
 // document was edited meanwhile, the edit may be the cause, so it gets a few more chances.
 
-import { getApp } from "./app.ts";
 import { props } from "./events.ts";
+import { notify } from "./session.ts";
 
 const FRAME = 16;
 const QUIET = 150;
 const CHANCES_AFTER_EDITS = 5;
 
 type Timer = ReturnType<typeof setTimeout> | undefined;
+
+export function reportSize(size: { width?: number; height: number }): void {
+  notify("ui/notifications/size-changed", size);
+}
 
 export function reportSizes(): void {
   let last = { width: -1, height: -1, frame: -1 };
@@ -22,7 +26,7 @@ export function reportSizes(): void {
   let retry: Timer;
   let next: Timer;
 
-  const report = () => getApp().sendSizeChanged({ width: last.width, height: last.height });
+  const report = () => reportSize({ width: last.width, height: last.height });
 
   function check() {
     next = undefined;

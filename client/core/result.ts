@@ -1,6 +1,6 @@
 // Reading a tool's result.
 
-import type { ToolResult } from "./types.ts";
+import type { ErrorDetails, ToolResult } from "./types.ts";
 
 /** Some hosts pass on `content` alone. The server mirrors its output there as JSON text. */
 export function restore(received: Partial<ToolResult>): ToolResult {
@@ -16,8 +16,12 @@ export function restore(received: Partial<ToolResult>): ToolResult {
   return result;
 }
 
-export function errorOf(result: ToolResult): string | undefined {
-  return result.isError ? texts(result).join("\n") || "The tool failed" : undefined;
+export const NO_ERROR = { error: undefined, errorDetails: undefined };
+
+export function errorOf(result: ToolResult) {
+  if (!result.isError) return NO_ERROR;
+  const errorDetails: ErrorDetails | undefined = Object(result._meta)["chapplin/error"];
+  return { error: texts(result).join("\n") || "The tool failed", errorDetails };
 }
 
 export function messageOf(thrown: unknown): string {

@@ -5,32 +5,38 @@ import {
   type Bridge,
   type Connection,
   type Endpoint,
-  type Greeting,
+  type Handshake,
   ownBridge,
   type Params,
 } from "./bridge.ts";
 import { createStore } from "./store.ts";
 import type { AppConfig, RequestOptions } from "./types.ts";
 
-export const greeting = createStore<Greeting | undefined>(undefined);
+export const handshake = createStore<Handshake | undefined>(undefined);
 
 /** Other modules add their handlers and capabilities here. */
 export const endpoint: Endpoint = {
   appInfo: { name: document.title, version: "0.0.0" },
   appCapabilities: {},
-  requests: new Map(),
+  requests: new Map([["ui/resource-teardown", () => ({})]]),
   notifications: new Map(),
-  greeted: greeting.set,
+  initialized: handshake.set,
 };
 
 /** False where the HTML was opened by itself, as a page. */
-export const hasHost = parent !== window;
+export let hasHost = parent !== window;
 
 let bridge = ownBridge;
 let connection: Promise<Connection> | undefined;
 
 export function selectBridge(selected: Bridge): void {
   bridge = selected;
+}
+
+/** For tests: drops the connection, and connects to a stand-in host. */
+export function reconnect(host: Bridge, config?: AppConfig): Promise<Connection> {
+  [hasHost, bridge, connection] = [true, host, undefined];
+  return connect(config);
 }
 
 export function hasStarted(): boolean {
@@ -52,8 +58,8 @@ export function connect(config: AppConfig = {}): Promise<Connection> {
 }
 
 /**
- * A call made while the view's module loads gives `init` a turn to connect with the view's
- * configuration. If the module awaits that call, or throws, `init` cannot come, so this connects.
+ * Waits one task, so that `init` can connect first, with the view's configuration. `init` never runs
+ * if the view's module throws or awaits a request at its top level; this then connects without it.
  */
 export async function whenConnected(): Promise<Connection> {
   if (!connection) await new Promise((resolve) => setTimeout(resolve));

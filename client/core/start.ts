@@ -2,17 +2,16 @@
 //
 // The generated entry imports this before the view, so it also sees a module that fails to load.
 
-import { getApp } from "./app.ts";
-import { reportSizes } from "./resize.ts";
-import { connect, hasHost } from "./session.ts";
+import { reportSize, reportSizes } from "./resize.ts";
+import { connect, hasHost, notify } from "./session.ts";
 import { followTheme } from "./theme.ts";
 import type { AppConfig } from "./types.ts";
 
 let started = false;
-let notice: HTMLElement | undefined;
+let banner: HTMLElement | undefined;
 
 followTheme();
-// An event without an error is the browser's remark on a `ResizeObserver`, not an exception.
+// An event without an error is the browser's `ResizeObserver` loop warning, not an exception.
 addEventListener("error", ({ error }) => error != null && fail(error));
 addEventListener("unhandledrejection", ({ reason }) => fail(reason));
 
@@ -23,7 +22,7 @@ export function start(config: AppConfig = {}): HTMLElement {
     const { autoResize = true, height } = config.options ?? {};
     connect(config).then(
       () => {
-        if (height !== undefined) getApp().sendSizeChanged({ height });
+        if (height !== undefined) reportSize({ height });
         else if (autoResize) reportSizes();
       },
       (error) => hasHost && fail(error),
@@ -33,26 +32,24 @@ export function start(config: AppConfig = {}): HTMLElement {
 }
 
 function fail(error: unknown): void {
-  // Hosts keep a frame hidden until it has shaken hands.
+  // Hosts keep a frame hidden until its handshake has ended.
   const root = start();
-  if (!notice) {
-    notice = document.createElement("pre");
-    notice.id = "chapplin-error";
-    notice.title = "Click to dismiss";
-    notice.setAttribute("role", "alert");
-    notice.style.cssText =
+  if (!banner) {
+    banner = document.createElement("pre");
+    banner.id = "chapplin-error";
+    banner.title = "Click to dismiss";
+    banner.setAttribute("role", "alert");
+    banner.style.cssText =
       "margin:8px;padding:12px;border:1px solid;border-radius:8px;white-space:pre-wrap;" +
       "overflow-wrap:anywhere;font:13px/1.5 var(--font-mono);color:var(--color-text-danger)";
-    notice.onclick = () => getSelection()?.isCollapsed !== false && notice?.remove();
+    banner.onclick = () => getSelection()?.isCollapsed !== false && banner?.remove();
   }
   const text = describe(error);
-  notice.textContent = `This view failed. ${text}`;
-  root.before(notice);
+  banner.textContent = `This view failed. ${text}`;
+  root.before(banner);
   if (hasHost) {
-    // A failure to log must not come back here.
-    getApp()
-      .sendLog({ level: "error", logger: "view", data: text })
-      .catch(() => {});
+    // An unhandled rejection would call this function again.
+    notify("notifications/message", { level: "error", logger: "view", data: text }).catch(() => {});
   }
 }
 

@@ -1,9 +1,17 @@
 // The state of the calls that one component makes, to one tool or to several.
 
+import type { Progress } from "@modelcontextprotocol/client";
 import { getApp } from "./app.ts";
-import { errorOf, messageOf } from "./result.ts";
+import { errorOf, messageOf, NO_ERROR } from "./result.ts";
 import { createStore, type Store } from "./store.ts";
-import type { NeedsNoInput, RequestOptions, ToolName, ToolNamed, ToolResult } from "./types.ts";
+import type {
+  ErrorDetails,
+  NeedsNoInput,
+  RequestOptions,
+  ToolName,
+  ToolNamed,
+  ToolResult,
+} from "./types.ts";
 
 type CallParameters<Name extends ToolName> =
   NeedsNoInput<Name> extends true
@@ -17,6 +25,9 @@ export interface ToolCall<Name extends ToolName> {
   readonly pending: boolean;
   /** Why the latest call failed, whether in the tool or on the way there. */
   readonly error: string | undefined;
+  readonly errorDetails?: ErrorDetails | undefined;
+  /** The latest progress report of the call that is pending. */
+  readonly progress?: Progress | undefined;
   /** The latest good result. It stays while another call runs or fails. */
   readonly result: ToolResult<ToolNamed<Name>> | undefined;
   /** The `structuredContent` of `result`. */
@@ -33,6 +44,7 @@ export interface ToolCalls {
   readonly pending: boolean;
   /** The latest failure. The next call clears it. */
   readonly error: string | undefined;
+  readonly errorDetails?: ErrorDetails | undefined;
 }
 
 /** Where calls overlap, the state is that of the one made last. */
@@ -44,17 +56,22 @@ export function createToolCallStore<Name extends ToolName>(name: Name): Store<To
     const update = (change: Partial<ToolCall<Name>>) => {
       if (number === calls) store.set({ ...store.get(), ...change });
     };
-    update({ pending: true, error: undefined });
-    const { result, error } = await attempt(name, input, options);
-    const outcome = error === undefined ? { result, data: result?.structuredContent } : { error };
-    update({ pending: false, ...outcome });
+    const onprogress = (progress: Progress) => {
+      update({ progress });
+      options?.onprogress?.(progress);
+    };
+    update({ ...NO_ERROR, pending: true, progress: undefined });
+    const { result, ...failure } = await attempt(name, input, { ...options, onprogress });
+    const outcome = result ? { result, data: result.structuredContent } : failure;
+    update({ pending: false, progress: undefined, ...outcome });
     return result;
   }
 
   const store: Store<ToolCall<Name>> = createStore<ToolCall<Name>>({
     call,
     pending: false,
-    error: undefined,
+    ...NO_ERROR,
+    progress: undefined,
     result: undefined,
     data: undefined,
   });
@@ -71,33 +88,28 @@ export function createToolCallsStore(): Store<ToolCalls> {
     options?: RequestOptions,
   ) {
     running++;
-    store.set({ call, pending: true, error: undefined });
-    const { result, error } = await attempt(name, input, options);
-    store.set({ call, pending: --running > 0, error: error ?? store.get().error });
+    store.set({ call, pending: true, ...NO_ERROR });
+    const { result, ...failure } = await attempt(name, input, options);
+    store.set({ ...store.get(), pending: --running > 0, ...failure });
     return result;
   }
 
-  const store: Store<ToolCalls> = createStore<ToolCalls>({
-    call,
-    pending: false,
-    error: undefined,
-  });
+  const store: Store<ToolCalls> = createStore<ToolCalls>({ call, pending: false, ...NO_ERROR });
   return store;
 }
 
-async function attempt<Name extends ToolName>(
+export async function attempt<Name extends ToolName>(
   name: Name,
   input: unknown,
   options: RequestOptions | undefined,
-): Promise<{ result?: ToolResult<ToolNamed<Name>>; error?: string }> {
+): Promise<{ result?: Outcome<Name> } & Partial<Pick<ToolCalls, "error" | "errorDetails">>> {
   try {
     const result = await getApp().callServerTool<Name>(
       { name, arguments: input } as never,
       options,
     );
-    const error = errorOf(result);
-    return error === undefined ? { result } : { error };
+    return result.isError ? errorOf(result) : { result };
   } catch (thrown) {
-    return { error: messageOf(thrown) };
+    return { ...NO_ERROR, error: messageOf(thrown) };
   }
 }

@@ -16,11 +16,22 @@ export interface ToolTypes {
 export type ToolName = keyof Register["tools"] & string;
 export type ToolNamed<Name extends ToolName> = Register["tools"][Name];
 
+/** The tools whose definitions call `.read_only()`. */
+export type ReadOnlyToolName = {
+  [Name in ToolName]: ToolNamed<Name> extends { readOnly: true } ? Name : never;
+}[ToolName];
+
+/** What a handler gave its error with `.code()` and `.data()`. */
+export interface ErrorDetails {
+  code?: string;
+  data?: unknown;
+}
+
 /** Whether a tool can be called without arguments. */
 export type NeedsNoInput<Name extends ToolName> =
   Record<never, never> extends ToolNamed<Name>["input"] ? true : false;
 
-/** A failed call has neither `structuredContent` nor `_meta`, and a host may remove either. */
+/** A failed call has no `structuredContent` and not the tool's `_meta`. A host may remove either. */
 export interface ToolResult<Tool extends ToolTypes = ToolTypes> {
   content: ContentBlock[];
   structuredContent?: Tool["output"];
@@ -47,6 +58,9 @@ export interface ViewProps<Tool extends ToolTypes = ToolTypes> {
   readonly pending: boolean;
   /** The message of a result with `isError`. */
   readonly error: string | undefined;
+  readonly errorDetails?: ErrorDetails | undefined;
+  /** The latest progress report, while the call is pending. */
+  readonly progress?: Progress | undefined;
   readonly cancelled: { reason?: string } | undefined;
   readonly hostContext: HostContext | undefined;
 }
@@ -72,7 +86,7 @@ export interface AppDefinition<Tool extends ToolTypes = ToolTypes> {
 export interface RequestOptions {
   /** Cancels the request. */
   signal?: AbortSignal;
-  /** Milliseconds to wait for the answer or the next progress report. 60,000 by default. */
+  /** Milliseconds to wait for the answer or the next progress: a minute, or 11 for a tool call. */
   timeout?: number;
   onprogress?: (progress: Progress) => void;
 }

@@ -1,7 +1,7 @@
 // State that the host keeps for the view where it can, and that lives in the frame where it cannot.
 
 import { getApp } from "./app.ts";
-import { greeting, hasHost, whenConnected } from "./session.ts";
+import { asJson, handshake, hasHost, whenConnected } from "./session.ts";
 import { createStore } from "./store.ts";
 
 /** Takes the members to change, or a function from the current state to them. */
@@ -9,25 +9,39 @@ export type SetViewState<State> = (
   change: Partial<State> | ((state: State) => Partial<State>),
 ) => void;
 
-/** One object for the whole view. Each user lays it over an initial state of its own. */
+/** One object for the whole view. Each hook merges it into its own initial state. */
 export const viewState = createStore<object>({});
 
-// The host sends it once, in the handshake.
-greeting.subscribe(() => viewState.set(greeting.get()?.hostContext?.viewState ?? {}));
+/** ChatGPT's own API for view state. It shows the model all but `privateContent`. */
+interface OpenAi {
+  widgetState?: { privateContent?: object } | null;
+  setWidgetState?(state: { privateContent: object }): unknown;
+}
+const openAi = () => (window as { openai?: OpenAi }).openai;
+
+// The host sends the saved state once, in the handshake.
+const restore = () =>
+  viewState.set(
+    handshake.get()?.hostContext?.viewState ?? openAi()?.widgetState?.privateContent ?? {},
+  );
+handshake.subscribe(restore);
+restore();
 
 export function viewStateSetter<State extends object>(initial: State): SetViewState<State> {
   const set: SetViewState<State> = (change) => {
     // A change before the handshake ends would overwrite the saved state, which comes with it.
-    if (hasHost && !greeting.get()) return void whenConnected().then(() => set(change));
+    if (hasHost && !handshake.get()) return void whenConnected().then(() => set(change));
     const saved = viewState.get();
     const members = typeof change === "function" ? change({ ...initial, ...saved }) : change;
     const state = { ...saved, ...members };
     viewState.set(state);
-    const kept = getApp().getHostCapabilities()?.viewState;
-    if (!kept || kept.readOnly) return;
-    getApp()
-      .setViewState(state)
-      .catch((error) => console.warn("The view's state was not saved:", error));
+    save(state).catch((error) => console.warn("The view's state was not saved:", error));
   };
   return set;
+}
+
+async function save(state: Record<string, unknown>) {
+  const capability = getApp().getHostCapabilities()?.viewState;
+  if (!capability) await openAi()?.setWidgetState?.({ privateContent: asJson(state) });
+  else if (!capability.readOnly) await getApp().setViewState(state);
 }

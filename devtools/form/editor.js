@@ -4,7 +4,7 @@
 import { Cell } from "../lib/cell.js";
 import { fill, h } from "../lib/dom.js";
 import { recall, remember } from "../lib/storage.js";
-import { isObject, member } from "../lib/values.js";
+import { isObject, member, parseJson } from "../lib/values.js";
 import { iconButton, segmented } from "../ui/controls.js";
 import { fields } from "./fields.js";
 import { jsonInput } from "./inputs.js";
@@ -49,7 +49,28 @@ export function argumentsEditor(schema, key) {
   function save() {
     const current = readControl();
     if (isObject(current)) value = current;
-    remember(key, { mode: mode.value, value });
+    const halfTyped = jsonFields().filter(
+      ([, { value }]) => value.trim() && parseJson(value) === undefined,
+    );
+    const drafts = Object.fromEntries(halfTyped.map(([name, { value }]) => [name, value]));
+    remember(key, { mode: mode.value, value, drafts });
+  }
+
+  /** Each field that takes JSON, under its label and those of the groups around it. */
+  function jsonFields() {
+    return [...body.querySelectorAll("textarea")]
+      .filter((input) => input.matches(".mono"))
+      .map((input) => {
+        const names = [input.labels[0]?.textContent];
+        for (
+          let at = /** @type {Element | null} */ (input);
+          at && at !== body;
+          at = at.parentElement
+        ) {
+          names.push(at.ariaLabel ?? "");
+        }
+        return /** @type {const} */ ([names.filter(Boolean).join("/"), input]);
+      });
   }
 
   function reset() {
@@ -63,6 +84,13 @@ export function argumentsEditor(schema, key) {
     remember(key, { mode: mode.value, value });
   });
   show();
+  // A rebuild that changes the definition makes the editor anew.
+  for (const [name, input] of jsonFields()) {
+    const draft = member(member(stored, "drafts"), name);
+    if (typeof draft !== "string") continue;
+    input.value = draft;
+    input.dispatchEvent(new Event("input"));
+  }
 
   const modes = segmented("Edit as", mode, [
     { value: "form", label: "Form" },

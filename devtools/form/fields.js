@@ -6,9 +6,13 @@ import { fill, h, uniqueId } from "../lib/dom.js";
 import { isObject, member } from "../lib/values.js";
 import { prose } from "../ui/text.js";
 import { choiceInput, jsonInput, numberInput, switchInput, textInput } from "./inputs.js";
+import { checkKeys } from "./keys.js";
+import { unmerge } from "./merged.js";
+import { presencePicker } from "./presence.js";
 import { rows } from "./rows.js";
 import {
   choicesOf,
+  entryOf,
   fits,
   initialValue,
   kindOf,
@@ -17,6 +21,7 @@ import {
   typeLabel,
   variantLabel,
   variantOf,
+  variantsOf,
 } from "./schema.js";
 
 /**
@@ -43,7 +48,18 @@ export function fields(root, value) {
   const schema = resolve(root, root);
   const slot = { name: "arguments", required: true, root, depth: 0 };
   const start = value ?? initialValue(schema, true);
-  return kindOf(schema) === "object" ? objectFields(schema, start, slot) : field(root, start, slot);
+  if (kindOf(schema) !== "object") return field(root, start, slot);
+  const { common, unions } = unmerge(schema);
+  const shared = objectFields(common, start, slot);
+  const pickers = unions.map((union) =>
+    field(union, start, { ...slot, name: tagOf(union.oneOf?.[0] ?? {})?.key ?? "form" }),
+  );
+  shared.element.prepend(...pickers.map(({ element }) => element));
+  const parts = [...pickers, shared];
+  return {
+    element: shared.element,
+    read: () => Object.assign({}, ...parts.map((it) => it.read())),
+  };
 }
 
 /**
@@ -56,8 +72,11 @@ export function fields(root, value) {
 function field(unresolved, given, slot) {
   const schema = resolve(unresolved, slot.root);
   // An optional field that the user has emptied must not get its example back.
-  const value = fits(schema, given) ? given : initialValue(schema, slot.required || !!slot.blank);
-  const { element, read } = control(schema, value, slot);
+  const isShown = fits(schema, given) && (given !== null || slot.required);
+  const value = isShown ? given : initialValue(schema, slot.required || !!slot.blank);
+  const input = control(schema, value, slot);
+  const presence = slot.required ? undefined : presencePicker(slot.name, input, given === null);
+  const { element } = input;
   const id = uniqueId();
   const single = element.matches("input, select, textarea");
   const note = [schema.title !== slot.name && schema.title, schema.description]
@@ -71,11 +90,12 @@ function field(unresolved, given, slot) {
     "div",
     { class: "field-head" },
     h(single ? "label" : "span", { class: "field-name", for: single && id }, slot.name),
-    h("span", { class: "field-type" }, typeLabel(schema), !slot.required && " · optional"),
+    h("span", { class: "field-type" }, typeLabel(schema)),
+    presence?.element,
   );
   const description = note && h("p", { class: "field-note", id: `${id}-note` }, prose(note));
   const layout = { class: single ? "field" : "field compound", title: slot.depth > 1 && note };
-  return { element: h("div", layout, head, description, element), read };
+  return { element: h("div", layout, head, description, element), read: (presence ?? input).read };
 }
 
 /**
@@ -164,9 +184,13 @@ function listFields(schema, values, slot) {
  * @returns {Control}
  */
 function mapFields(schema, values, slot) {
-  const items = resolve(schema.additionalProperties, slot.root);
+  const schemas = entryOf(schema);
+  const items = resolve(schemas?.value, slot.root);
+  const keys = resolve(schemas?.key, slot.root);
+  const choices = choicesOf(keys);
   const { element, read } = rows(Object.entries(values), slot.name, Infinity, (entry, name) => {
-    const key = textInput(entry?.[0], true);
+    const key = choices ? choiceInput(choices, entry?.[0], true) : textInput(entry?.[0], true);
+    key.element.classList.add("key");
     Object.assign(key.element, { ariaLabel: `${name} key`, placeholder: "key" });
     const value = item(items, entry?.[1], { ...slot, name: `${name} value` });
     return {
@@ -174,6 +198,7 @@ function mapFields(schema, values, slot) {
       read: () => [key.read() ?? "", value.read()],
     };
   });
+  checkKeys(element, keys.pattern);
   const entries = () => /** @type {[string, unknown][]} */ (read());
   const omitted = !slot.required && schema.default == null;
   return {
@@ -189,7 +214,7 @@ function mapFields(schema, values, slot) {
  * @returns {Control}
  */
 function unionFields(schema, value, slot) {
-  const variants = (schema.oneOf ?? []).map((variant) => resolve(variant, slot.root));
+  const variants = variantsOf(schema, slot.root);
   const choices = variants.map((variant, index) => ({
     value: index,
     label: variantLabel(variant),

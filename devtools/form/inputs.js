@@ -3,7 +3,7 @@
 /** @import { Schema } from "../types.js" */
 /** @import { Choice } from "./schema.js" */
 import { h } from "../lib/dom.js";
-import { messageOf, parseJson, pretty, same } from "../lib/values.js";
+import { isExact, messageOf, parseExactly, parseJson, pretty, same } from "../lib/values.js";
 
 /** @typedef {{ element: HTMLElement, read(): unknown }} Control */
 
@@ -20,7 +20,7 @@ export function textInput(value, required) {
     const modified = event.shiftKey || event.ctrlKey || event.metaKey;
     if (event.key !== "Enter" || modified || event.isComposing) return;
     event.preventDefault();
-    element.form?.requestSubmit();
+    if (!event.repeat) element.form?.requestSubmit();
   });
   return { element: growing(element), read: () => element.value || undefined };
 }
@@ -38,10 +38,17 @@ export function numberInput({ type, minimum, maximum }, value, required) {
     step: whole ? 1 : "any",
     min: whole && minimum !== undefined ? Math.ceil(minimum) : minimum,
     max: maximum,
-    value: typeof value === "number" && value,
+    value: (typeof value === "number" || isExact(value)) && JSON.stringify(value),
     required,
   });
-  return { element, read: () => (element.value === "" ? undefined : element.valueAsNumber) };
+  const isHuge = () => whole && Math.abs(element.valueAsNumber) > Number.MAX_SAFE_INTEGER;
+  const digits = () => element.value.replace(/^(-?)0+/, "$1");
+  element.addEventListener("input", () => {
+    const isRounded = isHuge() && !isExact(parseJson(digits()));
+    element.setCustomValidity(isRounded ? "Above 2^53, this would not be sent exactly." : "");
+  });
+  const read = () => (isHuge() ? parseJson(digits()) : element.valueAsNumber);
+  return { element, read: () => (element.value === "" ? undefined : read()) };
 }
 
 /**
@@ -85,7 +92,7 @@ export function jsonInput(value, required) {
   element.value = pretty(value);
   element.addEventListener("input", () => {
     try {
-      if (element.value.trim()) JSON.parse(element.value);
+      if (element.value.trim()) parseExactly(element.value);
       element.setCustomValidity("");
     } catch (error) {
       element.setCustomValidity(messageOf(error));

@@ -1,7 +1,7 @@
 // Reads a JSON Schema as a form needs it: what sort of control, and what to start with.
 
 /** @import { Schema } from "../types.js" */
-import { isObject, member, same } from "../lib/values.js";
+import { isExact, isObject, member, same } from "../lib/values.js";
 
 /** @typedef {{ value: unknown, label: string, description?: string }} Choice */
 
@@ -44,11 +44,37 @@ export function kindOf(schema) {
     case "array":
       return schema.prefixItems || Array.isArray(schema.items) ? "json" : "list";
     case "object":
-      if (!schema.additionalProperties) return schema.properties ? "object" : "json";
+      if (!entryOf(schema)) return schema.properties ? "object" : "json";
       return Object.keys(schema.properties ?? {}).length > 0 ? "json" : "map";
     default:
       return "json";
   }
+}
+
+/**
+ * The schemas of a map's keys and values.
+ * @param {Schema} schema resolved
+ * @returns {{ key: Schema, value: Schema | boolean } | undefined}
+ */
+export function entryOf({ additionalProperties, patternProperties = {}, propertyNames = {} }) {
+  if (additionalProperties) return { key: propertyNames, value: additionalProperties };
+  const [pattern, value] = only(Object.entries(patternProperties)) ?? [];
+  return value && { key: { pattern }, value };
+}
+
+/**
+ * A union's variants, where each value of an enumeration is a variant of its own.
+ * @param {Schema} schema resolved
+ * @param {Schema} root
+ * @returns {Schema[]}
+ */
+export function variantsOf(schema, root) {
+  return (schema.oneOf ?? []).flatMap((unresolved) => {
+    const variant = resolve(unresolved, root);
+    return (
+      choicesOf(variant)?.map(({ value, label }) => ({ const: value, title: label })) ?? [variant]
+    );
+  });
 }
 
 /**
@@ -97,7 +123,7 @@ export function fits(schema, value) {
     case "text":
       return typeof value === "string";
     case "number":
-      return typeof value === "number";
+      return typeof value === "number" || isExact(value);
     case "boolean":
       return typeof value === "boolean";
     case "list":

@@ -11,7 +11,7 @@ import { RESERVED } from "./frames.js";
  * @typedef {object} Listener
  * @property {(method: string, params: JsonObject, signal: AbortSignal) => Promise<JsonObject>} request
  * @property {(method: string, params: JsonObject) => void} notification
- * @property {(report: JsonObject) => void} fault A report from the sandbox's probe.
+ * @property {(report: JsonObject) => void} report One from the sandbox's probe.
  * @property {(traffic: Traffic) => void} traffic
  */
 
@@ -64,7 +64,7 @@ export class Bridge {
   /** @param {unknown} data */
   #receive(data) {
     if (!isObject(data)) return;
-    if (data.chapplin) return this.#listener.fault(data);
+    if (data.chapplin) return this.#listener.report(data);
     if (data.jsonrpc !== "2.0") return;
 
     /** @type {Message} */

@@ -1,16 +1,19 @@
 // The two frames around a view, as the page sees them. `../sandbox.js` runs in the outer one.
 //
 // Making them takes far longer than loading a view into them, so they can be made ahead of the view.
-// A pair is used once: no view meets what another has left behind.
+// A pair is used once: no view sees what another has left behind.
 
 /** @import { McpUiResourceMeta } from "@modelcontextprotocol/ext-apps" */
 /** @import { JsonObject } from "../types.js" */
+/** @import { Script, Update } from "./development.js" */
 import { h } from "../lib/dom.js";
 import { member, same } from "../lib/values.js";
 import { frameRights, policyFor } from "./policy.js";
 import { settings } from "./settings.js";
 
 /** @typedef {{ html: string, meta: McpUiResourceMeta, sandboxUrl: string }} ViewResource */
+
+/** @typedef {{ html: string, script?: Script }} Content */
 
 /** The start of the methods between the page and the outer frame, which the view never hears. */
 export const RESERVED = "ui/notifications/sandbox-";
@@ -21,8 +24,10 @@ export class Frames {
   #life = new AbortController();
   /** Leads to the inner frame, once that waits for its HTML. @type {MessagePort | undefined} */
   #port;
-  /** @type {string | undefined} */
-  #html;
+  /** @type {Content | undefined} */
+  #content;
+  /** Called if the view reloads itself once `#content` is out of date. @type {(() => void) | undefined} */
+  #onOutdated;
 
   /**
    * The element is inert, and so unseen, until `show`.
@@ -43,24 +48,36 @@ export class Frames {
       if (method === `${RESERVED}proxy-ready`) this.#prepare();
       if (method === `${RESERVED}vacant`) {
         this.#port = ports[0];
-        this.#deliver();
+        if (this.#onOutdated) this.#onOutdated();
+        else this.#deliver();
       }
     });
   }
 
   /**
-   * Whether they have loaded, and give exactly the rights that `resource` earns.
+   * Whether they have loaded, and give exactly the rights that `resource` declares.
    * @param {ViewResource} resource
    */
   fit(resource) {
     return this.#port !== undefined && same(setupFor(resource), this.#setup);
   }
 
-  /** @param {string} html */
-  show(html) {
-    this.#html = html;
+  /** @param {Content} content */
+  show({ html, script }) {
+    this.#content = { html, script };
     this.#deliver();
     Object.assign(this.element, { title: "View", inert: false });
+  }
+
+  /**
+   * False if the view has not been delivered yet.
+   * @param {Update} update
+   * @param {() => void} reload
+   */
+  update({ script, styles, needs }, reload) {
+    this.#onOutdated = reload;
+    this.#port?.postMessage({ script, styles, needs });
+    return this.#port !== undefined;
   }
 
   /** @param {(event: MessageEvent<unknown>) => void} listener Hears the outer frame, until `remove`. */
@@ -90,7 +107,7 @@ export class Frames {
   }
 
   #deliver() {
-    if (this.#html !== undefined) this.#port?.postMessage(this.#html);
+    if (this.#content) this.#port?.postMessage(this.#content);
   }
 
   /**

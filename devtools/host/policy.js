@@ -1,4 +1,4 @@
-// What a view may do: the policy that its declaration earns, and the Rust that would widen it.
+// What a view may do: the policy that its declaration asks for, and the Rust that would widen it.
 
 /** @import { McpUiResourceCsp, McpUiResourceMeta } from "@modelcontextprotocol/ext-apps" */
 
@@ -74,13 +74,40 @@ export function frameRights({ permissions = {}, domain }) {
  * Says what was blocked, and gives the line of Rust that would allow it, if there is one.
  * @param {string} reported The directive, as the browser names it.
  * @param {string} blocked A URL, or a word such as `eval` or `data`.
- * @returns {{ title: string, rust?: string }}
+ * @param {McpUiResourceCsp} [csp]
+ * @returns {{ title: string, rust?: string, redirected?: boolean }}
  */
-export function explainViolation(reported, blocked) {
+export function explainViolation(reported, blocked, csp = {}) {
   const directive = reported.replace(/-(elem|attr)$/, "");
   const method = METHODS.get(directive);
   const origin = /^\w+:\/\/[^/?#]+/.exec(blocked)?.[0];
   const title = `Blocked \`${origin ?? (blocked || "a load")}\` by \`${directive}\``;
   if (!method || !origin || !SOURCE.test(origin)) return { title };
+  // After a redirect, a browser reports the URL that was asked for, and not the one that it blocked.
+  const key = method.replace(/_(.)/g, (_, letter) => letter.toUpperCase());
+  const declared = csp[/** @type {keyof McpUiResourceCsp} */ (key)] ?? [];
+  if (declared.some((source) => allows(source, blocked))) {
+    return { title: `Blocked a redirect from \`${origin}\` by \`${directive}\``, redirected: true };
+  }
   return { title, rust: `define_app().${method}(["${origin}"])` };
+}
+
+/**
+ * Whether a source of a policy matches a URL.
+ * @param {string} source
+ * @param {string} address
+ */
+function allows(source, address) {
+  const url = URL.parse(address);
+  const parts = /^(?:(\w+):\/\/)?([^:/]+)(?::(\d+|\*))?(\/.*)?$/.exec(source);
+  if (!url || !parts || !SOURCE.test(source)) return false;
+  const [, scheme = "http", name = "", port, path = "/"] = parts;
+  const host = name.toLowerCase();
+  const defaultPort = url.protocol.endsWith("s:") && url.protocol !== "ws:" ? "443" : "80";
+  return (
+    [`${scheme}:`, `${scheme}s:`].includes(url.protocol) &&
+    (host.startsWith("*.") ? url.hostname.endsWith(host.slice(1)) : url.hostname === host) &&
+    (port === "*" || (port ?? defaultPort) === (url.port || defaultPort)) &&
+    (path.endsWith("/") ? url.pathname.startsWith(path) : url.pathname === path)
+  );
 }

@@ -1,19 +1,21 @@
-// The card in which a tool's view runs. It shows the latest call, and loads the view again, with the
-// same input and result, whenever the server's copy of it has changed.
+// The card in which a tool's view runs. It shows the latest call. After an edit it updates the view
+// in place, or loads it again with the same input and result.
 
 /** @import { ReadResourceResult, Tool } from "@modelcontextprotocol/client" */
 /** @import { McpUiDisplayMode } from "@modelcontextprotocol/ext-apps" */
 /** @import { Call } from "../server/call.js" */
 /** @import { JsonObject } from "../types.js" */
 /** @import { Traffic } from "./bridge.js" */
+/** @import { Build } from "./development.js" */
 /** @import { ViewResource } from "./frames.js" */
 /** @import { Host } from "./view.js" */
 import { append, Cell, succession, watchAll } from "../lib/cell.js";
 import { fill, h } from "../lib/dom.js";
 import { messageOf, same } from "../lib/values.js";
 import { request, VIEW_MIME_TYPE } from "../server/mcp.js";
-import { changes, status, viewEdits } from "../server/status.js";
-import { emptyState, notice, paragraph } from "../ui/text.js";
+import { changes, files, sourceEdits, status, viewEdits } from "../server/status.js";
+import { codeBlock, emptyState, notice, paragraph } from "../ui/text.js";
+import { fetchBuild } from "./development.js";
 import { Frames } from "./frames.js";
 import { hostContext, MAX_INLINE_HEIGHT, MODES, settings } from "./settings.js";
 import { toolbar } from "./toolbar.js";
@@ -42,6 +44,8 @@ export function preview({ tool, uri, source }, latest, signal) {
   const host = {
     tool,
     source,
+    isBundled: () => files.value.tools.some((it) => it.mcpName === tool.name && it.hasApp),
+    reload: () => load(true),
     context: new Cell({}),
     mode: new Cell(/** @type {McpUiDisplayMode} */ ("inline")),
     modes: new Cell(MODES),
@@ -60,16 +64,21 @@ export function preview({ tool, uri, source }, latest, signal) {
   const element = h(
     "section",
     { class: "card preview", "aria-label": "Preview" },
-    toolbar(host, () => load(true), signal),
+    toolbar(host, host.reload, signal),
     stage,
     notices,
   );
 
-  /** @type {{ view: View, resource: ViewResource, call: Call } | undefined} */
+  /**
+   * `manifest` is there for a development build, and `failed` if the latest one could not be made.
+   * @type {{ view: View, resource: ViewResource, call: Call, manifest?: object, failed: boolean } | undefined}
+   */
   let shown;
   /** The frames for the next load. @type {Frames | undefined} */
   let spare;
   const nextLoad = succession(signal);
+  /** Each update builds on the one before it. */
+  let updates = Promise.resolve();
 
   /** @param {boolean} always Even if nothing has changed. */
   async function load(always) {
@@ -78,25 +87,70 @@ export function preview({ tool, uri, source }, latest, signal) {
     const loading = nextLoad();
     try {
       const resource = await readView(uri, loading);
-      if (!always && shown?.call === call && same(resource, shown.resource)) return;
-      if (!shown) host.mode.value = resource.meta.preferredDisplayMode ?? host.mode.value;
-      const viewState = viewStates.get(call) ?? new Cell(/** @type {JsonObject | null} */ (null));
-      viewStates.set(call, viewState);
-      const frames = takeFrames(resource);
-      const teardown = clear();
-      container.classList.toggle("bordered", resource.meta.prefersBorder !== false);
-      const view = new View(frames, resource, call, { ...host, viewState, teardown });
-      shown = { view, resource, call };
-      idle.hidden = true;
-      setTimeout(() => {
-        if (shown?.view === view) spare = addFrames(resource);
-      }, SPARE_AFTER);
+      if (!always && shown?.call === call) {
+        const sameRights = same({ ...resource, html: "" }, { ...shown.resource, html: "" });
+        if (sameRights && shown.manifest && !shown.failed) return update();
+        if (same(resource, shown.resource)) return;
+      }
+      const isDevelopment = settings.build.value === "development";
+      const build = isDevelopment ? await fetchBuild(tool.name, undefined) : undefined;
+      if (!loading.aborted) show(resource, call, build);
     } catch (error) {
       if (loading.aborted) return;
       clear();
       idle.hidden = false;
       host.report("danger", `Could not read \`${uri}\``, paragraph(messageOf(error)));
     }
+  }
+
+  /** Brings a development build up to date, in place where that can be done. */
+  function update() {
+    updates = updates.then(async () => {
+      const current = shown;
+      if (!current?.manifest && !current?.failed) return;
+      const build = await fetchBuild(tool.name, current.manifest);
+      if (!build) return;
+      // A load that has ended meanwhile may have been built before the edit.
+      if (shown !== current) return update();
+      current.failed = build.kind === "failed";
+      if (build.kind === "load") show(current.resource, current.call, build);
+      if (build.kind !== "update") return;
+      current.manifest = build.manifest;
+      if (build.script) for (const old of notices.querySelectorAll(".danger")) old.remove();
+      current.view.update(build);
+    });
+  }
+
+  /**
+   * @param {ViewResource} resource
+   * @param {Call} call
+   * @param {Build | undefined} build
+   */
+  function show(resource, call, build) {
+    if (!shown) host.mode.value = resource.meta.preferredDisplayMode ?? host.mode.value;
+    const viewState = viewStates.get(call) ?? new Cell(/** @type {JsonObject | null} */ (null));
+    viewStates.set(call, viewState);
+    const frames = takeFrames(resource);
+    const teardown = clear();
+    container.classList.toggle("bordered", resource.meta.prefersBorder !== false);
+    const loaded = build?.kind === "load" ? build : undefined;
+    const view = new View(frames, resource, loaded ?? resource, call, {
+      ...host,
+      viewState,
+      teardown,
+    });
+    shown = { view, resource, call, manifest: loaded?.manifest, failed: build?.kind === "failed" };
+    idle.hidden = true;
+    if (build?.kind === "failed") {
+      const title = "This is the production bundle, because the development build failed";
+      host.report("warning", title, codeBlock(build.reason));
+    } else if (loaded && loaded.missing.length > 0) {
+      const command = codeBlock(`npm install --save-dev ${loaded.missing.join(" ")}`);
+      host.report("info", "To keep the view's state as you edit, install these", command);
+    }
+    setTimeout(() => {
+      if (shown?.view === view) spare = addFrames(resource);
+    }, SPARE_AFTER);
   }
 
   /** @param {ViewResource} resource */
@@ -137,7 +191,12 @@ export function preview({ tool, uri, source }, latest, signal) {
   watchAll([theme, width, locale, platform, host.mode], arrange, signal);
   const observer = new ResizeObserver(arrange);
   observer.observe(container);
-  watchAll([latest, changes, viewEdits], () => load(false), signal);
+  watchAll([latest, changes], () => load(false), signal);
+  sourceEdits.onChange(update, signal);
+  viewEdits.onChange(async () => {
+    await updates;
+    if (!shown?.manifest || shown.failed) load(false);
+  }, signal);
 
   /** @param {KeyboardEvent} event */
   const leaveOnEscape = ({ key }) => {

@@ -1,6 +1,7 @@
 // What the host does when a view that has finished its handshake asks for something.
 
 /** @import { ContentBlock, EmbeddedResource, ResourceLink } from "@modelcontextprotocol/client" */
+/** @import { Progress } from "../server/call.js" */
 /** @import { JsonObject, Schema } from "../types.js" */
 /** @import { Host } from "./view.js" */
 import { h } from "../lib/dom.js";
@@ -12,6 +13,8 @@ import { contentBlock, downloadLink } from "../ui/content.js";
 import { ask } from "../ui/question.js";
 import { externalLink } from "../ui/text.js";
 import { MODES } from "./settings.js";
+
+/** @typedef {{ signal: AbortSignal, onProgress(progress: Progress | undefined): void }} Caller */
 
 const MAX_STATE_BYTES = 65_536;
 const MODALITIES = { text: {}, image: {}, audio: {}, resource: {}, resourceLink: {} };
@@ -31,18 +34,18 @@ export const CAPABILITIES = {
  * @param {Host} host
  * @param {string} method
  * @param {JsonObject} params
- * @param {AbortSignal} signal
+ * @param {Caller} caller
  * @returns {Promise<JsonObject>}
  */
-export async function serve(host, method, params, signal) {
+export async function serve(host, method, params, caller) {
   switch (method) {
     case "tools/call":
-      return forward(method, params, signal, (await callableTool(params.name)).inputSchema);
+      return forward(method, params, caller, (await callableTool(params.name)).inputSchema);
     case "resources/read":
     case "resources/list":
     case "resources/templates/list":
     case "prompts/list":
-      return forward(method, params, signal);
+      return forward(method, params, caller);
     case "ui/open-link":
       return openLink(host, params.url);
     case "ui/message":
@@ -85,12 +88,15 @@ async function callableTool(name) {
 /**
  * @param {string} method
  * @param {JsonObject} params
- * @param {AbortSignal} signal
+ * @param {Caller} caller
  * @param {unknown} [schema]
  */
-async function forward(method, params, signal, schema) {
+async function forward(method, params, { signal, onProgress }, schema) {
   signal.throwIfAborted();
-  const call = new Call(method, params, ask, /** @type {Schema | undefined} */ (schema));
+  const call = new Call(method, params, ask, {
+    schema: /** @type {Schema | undefined} */ (schema),
+  });
+  call.progress.onChange(onProgress, signal);
   signal.addEventListener("abort", () => call.cancel());
   const outcome = await call.done;
   if (outcome.kind === "result") return outcome.result;

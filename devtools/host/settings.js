@@ -28,6 +28,7 @@ export const settings = {
   width: setting("width", WIDTHS),
   locale: setting("locale", LOCALES),
   platform: setting("platform", PLATFORMS),
+  build: setting("build", ["development", "production"]),
   input: setting("input", ["whole", "streamed"]),
 };
 pageTheme.onChange((theme) => {

@@ -2,11 +2,12 @@
 
 /** @import { Host } from "./view.js" */
 import { h } from "../lib/dom.js";
+import { files } from "../server/status.js";
 import { iconButton, picker, segmented } from "../ui/controls.js";
 import { LOCALES, PLATFORMS, settings, WIDTHS } from "./settings.js";
 
 /**
- * @param {Pick<Host, "mode" | "modes">} host
+ * @param {Pick<Host, "mode" | "modes" | "isBundled">} host
  * @param {() => void} reload
  * @param {AbortSignal} signal
  */
@@ -39,6 +40,12 @@ export function toolbar(host, reload, signal) {
     stream.ariaPressed = String(input === "streamed");
   }, signal);
 
+  const build = picker("Build", settings.build, ["development", "production"], capitalized);
+  build.addEventListener("change", reload);
+  files.watch(() => {
+    build.hidden = !host.isBundled();
+  }, signal);
+
   return h(
     "header",
     { class: "toolbar" },
@@ -49,11 +56,15 @@ export function toolbar(host, reload, signal) {
       picker("Width", settings.width, WIDTHS, (width) =>
         width === "fill" ? "Full width" : `${width} px`,
       ),
-      picker("Platform", settings.platform, PLATFORMS, (name) =>
-        name.replace(/^./, (c) => c.toUpperCase()),
-      ),
+      picker("Platform", settings.platform, PLATFORMS, capitalized),
       picker("Locale", settings.locale, LOCALES),
+      build,
     ),
     h("div", {}, modes, themes, stream, iconButton("reload", "Reload the view", reload)),
   );
+}
+
+/** @param {string} word */
+function capitalized(word) {
+  return word.replace(/^./, (letter) => letter.toUpperCase());
 }

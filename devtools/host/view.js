@@ -4,16 +4,18 @@
 /** @import { McpUiDisplayMode, McpUiHostContext } from "@modelcontextprotocol/ext-apps" */
 /** @import { Cell } from "../lib/cell.js" */
 /** @import { Child } from "../lib/dom.js" */
-/** @import { Call, Outcome } from "../server/call.js" */
+/** @import { Call, Outcome, Progress } from "../server/call.js" */
 /** @import { JsonObject } from "../types.js" */
 /** @import { Traffic } from "./bridge.js" */
-/** @import { Frames, ViewResource } from "./frames.js" */
+/** @import { Script, Update } from "./development.js" */
+/** @import { Content, Frames, ViewResource } from "./frames.js" */
 import { isObject, member, messageOf, same } from "../lib/values.js";
 import { CLIENT_INFO, RpcError } from "../server/mcp.js";
-import { codeBlock, paragraph } from "../ui/text.js";
+import { paragraph } from "../ui/text.js";
 import { Bridge } from "./bridge.js";
 import { partials } from "./partial.js";
-import { explainViolation, refusedDomains } from "./policy.js";
+import { refusedDomains } from "./policy.js";
+import { reportException, reportViolation } from "./problems.js";
 import { CAPABILITIES, invalid, serve } from "./requests.js";
 import { MODES, settings } from "./settings.js";
 
@@ -21,6 +23,8 @@ import { MODES, settings } from "./settings.js";
  * @typedef {object} Host What a view can see and change of the preview around it.
  * @property {Tool} tool
  * @property {() => string} source The Rust file that declares the view.
+ * @property {() => boolean} isBundled Whether the view is made from a `.tsx` file.
+ * @property {() => void} reload
  * @property {Cell<McpUiHostContext>} context
  * @property {Cell<McpUiDisplayMode>} mode
  * @property {Cell<McpUiDisplayMode[]>} modes Those that the view supports.
@@ -33,8 +37,11 @@ import { MODES, settings } from "./settings.js";
  */
 
 const PROTOCOL_VERSION = "2026-01-26";
-const HANDSHAKE_PATIENCE = 4000;
-const TEARDOWN_PATIENCE = 500;
+const HANDSHAKE_TIMEOUT = 4000;
+const MAX_EXCEPTIONS = 20;
+/** The id of the call that opened the view, which is also the token of its progress. */
+const CALL_ID = "tool-call";
+const TEARDOWN_TIMEOUT = 500;
 const PARTIALS = 24;
 const PARTIAL_INTERVAL = 80;
 
@@ -45,20 +52,25 @@ export class View {
   #host;
   #bridge;
   #life = new AbortController();
-  /** @type {"loading" | "greeted" | "ready"} */
+  /** @type {"loading" | "initializing" | "ready"} */
   #phase = "loading";
   /** The context as the view knows it. @type {McpUiHostContext} */
-  #told = {};
+  #sentContext = {};
   /** @type {Element | undefined} */
-  #silence;
+  #notConnected;
+  /** The development scripts that the frame has been given. @type {Script[]} */
+  #scripts = [];
+  /** Those that have been reported since the last update. */
+  #exceptions = new Set();
 
   /**
    * @param {Frames} frames Made for such a resource, and not used yet.
    * @param {ViewResource} resource
+   * @param {Content} content
    * @param {Call} call
    * @param {Host} host
    */
-  constructor(frames, resource, call, host) {
+  constructor(frames, resource, content, call, host) {
     this.#frames = frames;
     this.#resource = resource;
     this.#call = call;
@@ -66,10 +78,11 @@ export class View {
     this.#bridge = new Bridge(frames, {
       request: (method, params, signal) => this.#request(method, params, signal),
       notification: (method, params) => this.#notification(method, params),
-      fault: (report) => this.#fault(report),
+      report: (report) => this.#report(report),
       traffic: (traffic) => this.#alive && host.record(traffic),
     });
-    frames.show(resource.html);
+    frames.show(content);
+    if (content.script) this.#scripts.push(content.script);
 
     for (const domain of refusedDomains(resource.meta.csp)) {
       host.report(
@@ -77,11 +90,20 @@ export class View {
         `The declared domain \`${domain}\` is not an origin, so it is ignored`,
       );
     }
-    setTimeout(() => this.#reportSilence(), HANDSHAKE_PATIENCE);
+    setTimeout(() => this.#reportNotConnected(), HANDSHAKE_TIMEOUT);
   }
 
   get #alive() {
     return !this.#life.signal.aborted;
+  }
+
+  /** @param {Update} update */
+  update(update) {
+    if (update.script) {
+      this.#scripts.push(update.script);
+      this.#exceptions.clear();
+    }
+    if (!this.#alive || !this.#frames.update(update, this.#host.reload)) this.#host.reload();
   }
 
   /** Hides the frame at once, and removes it when the view has had its chance to tidy up. */
@@ -90,7 +112,7 @@ export class View {
     this.#life.abort();
     Object.assign(this.#frames.element, { hidden: true, title: "Closing" });
     if (this.#phase === "ready") {
-      await Promise.race([this.#bridge.request("ui/resource-teardown"), pause(TEARDOWN_PATIENCE)]);
+      await Promise.race([this.#bridge.request("ui/resource-teardown"), pause(TEARDOWN_TIMEOUT)]);
     }
     this.#bridge.close();
   }
@@ -110,7 +132,10 @@ export class View {
       if (this.#phase !== "ready") {
         throw new RpcError(-32600, "the view has not finished the `ui/initialize` handshake");
       }
-      return await serve(this.#host, method, params, signal);
+      const token = member(params._meta, "progressToken");
+      /** @param {Progress | undefined} progress */
+      const onProgress = (progress) => this.#sendProgress(token, progress);
+      return await serve(this.#host, method, params, { signal, onProgress });
     } catch (error) {
       if (this.#alive && !signal.aborted) {
         this.#host.report("warning", `The view's \`${method}\` failed: ${messageOf(error)}`);
@@ -130,13 +155,17 @@ export class View {
     modes.value = Array.isArray(declared) ? MODES.filter((one) => declared.includes(one)) : MODES;
     if (!modes.value.includes(mode.value)) mode.value = modes.value[0] ?? "inline";
 
-    this.#phase = "greeted";
-    this.#told = context.value;
+    this.#phase = "initializing";
+    this.#sentContext = context.value;
     return {
       protocolVersion: PROTOCOL_VERSION,
       hostInfo: CLIENT_INFO,
       hostCapabilities: { ...CAPABILITIES, sandbox: { csp, permissions } },
-      hostContext: { ...context.value, toolInfo: { tool }, viewState: viewState.value },
+      hostContext: {
+        ...context.value,
+        toolInfo: { id: CALL_ID, tool },
+        viewState: viewState.value,
+      },
     };
   }
 
@@ -146,10 +175,10 @@ export class View {
    */
   #notification(method, params) {
     if (!this.#alive) return;
-    if (method === "ui/notifications/initialized" && this.#phase === "greeted") {
+    if (method === "ui/notifications/initialized" && this.#phase === "initializing") {
       this.#phase = "ready";
-      this.#silence?.remove();
-      this.#host.context.watch((context) => this.#tellChanges(context), this.#life.signal);
+      this.#notConnected?.remove();
+      this.#host.context.watch((context) => this.#sendChanges(context), this.#life.signal);
       this.#deliver();
     } else if (method === "ui/notifications/size-changed" && typeof params.height === "number") {
       this.#host.resize(params.height);
@@ -165,9 +194,11 @@ export class View {
   }
 
   /** @param {McpUiHostContext} context */
-  #tellChanges(context) {
-    const changed = Object.entries(context).filter(([key, value]) => !same(value, this.#told[key]));
-    this.#told = context;
+  #sendChanges(context) {
+    const changed = Object.entries(context).filter(
+      ([key, value]) => !same(value, this.#sentContext[key]),
+    );
+    this.#sentContext = context;
     if (changed.length === 0) return;
     this.#bridge.notify("ui/notifications/host-context-changed", Object.fromEntries(changed));
   }
@@ -180,6 +211,10 @@ export class View {
       if (!this.#alive) return;
     }
     this.#bridge.notify("ui/notifications/tool-input", { arguments: input });
+    // The specification has no such message, and the official `App` takes it for an error.
+    if (this.#host.isBundled() && !this.#call.outcome.value) {
+      this.#call.progress.watch((it) => this.#sendProgress(CALL_ID, it), this.#life.signal);
+    }
     const outcome = await this.#call.done;
     if (!this.#alive) return;
     if (outcome.kind === "result") {
@@ -190,26 +225,34 @@ export class View {
   }
 
   /** @param {JsonObject} report */
-  #fault({ chapplin: kind, directive, blocked, text }) {
+  #report(report) {
     if (!this.#alive) return;
-    if (kind !== "violation") {
-      this.#host.report("danger", `The view threw \`${text}\``);
-      return;
+    if (report.chapplin === "violation") {
+      reportViolation(this.#host, report, this.#resource.meta.csp);
+    } else if (report.chapplin === "reload") {
+      if (this.#scripts.length > 1) this.#host.reload();
+    } else {
+      const key = `${report.text}\n${report.stack}`;
+      if (this.#exceptions.has(key) || this.#exceptions.size >= MAX_EXCEPTIONS) return;
+      this.#exceptions.add(key);
+      reportException(this.#host, report, this.#scripts);
     }
-    const { title, rust } = explainViolation(String(directive), String(blocked));
-    const advice = rust
-      ? `To allow it, declare it in \`app()\` of \`${this.#host.source()}\`:`
-      : blocked === "eval"
-        ? "No declaration allows this. It is harmless if a library only tests for it, as zod does."
-        : "No declaration allows this, so the view must do without it.";
-    this.#host.report("warning", title, paragraph(advice), rust && codeBlock(rust));
   }
 
-  #reportSilence() {
+  /**
+   * @param {unknown} progressToken
+   * @param {Progress | undefined} progress
+   */
+  #sendProgress(progressToken, progress) {
+    if (progressToken === undefined || !progress) return;
+    this.#bridge.notify("notifications/progress", { ...progress, progressToken });
+  }
+
+  #reportNotConnected() {
     if (!this.#alive || this.#phase === "ready") return;
     const why =
       "A host sends it nothing until it has sent `ui/initialize` and then `ui/notifications/initialized`.";
-    this.#silence = this.#host.report("warning", "The view has not connected", paragraph(why));
+    this.#notConnected = this.#host.report("warning", "The view has not connected", paragraph(why));
   }
 }
 

@@ -1,6 +1,7 @@
 // What the page remembers. A browser may refuse storage or run out of it; the page then forgets.
 
 import { Cell } from "./cell.js";
+import { parseJson } from "./values.js";
 
 /** @typedef {"localStorage" | "sessionStorage"} Area */
 
@@ -11,7 +12,7 @@ import { Cell } from "./cell.js";
  */
 export function recall(key, area = "localStorage") {
   try {
-    return JSON.parse(window[area].getItem(`chapplin:${key}`) ?? "null") ?? undefined;
+    return parseJson(window[area].getItem(`chapplin:${key}`) ?? "null") ?? undefined;
   } catch {
     return undefined;
   }

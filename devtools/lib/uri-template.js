@@ -37,7 +37,8 @@ export function expand(template, values) {
  * @param {boolean} keepReserved
  */
 function encode(text, keepReserved) {
-  const unsafe = keepReserved ? /%(?![\da-fA-F]{2})|[^\w.~:/?#[\]@!$&'()*+,;=%-]/gu : /[^\w.~-]/gu;
+  // RFC 6570 would keep `?`, `#` and `%41` too, and the server would then read another value.
+  const unsafe = keepReserved ? /[^\w.~:/@!$&'()*+,;=-]/gu : /[^\w.~-]/gu;
   const escaped = (/** @type {number} */ byte) =>
     `%${byte.toString(16).toUpperCase().padStart(2, "0")}`;
   return text.replace(unsafe, (character) =>

@@ -7,7 +7,7 @@
  * @returns {value is JsonObject}
  */
 export function isObject(value) {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
+  return typeof value === "object" && value !== null && !Array.isArray(value) && !isExact(value);
 }
 
 /**
@@ -28,14 +28,40 @@ export function same(a, b) {
 }
 
 /**
+ * `JSON.parse`, but an integer that a JavaScript number would round keeps its digits, as an object
+ * that `JSON.stringify` writes as it was. A browser without `JSON.rawJSON` throws instead.
+ * @param {string} text
+ * @returns {unknown}
+ */
+export function parseExactly(text) {
+  if (!/\d{16}/.test(text)) return JSON.parse(text);
+  /** @type {(key: string, value: unknown, context?: { source: string }) => unknown} */
+  const revive = (_, value, context) => {
+    if (!Number.isInteger(value) || Number.isSafeInteger(value)) return value;
+    if (!context) throw new RangeError("This browser cannot send an integer above 2^53 exactly.");
+    return /^-?\d+$/.test(context.source) ? Object(JSON).rawJSON(context.source) : value;
+  };
+  return JSON.parse(text, revive);
+}
+
+/**
+ * Whether `value` is an integer that `parseExactly` has kept as its digits.
+ * @param {unknown} value
+ * @returns {boolean}
+ */
+export function isExact(value) {
+  return Object(JSON).isRawJSON?.(value) ?? false;
+}
+
+/**
  * @param {string} text
  * @returns {unknown} `undefined` if the text is not JSON
  */
 export function parseJson(text) {
   try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
+    return parseExactly(text);
+  } catch (error) {
+    return error instanceof RangeError ? JSON.parse(text) : undefined;
   }
 }
 

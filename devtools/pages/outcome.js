@@ -65,8 +65,8 @@ export function outcomeCard(latest, { render, definition, after, tab }, signal) 
  * @param {HTMLElement} element
  * @param {Call} call
  */
-function showVerdict(element, { outcome: { value: outcome }, elapsed, generation }) {
-  const building = status.value?.status === "building";
+export function showVerdict(element, { outcome: { value: outcome }, elapsed, isStale, task }) {
+  const building = status.value?.status === "building" && !task;
   const failed =
     outcome?.kind === "error" || (outcome?.kind === "result" && outcome.result.isError);
   const [tone, word] = !outcome
@@ -76,8 +76,9 @@ function showVerdict(element, { outcome: { value: outcome }, elapsed, generation
       : failed
         ? ["error", "Failed"]
         : ["running", "Done"];
-  const stale = outcome?.kind === "result" && generation < (status.value?.generation ?? 0);
+  const stale = outcome?.kind === "result" && isStale;
   const parts = [
+    task && h("span", { class: "badge", title: task.taskId }, "Task"),
     stale && h("span", { class: "badge" }, "From an earlier build"),
     h("span", { class: `light ${tone}` }, word),
     outcome && h("span", { class: "elapsed" }, duration(elapsed)),
@@ -89,13 +90,19 @@ function showVerdict(element, { outcome: { value: outcome }, elapsed, generation
  * @param {Cell<Progress | undefined>} progress
  * @param {AbortSignal} signal
  */
-function progressBar(progress, signal) {
+export function progressBar(progress, signal) {
   const bar = h("progress", { "aria-label": "Progress" });
   const caption = h("p");
   progress.watch((now) => {
     if (now?.total) Object.assign(bar, { max: now.total, value: now.progress });
-    const count = now && [now.progress, now.total].filter((n) => n != null).join(" / ");
-    fill(caption, h("span", {}, now?.message ?? "Waiting for the server"), h("span", {}, count));
+    const count =
+      (now?.total || now?.progress) &&
+      [now.progress, now.total].filter((n) => n != null).join(" / ");
+    fill(
+      caption,
+      h("span", {}, now?.message ?? "Waiting for the server"),
+      h("span", {}, count || ""),
+    );
   }, signal);
   return h("div", { class: "waiting" }, bar, caption);
 }

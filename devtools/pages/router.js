@@ -17,6 +17,7 @@ import { connectPage, keyHeader } from "./connect.js";
 import { homePage } from "./home.js";
 import { promptPage } from "./prompt.js";
 import { resourcePage } from "./resource.js";
+import { tasksPage } from "./tasks.js";
 import { toolPage } from "./tool.js";
 
 /**
@@ -50,6 +51,7 @@ function choose() {
     const key = [server.name, server.mcpUrl, server.publicUrl, keyHeader()];
     return { key, make: () => connectPage(server) };
   }
+  if (section === "tasks") return { key: "tasks", make: tasksPage };
   if (section === "auth" || (challenge.value !== undefined && catalogError.value)) {
     return { key: "auth", make: authPage };
   }
@@ -71,7 +73,9 @@ function definitionPage(server, definitions) {
    */
   const named = (list, page) => {
     const found = list.find((definition) => definition.name === name);
-    return { key: found, make: (signal) => (found ? page(found, signal) : missingPage(name)) };
+    // Under `content_hash` each edit changes the view's URI, and the old one still reads it.
+    const key = JSON.stringify(found)?.replace(/(ui:\/\/[^"]*)\?v=[0-9a-f]{16}"/g, '$1"');
+    return { key, make: (signal) => (found ? page(found, signal) : missingPage(name)) };
   };
   if (section === "tools") return named(definitions.tools, toolPage);
   if (section === "resources") return named(definitions.resources, resourcePage);
@@ -96,7 +100,7 @@ function waitingPage({ name, status: state }) {
     };
   }
   if (state === "error") {
-    const next = paragraph("Mend the problem above and save. This page follows by itself.");
+    const next = paragraph("Fix the problem above and save. This page follows by itself.");
     return { key: state, make: () => emptyState("alert", "No server is running yet", next) };
   }
   const retry = button("Try again", {}, loadCatalog);

@@ -107,10 +107,20 @@ function argumentsCard({ kind, definition: { name }, schema, method, params, ref
     h("footer", {}, run, cancel),
   );
 
+  // The second click of a double click would run it again, or land on Cancel.
+  /** @param {MouseEvent} event */
+  const ignoreRepeat = (event) => {
+    if (event.detail < 2) return;
+    event.preventDefault();
+    event.stopPropagation();
+  };
+  run.parentElement?.addEventListener("click", ignoreRepeat, true);
+
   form.addEventListener("submit", (event) => {
     event.preventDefault();
-    latest.value?.cancel();
-    latest.value = new Call(method, params(editor.read()), ask, schema);
+    // A task goes on, and stays on the page of tasks.
+    if (!latest.value?.task) latest.value?.cancel();
+    latest.value = new Call(method, params(editor.read()), ask, { schema });
     // On a narrow screen the output is below the form.
     form.nextElementSibling?.firstElementChild?.scrollIntoView({ block: "nearest" });
   });
@@ -119,6 +129,7 @@ function argumentsCard({ kind, definition: { name }, schema, method, params, ref
   const runOnShortcut = (event) => {
     if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
     event.preventDefault();
+    if (event.repeat) return;
     /** @type {HTMLFormElement} */ (document.querySelector("dialog form") ?? form).requestSubmit();
   };
   addEventListener("keydown", runOnShortcut, { signal });

@@ -17,7 +17,7 @@ export const catalog = new Cell(/** @type {Definitions | undefined} */ (undefine
 export const catalogError = new Cell(/** @type {string | undefined} */ (undefined));
 
 const METHOD_NOT_FOUND = -32601;
-/** Notices come in bursts, and one comes with each edit of a view, whose own load goes first. */
+/** Notifications come in bursts, and one comes with each edit of a view, whose own load goes first. */
 const RELIST_AFTER = 100;
 const nextLoad = succession();
 const nextSubscription = succession();

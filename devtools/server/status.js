@@ -16,6 +16,9 @@ export const changes = new Cell(0);
 /** Rises when the HTML of a view has changed, and nothing else has. */
 export const viewEdits = new Cell(0);
 
+/** Rises when a file that a view may be made from is saved, before it has been bundled. */
+export const sourceEdits = new Cell(0);
+
 const RETRY_AFTER = 1000;
 /** Sooner, and the page would flash its progress bar, and be drawn twice, for each edit of a view. */
 const SHOW_BUILD_AFTER = 150;
@@ -53,6 +56,7 @@ function listen() {
     loadFiles();
   });
   source.addEventListener("view", () => viewEdits.value++);
+  source.addEventListener("sources", () => sourceEdits.value++);
   source.addEventListener("files", loadFiles);
   source.addEventListener("error", () => {
     source.close();

@@ -1,4 +1,4 @@
-// The state of the build: its progress, its diagnostics, and the last words of a crashed server.
+// The state of the build: its progress, its diagnostics, and the output of a crashed server.
 
 /** @import { Diagnostic, Status } from "../types.js" */
 import { watchAll } from "../lib/cell.js";
@@ -37,7 +37,7 @@ export function buildProgress(signal) {
   return element;
 }
 
-/** Whatever is wrong with the project. It empties itself when that is mended. */
+/** Whatever is wrong with the project. It empties itself when that is fixed. */
 export function buildProblems() {
   const element = h("section", { class: "problems", "aria-label": "Build problems" });
   element.ariaLive = "polite";
@@ -63,7 +63,8 @@ function offlineNotice() {
 /** @param {Status} status */
 function problemsOf({ status: state, diagnostics, output, generation }) {
   const errors = diagnostics.filter(({ severity }) => severity === "error");
-  const warnings = diagnostics.filter(({ severity }) => severity !== "error");
+  const typeErrors = diagnostics.filter(({ message }) => message.startsWith("type error: "));
+  const warnings = diagnostics.filter((it) => !errors.includes(it) && !typeErrors.includes(it));
   const crashed = output !== null && output !== undefined;
   return [
     crashed &&
@@ -82,6 +83,14 @@ function problemsOf({ status: state, diagnostics, output, generation }) {
         generation > 0 && paragraph("The last good build still answers."),
         errors.map(rendered),
       ),
+    errors.length === 0 &&
+      typeErrors.length > 0 &&
+      h(
+        "details",
+        { class: "warnings", open: true },
+        h("summary", {}, `${counted(typeErrors.length, "type error")} in the views`),
+        typeErrors.map(rendered),
+      ),
     warnings.length > 0 &&
       h(
         "details",
@@ -94,7 +103,16 @@ function problemsOf({ status: state, diagnostics, output, generation }) {
 
 /** @param {Diagnostic} diagnostic */
 function rendered({ rendered, message, severity }) {
-  const block = codeBlock((rendered || message).trimEnd(), (text) =>
+  return terminalBlock(rendered || message, severity);
+}
+
+/**
+ * A diagnostic as the terminal shows it.
+ * @param {string} diagnostic
+ * @param {string} severity
+ */
+export function terminalBlock(diagnostic, severity) {
+  const block = codeBlock(diagnostic.trimEnd(), (text) =>
     text.split(/(^(?:error|warning)\b.*|\^+.*$)/m).map((piece, index) => {
       return index % 2 ? h("span", { class: `mark-${severity}` }, piece) : piece;
     }),

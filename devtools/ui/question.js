@@ -9,21 +9,22 @@ import { h, uniqueId } from "../lib/dom.js";
 import { member, webUrl } from "../lib/values.js";
 import { contentBlock } from "./content.js";
 import { button } from "./controls.js";
-import { externalLink, paragraph, part } from "./text.js";
+import { externalLink, notice, paragraph, part } from "./text.js";
 
 /**
  * @typedef {object} Question
  * @property {string} title
  * @property {Child[]} intro
  * @property {Schema} [schema]
+ * @property {unknown} [values] What the fields start with.
  * @property {(values: unknown) => JsonObject} accept
  * @property {JsonObject} [decline]
  * @property {JsonObject} [dismiss] Without it, closing the dialog cancels the call.
  */
 
 /** @type {Ask} */
-export async function ask({ method, params = {} }, signal) {
-  if (method === "elicitation/create") return show(elicitation(params), signal);
+export async function ask({ method, params = {} }, signal, refused) {
+  if (method === "elicitation/create") return show(elicitation(params, refused), signal);
   if (method === "sampling/createMessage") return show(sampling(params), signal);
   if (method === "roots/list") return show(roots(), signal);
   throw new Error(`The server asked for \`${method}\`, which the dev page cannot answer.`);
@@ -31,13 +32,19 @@ export async function ask({ method, params = {} }, signal) {
 
 /**
  * @param {JsonObject} params
+ * @param {JsonObject | undefined} refused
  * @returns {Question}
  */
-function elicitation(params) {
+function elicitation(params, refused) {
+  // Where the server asks again, its message ends with what was wrong with the answer.
+  const [message, reason] = String(params.message).split("\n\nThe answer was not accepted: ");
+  const refusal = reason && notice("danger", "The answer was not accepted", paragraph(reason));
+  if (refusal) refusal.role = "alert";
   const url = webUrl(params.url);
   return {
     title: "The server asks",
-    intro: [paragraph(String(params.message)), url && h("p", {}, externalLink(url))],
+    intro: [paragraph(String(message)), url && h("p", {}, externalLink(url)), refusal],
+    values: refused?.content,
     schema: /** @type {Schema | undefined} */ (params.requestedSchema),
     accept: (content) => ({ action: "accept", content }),
     decline: { action: "decline" },
@@ -91,9 +98,9 @@ function roots() {
  * @param {AbortSignal} signal
  * @returns {Promise<JsonObject | undefined>}
  */
-function show({ title, intro, schema, accept, decline, dismiss }, signal) {
+function show({ title, intro, schema, values, accept, decline, dismiss }, signal) {
   const id = uniqueId();
-  const inputs = schema && fields(schema, undefined);
+  const inputs = schema && fields(schema, values);
   let answer = dismiss;
   /** @param {JsonObject | undefined} given */
   const finish = (given) => {

@@ -5,6 +5,7 @@ import { Cell, watchAll } from "../lib/cell.js";
 import { fill, h } from "../lib/dom.js";
 import { href, route } from "../lib/route.js";
 import { themeChoice } from "../lib/theme.js";
+import { tasks } from "../server/call.js";
 import { catalog, KINDS, uiOf } from "../server/catalog.js";
 import { credential } from "../server/credential.js";
 import { files, status } from "../server/status.js";
@@ -102,6 +103,13 @@ function identity() {
 function footer() {
   const signedIn = h("span", { class: "count" });
   credential.watch((value) => fill(signedIn, value && "set"));
+  const count = h("span", { class: "count" });
+  const tasksLink = h("a", { href: href("tasks") }, icon("clock"), h("span", {}, "Tasks"), count);
+  watchAll([tasks, catalog], () => {
+    const hasLongTool = catalog.value?.tools.some((tool) => tool._meta?.["chapplin/longRunning"]);
+    tasksLink.hidden = !hasLongTool && tasks.value.length === 0;
+    fill(count, tasks.value.length > 0 && String(tasks.value.length));
+  });
   const themes = segmented("Page theme", themeChoice, [
     { value: "system", label: "System", icon: "system" },
     { value: "light", label: "Light", icon: "light" },
@@ -111,6 +119,7 @@ function footer() {
     "footer",
     {},
     buildProgress(),
+    tasksLink,
     h("a", { href: href("connect") }, icon("plug"), h("span", {}, "Connect a host")),
     h("a", { href: href("auth") }, icon("key"), h("span", {}, "Authorization"), signedIn),
     h("div", { class: "colophon" }, h("span", {}, "chapplin"), themes),

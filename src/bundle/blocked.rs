@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::PathBuf;
 
-use super::View;
 use super::settings::FONTS;
+use super::view::View;
 use crate::diagnostic::{Diagnostic, Place, Source};
 use crate::project::Project;
 
@@ -26,8 +26,8 @@ pub fn fonts(project: &Project, view: &View, inputs: &BTreeSet<PathBuf>) -> Opti
 
 pub fn frames(project: &Project, view: &View) -> Option<Diagnostic> {
     const CALL: &str = ".frame_domains(";
-    let text = fs::read_to_string(project.root.join(view.twin)).ok()?;
-    let source = Source::new(view.twin, &text);
+    let text = fs::read_to_string(project.root.join(view.rust_file)).ok()?;
+    let source = Source::new(view.rust_file, &text);
     let (start, _) = source.text.match_indices(CALL).find(|(start, _)| {
         let line = source.text[..*start].rsplit('\n').next();
         !line.unwrap_or_default().trim_start().starts_with("//")

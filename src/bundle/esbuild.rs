@@ -11,9 +11,10 @@ use serde::de::IgnoredAny;
 use serde_json::{Map, Value, json};
 
 use super::node::Worker;
+use super::paths::resolve;
 use super::settings::{FONTS, MEDIA, Settings};
 use super::stage::Stage;
-use super::{locate, node, resolve};
+use super::{locate, node, vite};
 use crate::diagnostic::Diagnostic;
 use crate::project::Project;
 
@@ -69,7 +70,7 @@ pub fn run(
     } else if prefers_node && let Ok((true, log)) = under_node() {
         (true, log)
     } else {
-        // Also after the worker has failed, as the fault may be Node's and not the view's.
+        // Also after the worker has failed, since the cause may be Node and not the view.
         let binary = locate::esbuild(&project.root)?;
         let output = Command::new(&binary)
             .args(flags(&options))
@@ -80,7 +81,11 @@ pub fn run(
             .output()
             .with_context(|| format!("cannot run `{}`", binary.display()))?;
         let log = String::from_utf8_lossy(&output.stderr).into_owned();
-        (output.status.success(), log)
+        let metafile = fs::read_to_string(stage.metafile()).unwrap_or_default();
+        match vite::has_suffix(if output.status.success() { &metafile } else { &log }) {
+            true => under_node()?,
+            false => (output.status.success(), log),
+        }
     };
     let outputs = succeeded.then(|| outputs(project, stage)).transpose();
     let outputs = outputs.context("cannot read esbuild's output")?;
@@ -126,9 +131,13 @@ pub fn options(project: &Project, settings: &Settings) -> Value {
         "minify": true,
         "format": "esm",
         "target": ["es2022", "chrome111", "firefox114", "safari16.4"],
-        // The raw text of a tagged template cannot be escaped for HTML, but a plain string can.
-        "supported": { "template-literal": false },
-        "define": { "process.env.NODE_ENV": "\"production\"" },
+        "supported": {
+            // The raw text of a tagged template cannot be escaped for HTML, but a plain string can.
+            "template-literal": false,
+            // An inline script has no URL. This has esbuild report each use that is not defined.
+            "import-meta": false,
+        },
+        "define": defines(settings, "production"),
         "jsx": "automatic",
         "loader": object(loaders.collect()),
         "alias": object(aliases.collect()),
@@ -136,7 +145,24 @@ pub fn options(project: &Project, settings: &Settings) -> Value {
         "color": false,
         "logLevel": "warning",
         "logLimit": 0,
-        "logOverride": { "tsconfig.json": "silent" },
+        "logOverride": { "tsconfig.json": "silent", vite::IMPORT_META: "warning" },
+    })
+}
+
+/// The constants that packages, the runtime and views written for Vite expect.
+pub fn defines(settings: &Settings, mode: &str) -> Value {
+    let is_production = mode == "production";
+    json!({
+        "process.env": "{}",
+        "process.env.NODE_ENV": json!(mode).to_string(),
+        "import.meta.env.MODE": json!(mode).to_string(),
+        "import.meta.env.DEV": (!is_production).to_string(),
+        "import.meta.env.PROD": is_production.to_string(),
+        "import.meta.env.SSR": "false",
+        "import.meta.env.BASE_URL": "\"/\"",
+        "import.meta.hot": "undefined",
+        "import.meta.vitest": "undefined",
+        "CHAPPLIN_READ_ONLY": json!(settings.read_only_tools.join(" ")).to_string(),
     })
 }
 
@@ -202,6 +228,7 @@ impl Metafile {
 /// The file behind an input's name, which may end in `?v=1`, `#id` or ` with { type: 'json' }`.
 /// A `data:` URL or a glob has none.
 fn file_of(project: &Project, name: &str) -> Option<PathBuf> {
+    let name = name.strip_prefix(vite::SUFFIX_NAMESPACE).unwrap_or(name);
     let suffixes = ["?", "#", " with {"].into_iter();
     let ends = suffixes.filter_map(|suffix| name.rfind(suffix));
     std::iter::once(name.len())

@@ -7,22 +7,26 @@
 //!       1 │ import "x";
 //!         ╵        ~~~
 //!
-//!   A note, which may have a place of its own.
+//!   A note, which may have a location of its own.
 //! ```
 
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
+use super::paths::{is_installed, resolve};
 use super::stage::Stage;
-use super::{View, resolve};
-use crate::diagnostic::{Diagnostic, Place, Source};
+use super::view::View;
+use super::vite;
+use crate::diagnostic::{Diagnostic, Place, Severity, Source};
 use crate::project::Project;
 
 #[derive(Debug, Default, PartialEq)]
 struct Message {
     is_error: bool,
     text: String,
+    /// Of the check or the plugin.
+    name: String,
     location: Option<Location>,
     notes: Vec<(String, Option<Location>)>,
 }
@@ -38,12 +42,13 @@ struct Location {
     width: usize,
 }
 
+/// Also gives the advice: warnings that never fail a command.
 pub fn diagnostics(
     log: &str,
     project: &Project,
     stage: &Stage,
     views: &[&View],
-) -> Vec<Diagnostic> {
+) -> (Vec<Diagnostic>, Vec<Diagnostic>) {
     let messages = parse(log);
     let file_of = |message: &Message| {
         let location = message.location.as_ref()?;
@@ -55,18 +60,53 @@ pub fn diagnostics(
     let unresolved = messages.iter().filter(in_runtime);
     let missing: BTreeSet<_> = unresolved.filter_map(unresolved_package).collect();
     if !missing.is_empty() {
-        return missing.iter().map(|it| missing_package(it)).collect();
+        return (missing.iter().map(|it| missing_package(it)).collect(), Vec::new());
     }
 
-    let diagnostic = |message: Message| {
+    let (mut diagnostics, mut advice) = (Vec::new(), Vec::new());
+    for message in messages {
         let file = file_of(&message);
-        let mut entries = stage.entries.iter();
-        match entries.position(|entry| Some(entry) == file.as_ref()) {
-            Some(index) => in_entry(&message, views[index]),
-            None => convert(message, project, stage),
+        if let Some(index) = stage.entries.iter().position(|entry| Some(entry) == file.as_ref()) {
+            diagnostics.push(in_entry(&message, views[index]));
+        } else if ![vite::IMPORT_META, vite::SUFFIX_PLUGIN].contains(&message.name.as_str())
+            || message.is_error
+        {
+            diagnostics.push(convert(message, project, stage));
+        } else {
+            let in_package = file.is_some_and(|it| is_installed(project.relative(&it).as_ref()));
+            let warning = unsupported(message, in_package, project, stage);
+            if in_package || !project.config.is_strict() {
+                advice.extend(warning);
+            } else {
+                diagnostics
+                    .extend(warning.map(|it| Diagnostic { severity: Severity::Error, ..it }));
+            }
         }
-    };
-    messages.into_iter().map(diagnostic).collect()
+    }
+    (diagnostics, advice)
+}
+
+/// The warning for something of Vite's that a view cannot use.
+fn unsupported(
+    message: Message,
+    in_package: bool,
+    project: &Project,
+    stage: &Stage,
+) -> Option<Diagnostic> {
+    let is_import_meta = message.name == vite::IMPORT_META;
+    let mut warning = convert(message, project, stage);
+    if is_import_meta {
+        let (mut place, _) = warning.labels.into_iter().next()?;
+        // Solid's compiler keeps each line, but not its columns.
+        let text = &place.source.text;
+        if !text[place.range.start..].starts_with("import.meta") {
+            let line_start = text[..place.range.start].rfind('\n').unwrap_or(0);
+            place.range.start = line_start + text[line_start..].find("import.meta")?;
+        }
+        return vite::import_meta(place, in_package);
+    }
+    warning.help = warning.notes.pop();
+    Some(warning)
 }
 
 /// An entry asks only two things of a view: that it can be read, and that it exports `app`.
@@ -196,6 +236,7 @@ fn heading(line: &str) -> Option<Message> {
     Some(Message {
         is_error: kind == "ERROR",
         text: named.map_or(text, |(text, _)| text).to_owned(),
+        name: named.map_or("", |(_, name)| name).to_owned(),
         ..Message::default()
     })
 }
@@ -215,7 +256,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn reads_messages_with_their_places_and_notes() {
+    fn reads_messages_with_their_locations_and_notes() {
         let log = "\
 ▲ [WARNING] Duplicate key \"a\" in object literal [duplicate-object-key]
 
@@ -240,6 +281,7 @@ X [ERROR] No place
         let warning = Message {
             is_error: false,
             text: "Duplicate key \"a\" in object literal".into(),
+            name: "duplicate-object-key".into(),
             location: at(12, 3),
             notes: vec![("The original key \"a\" is here:".into(), at(6, 1))],
         };

@@ -1,20 +1,26 @@
-//! Views: each `.tsx` twin becomes one HTML file with its script and styles inline.
+//! Views: each tool's `.tsx` file becomes one HTML file with its script and styles inline.
 //!
 //! Views whose [`record`] still holds are kept. The rest are [`stage`]d in a temporary folder, built
 //! by one run of [`esbuild`], and wrapped in [`html`].
 
 mod blocked;
+pub mod development;
 mod esbuild;
 mod html;
 mod locate;
 mod log;
 mod node;
+mod paths;
+mod position;
 mod record;
 mod settings;
 mod stage;
+pub mod typecheck;
+mod view;
+mod vite;
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::SystemTime;
 
 use anyhow::Result;
@@ -23,9 +29,11 @@ use crate::codegen::Plan;
 use crate::diagnostic::{Diagnostic, has_errors};
 use crate::files::Files;
 use crate::project::{CONFIG_FILE, Project};
+use paths::{is_installed, resolve};
 use record::Recorder;
 use settings::Settings;
 use stage::Stage;
+use view::{View, apps_folder};
 
 /// What `.chapplin/apps/` should hold.
 #[derive(Debug, Default)]
@@ -34,6 +42,8 @@ pub struct Bundle {
     pub files: Files,
     pub views: Vec<BundledView>,
     pub diagnostics: Vec<Diagnostic>,
+    /// Warnings that `--deny-warnings` lets pass: of packages' code, and of rules from a later edition.
+    pub advice: Vec<Diagnostic>,
     /// The absolute path of every file outside `node_modules` that a view reads, as far as is known.
     pub inputs: BTreeSet<PathBuf>,
 }
@@ -46,20 +56,10 @@ pub struct BundledView {
     pub rebuilt: bool,
 }
 
-/// A view to bundle.
-struct View<'a> {
-    path_name: &'a str,
-    mcp_name: &'a str,
-    /// Relative to the project.
-    file: &'a str,
-    /// The tool's Rust file, likewise.
-    twin: &'a str,
-}
-
 /// Bundles views, and keeps what makes the next time quicker: the stage and the Node worker.
 #[derive(Default)]
 pub struct Bundler {
-    /// Whether more runs will follow, so that a worker pays even where no plugin needs it.
+    /// Whether more runs will follow, so that a worker is worth starting even where no plugin needs it.
     lasting: bool,
     worker: Option<node::Worker>,
     stage: Option<Stage>,
@@ -75,22 +75,13 @@ impl Bundler {
 
     /// Bundles the plan's views. It needs none of the plan's files on disk, and changes nothing in the project.
     pub fn bundle(&mut self, project: &Project, plan: &Plan) -> Result<Bundle> {
-        let definitions = plan.model.definitions.iter();
-        let views: Vec<_> = definitions
-            .filter_map(|definition| {
-                Some(View {
-                    path_name: &definition.path_name,
-                    mcp_name: &definition.mcp_name,
-                    file: definition.view.as_deref()?,
-                    twin: &definition.file,
-                })
-            })
-            .collect();
+        let definitions = &plan.model.definitions;
+        let views: Vec<_> = definitions.iter().filter_map(View::of).collect();
 
         let mut bundle = Bundle::default();
         bundle.files.own(apps_folder(project));
         if !views.is_empty() {
-            match Settings::read(project) {
+            match Settings::read(project, definitions) {
                 Some(settings) => self.add_all(&mut bundle, project, &settings, &views)?,
                 None => bundle.diagnostics.push(no_framework(&views)),
             }
@@ -146,12 +137,12 @@ impl Bundler {
             let started = SystemTime::now();
             let run = esbuild::run(project, settings, stage, &mut self.worker, prefers_node)?;
             let mut inputs = run.outputs.iter().flatten().flat_map(|it| &it.inputs);
-            if !inputs.any(|input| recorder.is_in_doubt(input, started)) {
+            if !inputs.any(|input| recorder.may_have_changed(input, started)) {
                 break (started, run);
             }
         };
-        bundle.diagnostics = log::diagnostics(&run.log, project, stage, &stale);
-        let named = bundle.diagnostics.iter().map(|it| it.position().0);
+        (bundle.diagnostics, bundle.advice) = log::diagnostics(&run.log, project, stage, &stale);
+        let named = bundle.diagnostics.iter().chain(&bundle.advice).map(|it| it.position().0);
         let named: BTreeSet<_> = named
             .filter(|path| !path.is_empty())
             .map(|path| resolve(&project.root, path))
@@ -189,40 +180,12 @@ impl Bundle {
     }
 }
 
-impl View<'_> {
-    fn output(&self, project: &Project, extension: &str) -> PathBuf {
-        apps_folder(project).join(format!("{}.{extension}", self.path_name))
-    }
-}
-
 /// The user's own files that a view was last bundled from.
 pub fn own_inputs(project: &Project, path_name: &str) -> Vec<PathBuf> {
     let record = apps_folder(project).join(format!("{path_name}.inputs"));
     let record = std::fs::read_to_string(record).unwrap_or_default();
     let is_own = |file: &PathBuf| !file.starts_with(project.output_folder());
     record::inputs(project, &record).filter(is_own).collect()
-}
-
-fn apps_folder(project: &Project) -> PathBuf {
-    project.output_folder().join("apps")
-}
-
-/// `path` seen from `base`, without `..` and without asking the disk, where it may be no more.
-fn resolve(base: &Path, path: &str) -> PathBuf {
-    let mut resolved = base.to_owned();
-    for part in Path::new(path).components() {
-        match part {
-            std::path::Component::CurDir => {}
-            std::path::Component::ParentDir => drop(resolved.pop()),
-            part => resolved.push(part),
-        }
-    }
-    resolved
-}
-
-/// Whether a package manager put the file there.
-fn is_installed(path: &Path) -> bool {
-    path.iter().any(|part| part == "node_modules")
 }
 
 fn no_framework(views: &[View]) -> Diagnostic {

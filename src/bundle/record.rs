@@ -10,10 +10,12 @@
 use std::collections::{BTreeSet, HashMap};
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::time::{Duration, SystemTime};
 
+use super::paths::{is_installed, resolve, stat};
 use super::settings::Settings;
-use super::{View, esbuild, is_installed, node, resolve};
+use super::view::View;
+use super::{esbuild, node};
 use crate::assets;
 use crate::codegen::fnv1a;
 use crate::files;
@@ -21,7 +23,6 @@ use crate::project::Project;
 
 /// The order in which esbuild tries extensions for an import that has none.
 const EXTENSIONS: &[&str] = &["tsx", "ts", "jsx", "js"];
-const MISSING: &str = "none";
 /// How far the clock that gives files their times can be behind.
 const CLOCK_LAG: Duration = Duration::from_millis(16);
 
@@ -57,7 +58,7 @@ impl<'a> Recorder<'a> {
         };
         let mut lines = record.lines();
         let fresh = lines.next() == Some(&self.heading(view, html.len()))
-            && lines.all(|line| self.holds(line));
+            && lines.all(|line| self.is_current(line));
         let inputs: Vec<_> = inputs(self.project, &record).collect();
         // A hash from before the run can at worst have the view bundled once more.
         for input in &inputs {
@@ -68,7 +69,7 @@ impl<'a> Recorder<'a> {
 
     /// Whether a file that was not hashed before the run may have been saved during it, though its
     /// time says otherwise. Only another run can tell.
-    pub fn is_in_doubt(&self, input: &Path, started: SystemTime) -> bool {
+    pub fn may_have_changed(&self, input: &Path, started: SystemTime) -> bool {
         !self.hashes.contains_key(input)
             && self.is_own(input)
             && files::modified(input)
@@ -90,7 +91,7 @@ impl<'a> Recorder<'a> {
         }
         let mut files: BTreeSet<_> = inputs.iter().chain(&self.settings.files).cloned().collect();
         let own = inputs.iter().filter(|input| self.is_own(input));
-        files.extend(own.flat_map(|input| rivals(input)));
+        files.extend(own.flat_map(|input| shadowing_files(input)));
         for file in files {
             let path = self.project.relative(&file);
             let hash = (!is_installed(Path::new(&path))).then(|| self.hash(&file));
@@ -111,7 +112,7 @@ impl<'a> Recorder<'a> {
         format!("# bundle {:016x} {length}", fnv1a(recipe.as_bytes()))
     }
 
-    fn holds(&mut self, line: &str) -> bool {
+    fn is_current(&mut self, line: &str) -> bool {
         let stated = line.strip_prefix("# stat ");
         let Some((value, path)) = stated.unwrap_or(line).split_once(' ') else {
             return false;
@@ -133,9 +134,9 @@ impl<'a> Recorder<'a> {
             return *hash;
         }
         let contents = match file.strip_prefix(self.project.output_folder().join("client")) {
-            Ok(name) => {
-                assets::CLIENT.get_file(name).map(|carried| once_stored(file, carried.contents()))
-            }
+            Ok(name) => assets::CLIENT
+                .get_file(name)
+                .map(|built_in| contents_after_gen(file, built_in.contents())),
             Err(_) => fs::read(file).ok(),
         };
         let hash = contents.as_deref().map(fnv1a);
@@ -151,35 +152,25 @@ pub fn inputs(project: &Project, record: &str) -> impl Iterator<Item = PathBuf> 
 }
 
 /// What a file of the runtime will hold after `gen`, which lets git's changes of line ends stand.
-fn once_stored(path: &Path, carried: &[u8]) -> Vec<u8> {
+fn contents_after_gen(path: &Path, built_in: &[u8]) -> Vec<u8> {
     fs::read(path)
         .ok()
-        .filter(|on_disk| files::equivalent(path, on_disk, carried))
-        .unwrap_or_else(|| carried.to_vec())
+        .filter(|on_disk| files::equivalent(path, on_disk, built_in))
+        .unwrap_or_else(|| built_in.to_vec())
 }
 
 /// The missing files that an import would find before `input`: `a.tsx` for `a.ts` or `a/index.ts`.
-fn rivals(input: &Path) -> Vec<PathBuf> {
+fn shadowing_files(input: &Path) -> Vec<PathBuf> {
     let is_extension = |it: &&str| input.extension().is_some_and(|own| own == *it);
     let Some(rank) = EXTENSIONS.iter().position(is_extension) else {
         return Vec::new();
     };
     let siblings = EXTENSIONS[..rank].iter().map(|it| input.with_extension(it));
     let folder = input.parent().filter(|_| input.file_stem() == Some("index".as_ref()));
-    let uncles = folder
+    let beside_folder = folder
         .into_iter()
         .flat_map(|folder| EXTENSIONS.iter().map(|it| folder.with_added_extension(it)));
-    siblings.chain(uncles).filter(|it| !it.exists()).collect()
-}
-
-/// Changes whenever the file does, as far as can be told without reading it.
-pub fn stat(file: &Path) -> String {
-    let Ok(metadata) = fs::metadata(file) else {
-        return MISSING.to_owned();
-    };
-    let time = metadata.modified().ok();
-    let time = time.and_then(|time| time.duration_since(UNIX_EPOCH).ok());
-    format!("{}-{}", metadata.len(), time.unwrap_or_default().as_millis())
+    siblings.chain(beside_folder).filter(|it| !it.exists()).collect()
 }
 
 /// A time in the future is a wrong clock, not a change.
@@ -200,8 +191,8 @@ mod tests {
             root: folder.path().to_owned(),
             config: Config { ui: Ui::Preact, ..Config::default() },
         };
-        let settings = Settings::read(&project).unwrap();
-        let view = View { path_name: "a", mcp_name: "a", file: "a.tsx", twin: "a.rs" };
+        let settings = Settings::read(&project, &[]).unwrap();
+        let view = View { path_name: "a", mcp_name: "a", file: "a.tsx", rust_file: "a.rs" };
         let inputs = BTreeSet::from([project.root.join(view.file)]);
         let source = inputs.first().unwrap();
         let started = SystemTime::now();
@@ -220,8 +211,8 @@ mod tests {
         let recorder = || Recorder::new(&project, &settings);
 
         save("first");
-        assert!(recorder().is_in_doubt(source, started));
-        assert!(!recorder().is_in_doubt(source, started + CLOCK_LAG));
+        assert!(recorder().may_have_changed(source, started));
+        assert!(!recorder().may_have_changed(source, started + CLOCK_LAG));
         store(&mut recorder());
         assert!(recorder().load(&view).fresh.is_some());
 
@@ -229,7 +220,7 @@ mod tests {
         let mut running = recorder();
         running.load(&view);
         save("third");
-        assert!(!running.is_in_doubt(source, started));
+        assert!(!running.may_have_changed(source, started));
         store(&mut running);
         assert!(recorder().load(&view).fresh.is_none());
     }

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::resolve;
+use super::paths::resolve;
+use crate::codegen::model::Definition;
 use crate::project::config::{Bridge, Ui};
 use crate::project::{CONFIG_FILE, Project};
 
@@ -24,7 +25,9 @@ pub struct Settings {
     pub bridge: Bridge,
     /// Whether `package.json` lists Tailwind.
     pub tailwind: bool,
-    /// The files that bear on every view without being imported. Some may not exist.
+    /// The names of the tools that a query may call.
+    pub read_only_tools: Vec<String>,
+    /// The files that affect every view without being imported. Some may not exist.
     pub files: Vec<PathBuf>,
 }
 
@@ -59,7 +62,7 @@ const HONO: Framework =
 
 impl Settings {
     /// `None` if the project has no framework.
-    pub fn read(project: &Project) -> Option<Self> {
+    pub fn read(project: &Project, definitions: &[Definition]) -> Option<Self> {
         let framework = match project.config.ui {
             Ui::Preact => &PREACT,
             Ui::React => &REACT,
@@ -75,8 +78,10 @@ impl Settings {
         let locks =
             root.ancestors().flat_map(|folder| LOCK_FILES.iter().map(|name| folder.join(name)));
         files.extend(locks.into_iter().find(|file| file.is_file()));
+        let read_only = definitions.iter().filter(|it| it.is_read_only);
         Some(Self {
             framework,
+            read_only_tools: read_only.map(|it| it.mcp_name.clone()).collect(),
             bridge: project.config.bridge,
             tailwind: lists_package(&root.join("package.json"), "tailwindcss"),
             files,
@@ -116,7 +121,7 @@ fn add_tsconfig(file: PathBuf, files: &mut Vec<PathBuf>) {
 }
 
 /// The strings after each `"extends":`. A tsconfig has comments, so it is not read as JSON; a
-/// match inside one only adds a file to keep an eye on.
+/// match inside one only adds a file to watch.
 fn extended(tsconfig: &str) -> impl Iterator<Item = &str> {
     tsconfig.split("\"extends\"").skip(1).flat_map(|rest| {
         let value = rest.trim_start_matches(|c: char| c == ':' || c.is_whitespace());

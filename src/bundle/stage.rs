@@ -6,11 +6,15 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde_json::json;
 
-use super::View;
 use super::settings::Settings;
+use super::view::View;
 use crate::assets;
 use crate::project::Project;
 use crate::project::config::Bridge;
+
+/// `sideEffects` lets esbuild drop each module of the runtime whose exports a view does not use.
+const MANIFEST: &str =
+    r#"{ "type": "module", "sideEffects": ["*.css", "./client/ext-apps.ts", "./client/dev/*"] }"#;
 
 pub struct Stage {
     /// As esbuild will name it, with no symbolic link.
@@ -32,7 +36,7 @@ impl Stage {
     /// Makes the stage ready for a run over `views`, whatever an earlier run or a cleaner has left of it.
     pub fn fill(&mut self, project: &Project, settings: &Settings, views: &[&View]) -> Result<()> {
         // Without a manifest of its own, the stage would be governed by any above it.
-        self.write("package.json", r#"{ "type": "module" }"#)?;
+        self.write("package.json", MANIFEST)?;
         for file in assets::files_in(&assets::CLIENT) {
             self.write(Path::new("client").join(file.path()), file.contents())?;
         }
@@ -79,7 +83,7 @@ impl Stage {
 }
 
 /// The view comes last, so that the runtime is there to show a failure of its module.
-fn entry(settings: &Settings, view: &Path) -> String {
+pub fn entry(settings: &Settings, view: &Path) -> String {
     let bridge = match settings.bridge {
         Bridge::Chapplin => "",
         Bridge::ExtApps => "import \"chapplin/ext-apps\";\n",

@@ -9,7 +9,7 @@ use std::{fs, io};
 use anyhow::{Context, Result, bail};
 use cargo_metadata::Message;
 
-use super::{generate, packages, print, usage_error};
+use super::{generate, packages, print, typecheck, usage_error};
 use crate::project::Project;
 use crate::project::cache::BuildCache;
 use crate::project::cargo::Package;
@@ -56,14 +56,20 @@ pub fn release(package: &Package, cargo_args: &[OsString]) -> Result<PathBuf> {
 
 /// Builds the server as `dev` and `cargo run` do, so that all three share one build.
 pub fn debug(project: &Project, cargo_args: &[OsString]) -> Result<PathBuf> {
-    let package = prepare(project, cargo_args)?;
+    let package = generate_for_cargo(project, cargo_args)?;
     let mut command = package.build_command();
     command.args(cargo_args);
     compile(&package, command, "")
 }
 
-/// Does all that comes before cargo.
+/// Does all that comes before cargo, for a build that is to be shipped.
 pub fn prepare(project: &Project, cargo_args: &[OsString]) -> Result<Package> {
+    let package = generate_for_cargo(project, cargo_args)?;
+    typecheck::run(project)?;
+    Ok(package)
+}
+
+fn generate_for_cargo(project: &Project, cargo_args: &[OsString]) -> Result<Package> {
     if has(cargo_args, "--message-format") {
         bail!(usage_error(
             "build",

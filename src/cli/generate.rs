@@ -57,6 +57,7 @@ pub fn run(project: &Project, args: &Args) -> Result<()> {
     let mut views = Vec::new();
     if !args.no_bundle {
         let bundle = Bundler::default().bundle(project, &plan)?;
+        bundle.advice.iter().for_each(print::diagnostic);
         report(&bundle.diagnostics, args)?;
         plan.files.extend(bundle.files);
         views = bundle.views;

@@ -20,6 +20,7 @@ mod print;
 mod sign_in;
 mod target;
 mod terminal;
+mod typecheck;
 
 use std::path::PathBuf;
 use std::process::ExitCode;

@@ -82,7 +82,7 @@ async fn generate(project: Project) -> Result<(Plan, bool)> {
     let wrote_rust = !has_errors(&plan.diagnostics)
         && plan.files.store()?.iter().any(|change| {
             let extension = change.path.extension().unwrap_or_default();
-            !["ts", "tsx", "json"].iter().any(|it| extension == *it)
+            !["ts", "tsx", "js", "json"].iter().any(|it| extension == *it)
         });
     Ok((plan, wrote_rust))
 }
@@ -145,7 +145,7 @@ pub async fn bundle(
             changed.retain(|name| changes.iter().any(|change| change.path == html(name)));
         }
         Ok(Bundled {
-            problems: bundle.diagnostics.iter().map(Problem::from).collect(),
+            problems: bundle.diagnostics.iter().chain(&bundle.advice).map(Problem::from).collect(),
             changed,
             inputs: bundle.inputs,
         })

@@ -15,6 +15,7 @@ mod slot;
 mod state;
 mod supervisor;
 mod tunnel;
+mod typecheck;
 mod upstream;
 mod watch;
 
@@ -87,12 +88,14 @@ async fn serve(
         shared.state.send_modify(|state| state.public_url.clone_from(&options.public_url));
         tunnel = Some(opened);
     }
-    let options = listeners.serve(options, &shared)?;
+    let options = listeners.serve(options, &shared, &scratch.path)?;
     let environment = Environment::new(&options, &url, &scratch.path.join("store"))?;
     let supervisor =
         Supervisor::new(project, environment, scratch.path.clone(), watcher, Arc::clone(&shared));
+    let type_checks = typecheck::follow(&shared);
     tokio::select! {
         () = supervisor.run(stop) => {}
+        () = type_checks => {}
         () = watch_tunnel(tunnel, &shared) => {}
     }
     Ok(())

@@ -63,6 +63,15 @@ impl Group {
         Ok(Self { child })
     }
 
+    /// Leaves the group only the processor time that nothing else wants.
+    pub fn lower_priority(&self) {
+        #[cfg(unix)]
+        if let Some(leader) = self.watchdog.id() {
+            // SAFETY: `setpriority` touches no memory, and the id is still the watchdog's, as in `kill`.
+            unsafe { libc::setpriority(libc::PRIO_PGRP, leader, 19) };
+        }
+    }
+
     pub fn kill(&mut self) {
         #[cfg(unix)]
         if let Some(leader) = self.watchdog.id() {

@@ -43,6 +43,8 @@ pub struct State {
     pub definitions: Vec<Definition>,
     pub progress: Option<Progress>,
     pub problems: Vec<Problem>,
+    /// Warnings from the last run of `tsc`.
+    pub type_errors: Vec<Problem>,
     /// The last lines of a server that crashed.
     pub output: Option<String>,
 }
@@ -59,6 +61,8 @@ pub struct Busy {
 pub enum Announcement {
     /// The path names of views whose HTML changed.
     Views(Vec<String>),
+    /// A file that views or their types may be made from was saved. Bundling has not ended yet.
+    Sources,
     /// The list of definitions changed.
     Files,
 }

@@ -62,6 +62,8 @@ pub struct Definition {
     /// The `cfg` predicate under which it is compiled, if it is not always.
     pub condition: Option<String>,
     pub is_described: bool,
+    /// Whether a tool's definition calls `.read_only()`.
+    pub is_read_only: bool,
     /// The description, if it is a string constant.
     pub description: Option<String>,
     /// The file's `pub fn app`.

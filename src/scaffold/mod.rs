@@ -57,8 +57,10 @@ const ALWAYS: &[(&str, &str)] = &[
 const WITH_VIEWS: &[(&str, &str)] = &[
     ("project/tools/palette.rs", "tools/palette.rs"),
     ("project/tsconfig.json", "tsconfig.json"),
+    ("project/vitest.config.js", "vitest.config.js"),
     ("ui/package.json", "package.json"),
     ("view/palette.css", "tools/palette.css"),
+    ("view/palette.test.ts", "tools/palette.test.ts"),
     ("view/palette.tsx", "tools/palette.tsx"),
 ];
 const WORKFLOW: &[(&str, &str)] = &[("project/ci.yml", ".github/workflows/ci.yml")];
@@ -111,6 +113,11 @@ impl Scaffold {
             "tailwind": self.tailwind,
             "manager": self.manager,
             "tsc": format!("{runner} tsc --noEmit"),
+            "test": match self.manager {
+                // `bun test` is Bun's own test runner.
+                Manager::Bun => "bun run test".to_owned(),
+                manager => format!("{} test", manager.name()),
+            },
             "placement": placement,
             "runtime": relative(&self.root, &runtime_owner.join(OUTPUT_FOLDER).join("runtime")),
         });

@@ -1,8 +1,10 @@
-// Chromium, driven by Playwright.
+// Chromium and Firefox, driven by Playwright.
 
 import { existsSync } from "node:fs";
 import path from "node:path";
-import { chromium } from "playwright-core";
+import { chromium, firefox as playwrightFirefox } from "playwright-core";
+import { scratchFolder } from "./project.mjs";
+import { firefox } from "./tools.mjs";
 
 const NAMES = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable"];
 
@@ -20,4 +22,19 @@ export function launchBrowser() {
   if (!executablePath)
     throw new Error("no Chromium found: install it, or set CHROMIUM to its path");
   return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
+}
+
+/** A stock Firefox, which Playwright drives through WebDriver BiDi. */
+export async function launchFirefox() {
+  const home = scratchFolder();
+  const env = { ...process.env, HOME: home, XDG_CONFIG_HOME: home, XDG_CACHE_HOME: home };
+  const browser = await playwrightFirefox.launch({
+    channel: "moz-firefox",
+    executablePath: await firefox(),
+    env,
+  });
+  // The ESR has no command to emulate a colour scheme, which Playwright does by default.
+  const newPage = browser.newPage.bind(browser);
+  browser.newPage = (options) => newPage({ colorScheme: null, ...options });
+  return browser;
 }

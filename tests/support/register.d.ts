@@ -2,6 +2,6 @@
 
 declare module "chapplin:register" {
   export interface Register {
-    tools: Record<string, { input: unknown; output: unknown; meta: unknown }>;
+    tools: Record<string, { input: unknown; output: unknown; meta: unknown; readOnly: true }>;
   }
 }

@@ -176,3 +176,16 @@ export async function rustForOtherSystems() {
   if (!folder) throw new Error("cannot get Rust for macOS and Windows: install micromamba");
   return folder;
 }
+
+/** `FIREFOX`, else the one on the `PATH`, else Debian's `firefox-esr`, else conda-forge's. */
+export async function firefox() {
+  const folders = (process.env.PATH ?? "").split(path.delimiter);
+  const names = ["firefox-esr", `firefox${exe}`];
+  const onPath = names.flatMap((name) => folders.map((folder) => path.join(folder, name)));
+  const found = process.env.FIREFOX ?? onPath.find(fs.existsSync);
+  if (found) return found;
+  if (await fromDebian(["firefox-esr"])) return "/usr/bin/firefox-esr";
+  const folder = await fromCondaForge("firefox", "firefox");
+  if (folder) return path.join(folder, "bin", `firefox${exe}`);
+  throw new Error("cannot get Firefox: install it, or set FIREFOX to its path");
+}

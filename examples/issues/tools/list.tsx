@@ -1,8 +1,6 @@
 import { defineApp, type ViewProps } from "chapplin";
-import { useToolCall, useToolCalls } from "chapplin/preact";
-import { useState } from "preact/hooks";
+import { useToolQuery, useViewState } from "chapplin/preact";
 import type { Input, Status, tool } from "./list.rs";
-import type { Issue } from "./show.rs";
 import { Detail } from "./ui/detail";
 import { Byline, Icon, Problem, Waiting } from "./ui/parts";
 import "./ui/style.css";
@@ -15,30 +13,28 @@ const TABS: [Status, string][] = [
 ];
 
 function List(props: ViewProps<typeof tool>) {
-  const list = useToolCall("list_issues");
-  const { call, error } = useToolCalls();
-  // What the user has changed of the filter that the model chose.
-  const [changes, setChanges] = useState<Input>({});
-  const [opened, setOpened] = useState<Issue>();
+  // `changes` is what the user has changed of the filter that the model chose.
+  const [{ changes, opened }, setState] = useViewState({
+    changes: {} as Input,
+    opened: null as number | null,
+  });
   const filter = { ...props.input?.arguments, ...changes };
-  const page = list.data ?? props.output?.structuredContent;
+  // A host replays the first result whenever it shows the view again, so the list is fetched anew.
+  const isShown = props.output?.structuredContent !== undefined && opened === null;
+  const list = useToolQuery("list_issues", isShown ? filter : undefined);
+  const isUnchanged = Object.keys(changes).length === 0;
+  const page = list.data ?? (isUnchanged ? props.output?.structuredContent : undefined);
+  const load = (change: Input) => setState({ changes: { ...changes, ...change } });
 
-  function load(change: Input) {
-    setChanges({ ...changes, ...change });
-    return list.call({ ...filter, ...change });
-  }
-
-  async function back() {
-    await load({});
-    setOpened(undefined);
-  }
-
-  async function open(number: number) {
-    setOpened((await call("show_issue", { number }))?.structuredContent);
-  }
-
-  if (!page) return <Waiting {...props} />;
-  if (opened) return <Detail issue={opened} onBack={back} />;
+  if (opened !== null) return <Detail number={opened} onBack={() => setState({ opened: null })} />;
+  if (!page)
+    return (
+      <Waiting
+        {...props}
+        pending={props.pending || list.pending}
+        error={props.error ?? list.error}
+      />
+    );
   return (
     <main>
       <header class="toolbar">
@@ -64,12 +60,12 @@ function List(props: ViewProps<typeof tool>) {
         />
       </header>
 
-      <Problem text={list.error ?? error} />
+      <Problem text={list.error} />
       {page.issues.length === 0 && <p class="note">No issues here.</p>}
       <ul class="issues">
         {page.issues.map((issue) => (
           <li key={issue.number}>
-            <button type="button" onClick={() => open(issue.number)}>
+            <button type="button" onClick={() => setState({ opened: issue.number })}>
               <Icon name={issue.status} />
               <span class="about">
                 <b>{issue.title}</b>

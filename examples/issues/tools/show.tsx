@@ -7,6 +7,6 @@ import "./ui/style.css";
 export const app = defineApp<typeof tool>({
   ui: (props) => {
     const issue = props.output?.structuredContent;
-    return issue ? <Detail issue={issue} /> : <Waiting {...props} />;
+    return issue ? <Detail number={issue.number} first={issue} /> : <Waiting {...props} />;
   },
 });

@@ -13,22 +13,27 @@ use anyhow::{Context, Result, bail};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::record::stat;
+use super::paths::stat;
 use super::settings::Settings;
 use super::stage::Stage;
 use crate::diagnostic::Diagnostic;
 use crate::project::Project;
 
 /// By file name. The first is the one to run.
-pub const SCRIPTS: [(&str, &str); 5] = [
+pub const SCRIPTS: [(&str, &str); 10] = [
     ("worker.mjs", include_str!("worker.mjs")),
+    ("develop.mjs", include_str!("develop.mjs")),
+    ("hot.mjs", include_str!("hot.mjs")),
+    ("refresh.mjs", include_str!("refresh.mjs")),
+    ("stack.mjs", include_str!("stack.mjs")),
     ("incremental.mjs", include_str!("incremental.mjs")),
     ("project.mjs", include_str!("project.mjs")),
     ("solid.mjs", include_str!("solid.mjs")),
+    ("suffixes.mjs", include_str!("suffixes.mjs")),
     ("tailwind.mjs", include_str!("tailwind.mjs")),
 ];
 
-/// What sets the worker's answer apart from whatever a plugin prints.
+/// Marks the line with the worker's answer, since a plugin may print to stdout too.
 const ANSWER: &str = "chapplin-answer ";
 
 pub struct Worker {
@@ -40,10 +45,13 @@ pub struct Worker {
     stderr: File,
 }
 
-#[derive(Deserialize)]
-struct Answer {
-    succeeded: bool,
-    log: String,
+#[derive(Default, Deserialize)]
+pub struct Answer {
+    pub succeeded: bool,
+    pub log: String,
+    /// What a job that writes no files gives back.
+    #[serde(default)]
+    pub output: Value,
     /// False if it has loaded code of the project's own, which Node would never load again.
     reusable: bool,
 }
@@ -57,28 +65,41 @@ pub fn build(
     options: &Value,
 ) -> Result<(bool, String)> {
     let job = json!({
+        "kind": "bundle",
         "options": options,
         "entries": stage.entries,
         "metafile": stage.metafile(),
         "solid": settings.is_solid(),
         "tailwind": settings.tailwind,
     });
+    let answer = run(idle, project, settings, stage, &job)?;
+    Ok((answer.succeeded, answer.log))
+}
+
+/// Gives the worker a job, as `worker.mjs` describes it, and starts one if need be.
+pub fn run(
+    idle: &mut Option<Worker>,
+    project: &Project,
+    settings: &Settings,
+    stage: &Stage,
+    job: &Value,
+) -> Result<Answer> {
     let packages = packages(project, settings);
     let kept = idle.take().filter(|worker| worker.packages == packages);
-    // One that has died in the meantime is no reason to fail.
-    let answered = kept.and_then(|mut worker| Some((worker.ask(&job).ok()?, worker)));
+    // A kept worker may have exited since its last job: a new one then takes this job.
+    let answered = kept.and_then(|mut worker| Some((worker.ask(job).ok()?, worker)));
     let (answer, worker) = match answered {
         Some(answered) => answered,
         None => {
             let mut worker = Worker::start(&project.root, settings, stage, packages)?;
-            match worker.ask(&job) {
+            match worker.ask(job) {
                 Ok(answer) => (answer, worker),
-                Err(_) => return Ok((false, worker.last_words()?)),
+                Err(_) => return Ok(Answer { log: worker.read_stderr()?, ..Answer::default() }),
             }
         }
     };
     *idle = answer.reusable.then_some(worker);
-    Ok((answer.succeeded, answer.log))
+    Ok(answer)
 }
 
 /// Starts a worker ahead of its first job. If that fails, so will the job, which then says why.
@@ -95,7 +116,7 @@ pub fn has_esbuild(project: &Project) -> bool {
 }
 
 /// Changes when packages are installed.
-fn packages(project: &Project, settings: &Settings) -> String {
+pub fn packages(project: &Project, settings: &Settings) -> String {
     let modules = project.root.join("node_modules");
     let files = settings.files.iter().chain([&modules]);
     files.map(|it| format!("{it:?} {}\n", stat(it))).collect()
@@ -104,12 +125,15 @@ fn packages(project: &Project, settings: &Settings) -> String {
 impl Worker {
     fn start(root: &Path, settings: &Settings, stage: &Stage, packages: String) -> Result<Self> {
         let Ok(node) = which::which("node") else {
-            let compiler = if settings.is_solid() { "Solid" } else { "Tailwind" };
+            let user = match (settings.is_solid(), settings.tailwind) {
+                (true, _) => "Solid's compiler",
+                (_, true) => "Tailwind's compiler",
+                _ => "an import with a suffix such as `?raw`",
+            };
             bail!(
-                Diagnostic::error(format!(
-                    "{compiler}'s compiler needs Node, which is not on the `PATH`"
-                ))
-                .help("install Node 20 or newer; `chapplin gen --no-bundle` leaves the views out")
+                Diagnostic::error(format!("{user} needs Node, which is not on the `PATH`")).help(
+                    "install Node 20 or newer; `chapplin gen --no-bundle` leaves the views out"
+                )
             );
         };
         for (name, text) in SCRIPTS {
@@ -149,7 +173,7 @@ impl Worker {
         Err(io::ErrorKind::UnexpectedEof.into())
     }
 
-    fn last_words(&mut self) -> io::Result<String> {
+    fn read_stderr(&mut self) -> io::Result<String> {
         let mut bytes = Vec::new();
         self.stderr.rewind()?;
         self.stderr.read_to_end(&mut bytes)?;

@@ -2,6 +2,7 @@
 
 /// <reference types="node" />
 
+import { createHash } from "node:crypto";
 import fs from "node:fs";
 import { createRequire } from "node:module";
 import path from "node:path";
@@ -25,6 +26,27 @@ export function find(name, file = "") {
   } catch {
     throw new MissingPackage(name);
   }
+}
+
+/** @param {string} file Relative to the project. */
+export function isOwnModule(file) {
+  return /\.[cm]?[jt]sx?$/.test(file) && !file.split("/").includes("node_modules");
+}
+
+/** @param {string} file */
+export function relative(file) {
+  return path.relative(".", file).replaceAll(path.sep, "/");
+}
+
+/** @param {string} name */
+export function isInstalled(name) {
+  const folders = requireFromProject.resolve.paths(name) ?? [];
+  return folders.some((folder) => fs.existsSync(path.join(folder, name)));
+}
+
+/** @param {string | Buffer} contents */
+export function hash(contents) {
+  return createHash("sha1").update(contents).digest("hex").slice(0, 16);
 }
 
 /** @param {string} file */

@@ -8,8 +8,18 @@ import { failure, load, readText } from "./project.mjs";
  */
 const compiled = new Map();
 
-/** @returns {import("esbuild").Plugin} */
-export function solid() {
+export const BABEL_OPTIONS = {
+  babelrc: false,
+  configFile: false,
+  browserslistConfigFile: false,
+  compact: false,
+};
+
+/**
+ * @param {boolean} [withSourceMaps]
+ * @returns {import("esbuild").Plugin}
+ */
+export function solid(withSourceMaps = false) {
   const babel = load("@babel/core");
   const preset = load("babel-preset-solid");
 
@@ -21,11 +31,9 @@ export function solid() {
     // Types are parsed but left for esbuild. Lines stay where they are, for its messages.
     const { code } = babel.transformSync(source, {
       filename,
-      babelrc: false,
-      configFile: false,
-      browserslistConfigFile: false,
+      ...BABEL_OPTIONS,
       retainLines: true,
-      compact: false,
+      sourceMaps: withSourceMaps && "inline",
       presets: [preset],
       parserOpts: { plugins: ["jsx", "typescript", "decorators"] },
     });

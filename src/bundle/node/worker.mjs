@@ -1,13 +1,16 @@
-// Builds a `Job` for each line of stdin through esbuild's JavaScript API, and answers with the same
-// files and messages as its command line would.
+// Takes a job from each line of stdin. A `bundle` job goes through esbuild's JavaScript API, and
+// leaves the same files and messages as its command line would.
 
 import fs from "node:fs";
 import path from "node:path";
 import { createInterface } from "node:readline";
 import { inspect } from "node:util";
+import { develop } from "./develop.mjs";
 import { rebuild } from "./incremental.mjs";
-import { load, MissingPackage } from "./project.mjs";
+import { isOwnModule, load, MissingPackage, relative } from "./project.mjs";
 import { solid } from "./solid.mjs";
+import { ownFrames } from "./stack.mjs";
+import { suffixes } from "./suffixes.mjs";
 import { tailwind } from "./tailwind.mjs";
 
 /**
@@ -15,7 +18,7 @@ import { tailwind } from "./tailwind.mjs";
  * @typedef {{
  *   options: BuildOptions, entries: string[], metafile: string, solid: boolean, tailwind: boolean,
  * }} Job
- * @typedef {{ succeeded: boolean, log: string, reusable: boolean }} Answer
+ * @typedef {{ succeeded: boolean, log: string, reusable: boolean, output?: unknown }} Answer
  * @typedef {Metafile["inputs"]} Inputs
  */
 
@@ -23,10 +26,17 @@ for await (const line of createInterface({ input: process.stdin })) {
   /** @type {Answer} */
   const answer = { succeeded: false, log: "", reusable: true };
   try {
-    await run(JSON.parse(line), answer);
+    const job = JSON.parse(line);
+    if (job.kind === "bundle") await bundle(job, answer);
+    else {
+      answer.output = job.kind === "locate" ? ownFrames(job.exception) : await develop(job, answer);
+      answer.succeeded = true;
+    }
   } catch (error) {
-    answer.log += error instanceof MissingPackage ? missing(error.message) : inspect(error);
-    answer.reusable = false;
+    const isBuildFailure = error instanceof Error && "errors" in error;
+    if (error instanceof MissingPackage) answer.log += missing(error.message);
+    else answer.log += isBuildFailure ? error.message : inspect(error);
+    answer.reusable &&= isBuildFailure;
   }
   process.stdout.write(`\nchapplin-answer ${JSON.stringify(answer)}\n`);
 }
@@ -37,10 +47,10 @@ process.exit();
  * @param {Job} job
  * @param {Answer} answer
  */
-async function run(job, answer) {
+async function bundle(job, answer) {
   /** @type {typeof import("esbuild")} */
   const esbuild = load("esbuild");
-  const common = job.solid ? [solid()] : [];
+  const common = job.solid ? [suffixes(), solid()] : [suffixes()];
   /** @type {BuildOptions} */
   const options = { ...job.options, metafile: true, logLevel: "silent", plugins: common };
   if (job.solid) options.conditions = ["solid", "module"];
@@ -97,16 +107,6 @@ async function run(job, answer) {
   );
   answer.succeeded = builds.every(Boolean);
   fs.writeFileSync(job.metafile, JSON.stringify({ inputs: Object.assign({}, ...builds) }));
-}
-
-/** @param {string} file Relative to the project. */
-function isOwnModule(file) {
-  return /\.[cm]?[jt]sx?$/.test(file) && !file.split("/").includes("node_modules");
-}
-
-/** @param {string} file */
-function relative(file) {
-  return path.relative(".", file).replaceAll(path.sep, "/");
 }
 
 /** @param {string} name */

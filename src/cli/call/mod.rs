@@ -1,12 +1,14 @@
 //! `chapplin call`, `chapplin read` and `chapplin prompt`.
 
 mod output;
+mod screenshot;
 
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail};
 use serde_json::{Value, json};
 
+use self::screenshot::Screenshot;
 use super::target::{Target, cancel_on_ctrl_c};
 use super::terminal::Elicitation;
 use super::{print, usage_error};
@@ -19,11 +21,14 @@ use crate::diagnostic::Diagnostic;
   chapplin call greet name=Ada
   chapplin call search tags=red tags=blue page.size=10
   chapplin call search --args '{"tags": ["red"]}' --json
+  chapplin call make_palette hue=210 --screenshot palette.png --theme dark
   chapplin call greet name=Ada --url https://example.com/mcp -H "Authorization: Bearer $KEY""#)]
 pub struct CallArgs {
     tool: String,
     #[command(flatten)]
     arguments: Arguments,
+    #[command(flatten)]
+    screenshot: Screenshot,
     #[command(flatten)]
     request: Request,
 }
@@ -74,14 +79,26 @@ struct Request {
 }
 
 pub fn call(folder: &Path, args: &CallArgs) -> Result<()> {
-    let CallArgs { tool: name, arguments, request } = args;
+    let CallArgs { tool: name, arguments, screenshot, request } = args;
     let base = arguments.base("call", folder)?;
+    let screenshot = screenshot.prepare(folder)?;
     let result = request.send(folder, |client| {
         let tools = client.tools()?;
         // A tool that is not listed may still exist, as with a server that offers a search.
         let schema = named(&tools, name).map_or(&Value::Null, |tool| &tool["inputSchema"]);
         let arguments = arguments.read("call", base.clone(), schema)?;
-        client.call_tool(name, arguments, schema).map_err(|error| suggest(error, name, &tools))
+        let picture = screenshot.as_ref().zip(named(&tools, name));
+        picture.map(|(picture, tool)| picture.check(tool)).transpose()?;
+        let result = client.call_tool(name, arguments.clone(), schema);
+        let result = result.map_err(|error| suggest(error, name, &tools))?;
+        match picture {
+            Some((picture, tool)) => {
+                picture.save(client, &tools, [tool, &arguments.into(), &result])?
+            }
+            None if screenshot.is_some() => bail!("`{name}` is not listed, so its view is unknown"),
+            None => {}
+        }
+        Ok(result)
     })?;
     if request.json {
         print::json(&result)?;

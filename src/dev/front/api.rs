@@ -49,6 +49,7 @@ pub async fn events(State(front): State<Arc<Front>>) -> impl IntoResponse {
     let announcements = stream::unfold(front.shared.announcements.subscribe(), |mut all| async {
         let event = match all.recv().await {
             Ok(Announcement::Views(names)) => event("view", &json!({ "names": names })),
+            Ok(Announcement::Sources) => event("sources", &json!({})),
             Ok(Announcement::Files) | Err(RecvError::Lagged(_)) => event("files", &json!({})),
             Err(RecvError::Closed) => return None,
         };
@@ -113,7 +114,7 @@ impl Front {
             "sandboxUrl": self.sandbox_url,
             "generation": state.generation,
             "progress": state.progress,
-            "diagnostics": state.problems,
+            "diagnostics": state.problems.iter().chain(&state.type_errors).collect::<Vec<_>>(),
             "output": state.output,
         })
     }

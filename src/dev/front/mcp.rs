@@ -69,8 +69,10 @@ pub async fn forward(front: &Arc<Front>, call: Call) -> Response {
     (StatusCode::SERVICE_UNAVAILABLE, error).into_response()
 }
 
-async fn answer(front: &Arc<Front>, call: Call, response: Response, lease: Lease) -> Response {
+async fn answer(front: &Arc<Front>, call: Call, mut response: Response, lease: Lease) -> Response {
     let generation = lease.upstream.generation;
+    // By this the dev page knows a result of older code.
+    response.headers_mut().insert("chapplin-generation", generation.into());
     if response.status().is_success() {
         front.sessions.record(&call, generation).await;
     }

@@ -13,14 +13,17 @@ mod routes;
 mod sessions;
 mod sign_in;
 mod streams;
+mod views;
 
 use std::collections::BTreeSet;
 use std::io::{self, ErrorKind};
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 use anyhow::{Context, Result};
 use axum::Router;
+use axum::extract::DefaultBodyLimit;
 use axum::middleware::from_fn_with_state;
 use axum::routing::{any, get, post};
 use axum::serve::ListenerExt;
@@ -28,6 +31,7 @@ use tokio::net::TcpListener;
 
 use super::state::Shared;
 use super::{Event, Options};
+use crate::bundle::development::DevelopmentBundler;
 use crate::diagnostic::Diagnostic;
 use guard::Guard;
 pub use guard::SIGN_IN_ROUTES;
@@ -49,6 +53,7 @@ struct Front {
     sessions: sessions::Sessions,
     /// The routes that the server shares with `dev`, and that the user has been warned of.
     shared_routes: Mutex<BTreeSet<String>>,
+    bundler: Mutex<DevelopmentBundler>,
     mcp_url: String,
     sandbox_url: String,
 }
@@ -94,7 +99,12 @@ impl Listeners {
     }
 
     /// Serves in the background. Returns `options` with the bound address among the allowed hosts.
-    pub fn serve(self, mut options: Options, shared: &Arc<Shared>) -> Result<Options> {
+    pub fn serve(
+        self,
+        mut options: Options,
+        shared: &Arc<Shared>,
+        scratch: &Path,
+    ) -> Result<Options> {
         let bound = self.main.local_addr()?;
         let (ip, address) = (self.address()?.ip(), self.address()?.to_string());
         if !ip.is_loopback() {
@@ -105,12 +115,16 @@ impl Listeners {
             guard: Guard::new(&options, ip)?,
             sessions: sessions::Sessions::default(),
             shared_routes: Mutex::default(),
+            bundler: Mutex::new(DevelopmentBundler::new(scratch)),
             mcp_url: format!("http://{address}/mcp"),
             sandbox_url: format!("http://{}/devtools/sandbox.html", self.sandbox.local_addr()?),
         });
+        let whole_scripts = DefaultBodyLimit::max(mcp::BODY_LIMIT);
         let main = Router::new()
             .route("/", get(assets::page))
             .route("/devtools/{*path}", get(assets::page_file))
+            .route("/devtools/api/build", post(views::build))
+            .route("/devtools/api/exception", post(views::exception).layer(whole_scripts))
             .route("/iframe/tools/{*name}", get(api::view))
             .route("/api/hosts", get(hosts::hosts))
             .merge(sign_in::routes())

@@ -171,5 +171,5 @@ impl Stream {
 }
 
 async fn next_views(announcements: &mut broadcast::Receiver<Announcement>) {
-    while let Ok(Announcement::Files) = announcements.recv().await {}
+    while let Ok(Announcement::Files | Announcement::Sources) = announcements.recv().await {}
 }

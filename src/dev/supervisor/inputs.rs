@@ -43,12 +43,15 @@ impl Supervisor {
         let old = self.plan.replace(Arc::clone(&plan));
         let old = old.as_ref().map_or(&[][..], |old| &old.model.definitions);
         let new = &plan.model.definitions;
-        let key = |it: &Definition| (it.file.clone(), it.mcp_name.clone(), it.view.clone());
+        let key = |it: &Definition| {
+            (it.file.clone(), it.mcp_name.clone(), it.view.clone(), it.is_read_only)
+        };
         let list_changed = !old.iter().map(key).eq(new.iter().map(key));
         if list_changed {
             (self.shared.state).send_modify(|state| state.definitions.clone_from(new));
             self.shared.announce(Announcement::Files);
         }
+        self.shared.announce(Announcement::Sources);
         let missing = self.views().any(|name| !view_file(&self.project.root, name).exists());
         Input::Scanned { views_outdated: list_changed || missing }
     }

@@ -18,7 +18,7 @@ use super::environment::Environment;
 use super::jobs::{self, Built, Bundled};
 use super::servers::Servers;
 use super::slot::Slot;
-use super::state::{self, Shared};
+use super::state::{self, Announcement, Shared};
 use super::watch::{Scope, Watcher};
 use crate::bundle::Bundler;
 use crate::codegen::Plan;
@@ -157,6 +157,7 @@ impl Supervisor {
     }
 
     fn bundle(&mut self) {
+        self.shared.announce(Announcement::Sources);
         self.bundle_began = SystemTime::now();
         self.bundling = Slot::of(jobs::bundle(
             Arc::clone(&self.bundler),

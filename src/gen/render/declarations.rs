@@ -106,6 +106,7 @@ fn definition_file(model: &Model, definition: &Definition) -> DefinitionFile {
         Kind::Resource => members.push(member("variables", Some(&signature.input))),
         Kind::Prompt => members.push(member("args", Some(&signature.input))),
     }
+    members.extend(definition.is_read_only.then(|| "readOnly: true".to_owned()));
     let declare = |(id, name): &(usize, String)| {
         printer.declaration(name, &model.types[*id].docs, &model.types[*id].shape)
     };

@@ -25,6 +25,8 @@ pub struct Found {
     pub descriptions: Vec<(ModuleId, syn::Expr)>,
     /// Whether `.output_schema(…)` is called.
     pub has_output_schema: bool,
+    /// Whether `.read_only()` is called, and `.destructive(…)` does not take that back.
+    pub is_read_only: bool,
     /// The functions that were searched.
     pub functions: HashSet<ItemId>,
 }
@@ -33,6 +35,7 @@ pub struct Found {
 pub fn search(program: &mut Program, function: ItemId, follow: bool) -> Found {
     let mut found = Found::default();
     let mut queue = vec![function];
+    let mut has_changes = false;
     while let Some(id) = queue.pop() {
         let item = program.item(id);
         let (ItemKind::Function(function), true) = (&item.kind, found.functions.insert(id)) else {
@@ -56,6 +59,9 @@ pub fn search(program: &mut Program, function: ItemId, follow: bool) -> Found {
         };
         found.descriptions.extend(arguments("description").map(|it| (scope, it.clone())));
         found.has_output_schema |= arguments("output_schema").next().is_some();
+        found.is_read_only |=
+            body.methods.iter().any(|it| it.method == "read_only" && it.args.is_empty());
+        has_changes |= arguments("destructive").next().is_some();
         for (path, syntax) in body.calls {
             let name = path.segments.last().map(|it| name_of(&it.ident)).unwrap_or_default();
             if path.get_ident().is_some() && body.variables.contains(&name) {
@@ -86,6 +92,7 @@ pub fn search(program: &mut Program, function: ItemId, follow: bool) -> Found {
             }
         }
     }
+    found.is_read_only &= !has_changes;
     found
 }
 

@@ -19,6 +19,7 @@ pub struct Exposed {
     /// Whether it has a description, and then whether that is a string constant.
     pub description: Option<Option<String>>,
     pub has_output_schema: bool,
+    pub is_read_only: bool,
 }
 
 /// The function that exposes a definition of this kind, or with `None` the app.
@@ -104,6 +105,7 @@ pub fn exposed(
         call,
         description,
         has_output_schema: found.has_output_schema,
+        is_read_only: found.is_read_only,
     })
 }
 

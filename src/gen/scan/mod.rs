@@ -179,8 +179,14 @@ impl Scan<'_, '_> {
         let stem = format!("{}/{path_name}", folder.path);
         let view = Some(format!("{stem}.tsx"))
             .filter(|it| kind == Kind::Tool && self.model.files.contains(it));
-        let Some(Exposed { call: Some(call), condition, description, has_output_schema, .. }) =
-            exposed
+        let Some(Exposed {
+            call: Some(call),
+            condition,
+            description,
+            has_output_schema,
+            is_read_only,
+            ..
+        }) = exposed
         else {
             return;
         };
@@ -228,6 +234,7 @@ impl Scan<'_, '_> {
             module: names.join("::"),
             condition: cfg::join("all", conditions.collect()),
             is_described: description.is_some(),
+            is_read_only,
             description: description.flatten(),
             app: app.map(|app| app.place),
             app_condition,

@@ -136,6 +136,10 @@ fn add_client(project: &Project, plan: &mut Plan) -> Result<()> {
         "include": list(include.collect()),
     });
     plan.files.add(output.join("tsconfig.json"), assets::render("ui/tsconfig.json.tera", &values)?);
+    if config.ui != Ui::None {
+        let vitest = assets::render("ui/vitest.config.js.tera", &values)?;
+        plan.files.add(output.join("vitest.config.js"), vitest);
+    }
     Ok(())
 }
 

@@ -165,7 +165,7 @@ impl Ctx {
     ) -> Result<T> {
         let method = self.method_for(kind)?;
         let question = InputRequest::deserialize(json!({ "method": method, "params": params }));
-        let question = question.map_err(|_| {
+        let mut question = question.map_err(|_| {
             Error::internal(format!(
                 "the protocol cannot carry the question `{key}`: a form holds only strings, numbers, \
                  booleans, unit enums and lists of unit enums, and a sampling message only text, an \
@@ -213,11 +213,23 @@ impl Ctx {
         let fields = params["requestedSchema"]["properties"].as_object();
         let has_fields = fields.is_some_and(|fields| !fields.is_empty());
 
-        if let Some(offered) = rounds.offered(key, &digest, has_fields)
-            && let Ok(answer) = read(offered)
-        {
-            rounds.take(key, digest, offered);
-            return Ok(answer);
+        if let Some(offered) = rounds.offered(key, &digest, has_fields) {
+            match read(offered) {
+                Ok(answer) => {
+                    rounds.take(key, digest, offered);
+                    return Ok(answer);
+                }
+                // The user would otherwise see the same form again, and not know why.
+                Err(why) if has_fields => {
+                    let (mut params, asked) = (params.clone(), params["message"].as_str());
+                    let asked = asked.unwrap_or_default();
+                    params["message"] =
+                        format!("{asked}\n\nThe answer was not accepted: {why}").into();
+                    question =
+                        serde_json::from_value(json!({ "method": method, "params": params }))?;
+                }
+                Err(_) => {}
+            }
         }
         // The engine ends the call here, and drops the handler. Only a task that it spawned goes on.
         rounds.ask(key, digest, question);

@@ -94,13 +94,13 @@ test("each rebuild is announced, and a call made right after a save gets the new
 test("a view edit runs no cargo, and the next read has the new HTML", async () => {
   const [builds, { generation }] = [cargo.runs("build"), await dev.settled()];
   const updates = clients.map((it) => it.heard("resources/updated").length);
-  const lists = clients.map((it) => it.heard("tools/list_changed").length);
+  const listings = clients.map((it) => it.heard("tools/list_changed").length);
   project.write("tools/card.tsx", view("second card"));
   for (const [index, client] of clients.entries()) {
     assert.match((await client.readResource({ uri: CARD })).contents[0].text, /second card/);
     await waitFor("a notice", () => client.heard("resources/updated").length > updates[index]);
-    // A tool's listing may hold a hash of its view.
-    assert.equal(client.heard("tools/list_changed").length, lists[index] + 1);
+    // Under `content_hash`, the tool's listing names another URI now.
+    assert.ok(client.heard("tools/list_changed").length > listings[index]);
   }
   assert.equal((await dev.settled()).generation, generation);
   assert.equal(cargo.runs("build"), builds);

@@ -117,6 +117,26 @@ test("in the list view, an issue is found, discussed, ranked, closed and deleted
   assert.deepEqual(errors, []);
 });
 
+test("a view that is shown again, with its first result, shows what is true now", async (t) => {
+  const { ada, connect } = await tracker(t, ["Stays", "Goes"]);
+  const call = (name, input) => ada.callTool({ name, arguments: input });
+  const first = [
+    await call("list_issues", {}),
+    await call("show_issue", { number: 1 }),
+    await call("show_issue", { number: 2 }),
+  ];
+  await call("set_priority", { number: 1, priority: "high" });
+  const confirming = await connect("ada", () => ({ action: "accept", content: {} }));
+  await confirming.callTool({ name: "delete_issue", arguments: { number: 2 } });
+
+  const list = await show(t, ada, "list_issues", {}, { result: first[0] });
+  await button(list.frame, "Open 1").waitFor();
+  const changed = await show(t, ada, "show_issue", { number: 1 }, { result: first[1] });
+  await changed.frame.getByRole("button", { name: "high", pressed: true }).waitFor();
+  const deleted = await show(t, ada, "show_issue", { number: 2 }, { result: first[2] });
+  await deleted.frame.getByText("Issue #2 is deleted.").waitFor();
+});
+
 test("the list view turns pages", async (t) => {
   const { ada } = await tracker(
     t,

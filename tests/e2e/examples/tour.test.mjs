@@ -50,6 +50,33 @@ test("the chart's view draws each kind from `_meta`", async (t) => {
     assert.deepEqual(errors, []);
   }
 
+  const months = Array.from({ length: 12 }, (_, month) => ({
+    label: new Date(2026, month).toLocaleString("en", { month: "long" }),
+    value: 1200.5 + month,
+  }));
+  for (const [kind, width] of [
+    ["bar", 320],
+    ["line", 320],
+    ["bar", 720],
+  ]) {
+    const options = { width, hostContext: { locale: "de-DE" } };
+    const { frame } = await showTool(
+      browser,
+      client,
+      "show_chart",
+      { kind, data: months },
+      options,
+    );
+    await frame.getByText("Total 14.472").waitFor();
+    const boxes = await frame
+      .locator("li span")
+      .evaluateAll((labels) => labels.map((it) => it.getBoundingClientRect().toJSON()));
+    assert.equal(boxes.length, 12);
+    for (const [index, { top, right, height }] of boxes.entries()) {
+      assert.ok(height >= 13 && right <= width && top >= (boxes[index - 1]?.bottom ?? 0));
+    }
+  }
+
   const loss = { kind: "pie", data: [{ label: "loss", value: -1 }] };
   const refused = await showTool(browser, client, "show_chart", loss);
   await refused.frame.getByText("`loss` is negative").waitFor();

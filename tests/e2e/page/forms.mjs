@@ -98,6 +98,82 @@ export function forms() {
     assert.deepEqual(await json("The model sees"), FILLED);
   });
 
+  it("shows one variant of an enum input, with maps of integer and enum keys", async (t) => {
+    const { page, field, press, run, region } = await open(t, "tools/apply");
+    await field("op variant").selectOption("plan");
+    assert.equal(await field("id").count(), 0);
+    for (const row of [1, 2]) {
+      await press("Add to by_number");
+      await field(`by_number ${row} key`).fill("7");
+      await field(`by_number ${row} value`).fill(`row ${row}`);
+    }
+    await page.getByRole("alert").getByText('Another row has the key "7"').waitFor();
+    await press("Run");
+    assert.equal(
+      await field("by_number 2 key").evaluate((it) => it.matches(":focus:invalid")),
+      true,
+    );
+    await field("by_number 2 key").fill("8");
+    await field("Friday").fill("5");
+    assert.deepEqual(await field("repeat variant").locator("option").allTextContents(), [
+      "Never",
+      "Daily",
+      "Every",
+    ]);
+    await field("repeat variant").selectOption("Daily");
+    await run();
+    const sent = '"by_number":{"7":"row 1","8":"row 2"},"by_day":{"Friday":5},"repeat":"Daily"';
+    await region("The model sees").getByText(sent).waitFor();
+  });
+
+  it("sends a large integer exactly, and an optional value as null or not at all", async (t) => {
+    const { page, field, pick, press, region } = await open(t, "tools/apply");
+    const answers = async (text) => {
+      await press("Run");
+      await region("The model sees").getByText(text).waitFor();
+    };
+    await field("id").fill("18446744073709551615");
+    await field("limit").fill("3");
+    await answers('"id":18446744073709551615,"limit":3');
+    await field("Send limit as").selectOption("left out");
+    await answers('"limit":10');
+    await field("Send limit as").selectOption("null");
+    await page.reload();
+    await answers('"id":18446744073709551615,"limit":null');
+    await pick("JSON");
+    await field("Arguments as JSON").fill('{"op": "count", "id": 9007199254740993}');
+    await answers('"id":9007199254740993');
+  });
+
+  it("keeps half-typed JSON when the form is made anew", async (t) => {
+    const { page, field } = await open(t, "tools/echo");
+    await field("extra").fill('{"half": [');
+    await page.reload();
+    assert.equal(await field("extra").inputValue(), '{"half": [');
+  });
+
+  it("keeps an answer that the server refuses, and says why", async (t) => {
+    const { page, field, press, region } = await open(t, "tools/confirm");
+    await press("Run");
+    await field("guests").fill("3");
+    await field("name").fill("A");
+    await press("Accept");
+    await page.getByRole("dialog").getByRole("alert").getByText("name").waitFor();
+    assert.equal(await field("guests").inputValue(), "3");
+    await field("name").fill("Ada");
+    await press("Accept");
+    await region("The model sees").getByText("3 guests for Ada").waitFor();
+  });
+
+  it("runs once for a double click", async (t) => {
+    const { page, verdict } = await open(t, "tools/card");
+    const calls = [];
+    page.on("request", (it) => it.headers()["mcp-method"] === "tools/call" && calls.push(it));
+    await page.getByRole("button", { name: "Run", exact: true }).dblclick({ delay: 30 });
+    await verdict("Done");
+    assert.equal(calls.length, 1);
+  });
+
   it("starts from an example, which stays away once it is removed", async (t) => {
     const { page, field } = await open(t, "tools/card");
     assert.equal(await field("name").inputValue(), "Ada");

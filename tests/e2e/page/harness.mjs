@@ -43,7 +43,7 @@ export async function setUp() {
 }
 
 export async function launchDev(...args) {
-  const env = { SIGNALS: world.signals.root };
+  const env = { SIGNALS: world.signals.root, CHAPPLIN_INLINE_SECONDS: "1" };
   world.dev = await startDev(world.project, args, { ready: false, env });
 }
 

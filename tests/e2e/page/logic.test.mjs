@@ -7,7 +7,7 @@ import { kindOf, resolve } from "../../../devtools/form/schema.js";
 import { partials } from "../../../devtools/host/partial.js";
 import { explainViolation, frameRights, policyFor } from "../../../devtools/host/policy.js";
 import { expand, variables } from "../../../devtools/lib/uri-template.js";
-import { pretty } from "../../../devtools/lib/values.js";
+import { parseExactly, pretty } from "../../../devtools/lib/values.js";
 import { readEvents } from "../../../devtools/server/event-stream.js";
 
 const PIECES = [...'ab /?#&=%;,:{}[]"\\\n天😀\u2028', "[ ", " ]", "data:", "%41"];
@@ -106,8 +106,8 @@ property("URI templates expand as the official SDK's do", ({ text }) => {
 
 test("a reserved variable keeps its slashes, and only a query is optional", () => {
   assert.equal(
-    expand("file:///{+path}{?v}", { path: "a b/天%20%" }),
-    "file:///a%20b/%E5%A4%A9%20%25",
+    expand("file:///{+path}{?v}", { path: "a b/天%20?v=1#x" }),
+    "file:///a%20b/%E5%A4%A9%2520%3Fv=1%23x",
   );
   assert.deepEqual(variables("x://{+a}{?b}"), [
     { name: "a", required: true },
@@ -137,6 +137,24 @@ test("each violation names the method that allows it, where one does", () => {
   assert.equal(rust("font-src", "data"), undefined);
   assert.equal(rust("object-src"), undefined);
   assert.equal(rust("img-src", 'https://a.test"]);x(["'), undefined);
+});
+
+test("a blocked load of a declared origin is a redirect, and no line of Rust would help", () => {
+  const explain = (blocked, ...connectDomains) =>
+    explainViolation("connect-src", blocked, { connectDomains });
+  for (const source of ["https://api.a.test", "*.a.test", "https://api.a.test:443/v1/"]) {
+    const { redirected, rust } = explain("https://api.a.test/v1/x", source);
+    assert.deepEqual([redirected, rust], [true, undefined], source);
+  }
+  for (const source of ["https://a.test", "https://api.a.test:8443", "https://api.a.test/v2/"]) {
+    assert.match(explain("https://api.a.test/v1/x", source).rust, /api\.a\.test/, source);
+  }
+});
+
+property("JSON keeps every digit of an integer, or is refused", ({ below }) => {
+  const text = `{"n":[${2n ** 53n + BigInt(below(1e9))},1.5,"12345678901234567"]}`;
+  if ("rawJSON" in JSON) assert.equal(JSON.stringify(parseExactly(text)), text);
+  else assert.throws(() => parseExactly(text), /exactly/);
 });
 
 test("a view has an origin only if it declares a domain or a device", () => {

@@ -95,6 +95,26 @@ export function edits() {
     assert.equal(await get(), "allowed");
   });
 
+  it("marks the result of a call that spanned a rebuild, and keeps a build error in sight", async (t) => {
+    const { page, field, press, verdict, region } = await open(t, "tools/slow", {
+      viewport: { width: 390, height: 400 },
+    });
+    await field("until").fill("rebuilt");
+    await press("Run");
+    await page.getByText("Warming up").waitFor();
+    world.project.edit("tools/slow.rs", 'Warming up"', 'Warming" up');
+    const error = region("Build problems").getByText("The build failed");
+    await error.waitFor();
+    await page.evaluate(() => scrollTo(0, document.body.scrollHeight));
+    const { y } = await error.boundingBox();
+    assert.ok(y > 0 && y < 400 && (await page.evaluate(() => scrollY)) > 100, `at ${y}`);
+
+    world.project.edit("tools/slow.rs", 'Warming" up', 'Warming"');
+    await world.dev.settled();
+    world.signals.write("rebuilt", "");
+    await verdict("From an earlier build");
+  });
+
   it("shows the output of a server that has crashed", async (t) => {
     const { run, region } = await open(t, "tools/crash");
     await run("Failed");
@@ -102,13 +122,14 @@ export function edits() {
   });
 
   it("says so when dev has stopped, and carries on when it is back", async (t) => {
-    const { page, region, view, runs } = await openCard(t);
+    const { page, region, view, runs, verdict } = await openCard(t);
     await world.dev.stop();
     await page.getByText("chapplin dev has stopped").waitFor();
 
     world.project.edit("tools/card.tsx", "Mode {", "Shown {");
     await launchDev("--port", new URL(world.dev.url).port);
     await view.getByText("Shown inline").waitFor();
+    await verdict("From an earlier build");
     await view.getByText(runs).waitFor();
     await region("Build problems").waitFor({ state: "hidden" });
   });

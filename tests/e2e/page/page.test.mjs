@@ -8,6 +8,7 @@ import { host } from "./host.mjs";
 import { edits, firstBuild } from "./loop.mjs";
 import { results } from "./results.mjs";
 import { shell } from "./shell.mjs";
+import { tasks } from "./tasks.mjs";
 
 describe("the dev page", () => {
   before(setUp);
@@ -18,6 +19,7 @@ describe("the dev page", () => {
   describe("forms", forms);
   describe("results", results);
   describe("as a host", host);
+  describe("tasks", tasks);
   describe("authorization", auth);
   // Last, because these change the project and restart `dev`.
   describe("while the project changes", edits);

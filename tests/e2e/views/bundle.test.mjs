@@ -43,6 +43,27 @@ for (const ui of FRAMEWORKS) {
   });
 }
 
+test("a Preact view that only shows its result fits in 20,000 bytes", async (t) => {
+  const project = await viewProject("least");
+  project.addView("least", viewOf("<p>{props.output?.structuredContent?.message}</p>"));
+  await project.chapplin("gen");
+  const bytes = Buffer.byteLength(project.html("least"));
+  t.diagnostic(`${bytes} bytes`);
+  assert.ok(bytes <= 20_000, `${bytes} bytes`);
+  const view = await open(t, project.html("least"), { result: structured({ message: "Hello" }) });
+  await view.frame.getByText("Hello").waitFor();
+});
+
+test("a query of a tool that is not read-only calls nothing, whatever the types say", async (t) => {
+  const project = await viewProject("query");
+  const prelude = 'import { useToolQuery } from "chapplin/preact";';
+  project.addView("writes", viewOf('<p>{useToolQuery("writes", {}).error}</p>', prelude));
+  await project.chapplin("gen");
+  const view = await open(t, project.html("writes"));
+  await view.frame.getByText("`writes` must be `.read_only()`").waitFor();
+  assert.deepEqual(await view.sent("tools/call"), []);
+});
+
 // Solid's views take the other way through the bundler, under Node.
 for (const ui of ["react", "solid"]) {
   test(`styles, data and images are inlined, and paths are mapped (${ui})`, async (t) => {

@@ -62,8 +62,8 @@ export const app = defineApp({ config: ${JSON.stringify(config)}, ui: (props) =>
  * Starts a browser for the tests of a file, and returns the function that shows a view in it. A view
  * stays until the next one or the end of the test; then everything that it sent is checked.
  */
-export async function startBrowser() {
-  const browser = await launchBrowser();
+export async function startBrowser(launch = launchBrowser) {
+  const browser = await launch();
   const page = await browser.newPage({ viewport: { width: 640, height: 720 } });
   let shown;
   async function check() {

@@ -1,20 +1,46 @@
 // One issue, with the means to change it. Both views show it.
 
-import { useApp, useToolCalls } from "chapplin/preact";
+import { useApp, useToolCalls, useToolQuery } from "chapplin/preact";
 import { useState } from "preact/hooks";
 import type { Issue, Priority } from "../show.rs";
-import { Byline, Icon, Problem } from "./parts";
+import { Byline, Icon, Problem, Waiting } from "./parts";
 
 const PRIORITIES: Priority[] = ["low", "normal", "high"];
-/** The user may take a while over the host's question. */
-const PATIENT = { timeout: 10 * 60_000 };
 
-export function Detail(props: { issue: Issue; onBack?: () => void }) {
+/** `first` is the result that the host replays. It may be old, so the issue is fetched anew. */
+export function Detail(props: { number: number; first?: Issue; onBack?: () => void }) {
+  const { number, first, onBack } = props;
+  const query = useToolQuery("show_issue", { number });
+  const issue = query.data ?? first;
+  const isGone = query.errorDetails?.code === "no_such_issue";
+  return (
+    <main class="detail">
+      {onBack && (
+        <button type="button" class="quiet back" onClick={onBack}>
+          ← All issues
+        </button>
+      )}
+      {isGone ? (
+        <p class="note">Issue #{number} is deleted.</p>
+      ) : issue ? (
+        <Editor issue={issue} problem={query.error} onChange={query.refetch} onDelete={onBack} />
+      ) : (
+        <Waiting pending={!query.error} error={query.error} cancelled={undefined} />
+      )}
+    </main>
+  );
+}
+
+function Editor(props: {
+  issue: Issue;
+  problem: string | undefined;
+  onChange: () => Promise<void>;
+  onDelete: (() => void) | undefined;
+}) {
+  const { issue } = props;
   const host = useApp();
   const { call, pending, error } = useToolCalls();
-  const [issue, setIssue] = useState(props.issue);
   const [draft, setDraft] = useState("");
-  const [deleted, setDeleted] = useState(false);
   const { number } = issue;
   const open = issue.status === "open";
 
@@ -27,7 +53,7 @@ export function Detail(props: { issue: Issue; onBack?: () => void }) {
 
   function accept(result?: { structuredContent?: Issue }) {
     if (!result?.structuredContent) return false;
-    setIssue(result.structuredContent);
+    props.onChange();
     tell(result.structuredContent);
     return true;
   }
@@ -45,21 +71,14 @@ export function Detail(props: { issue: Issue; onBack?: () => void }) {
   }
 
   async function remove() {
-    const result = await call("delete_issue", { number }, PATIENT);
+    const result = await call("delete_issue", { number });
     if (!result?.structuredContent?.deleted) return;
-    setDeleted(true);
     tell("deleted");
-    props.onBack?.();
+    (props.onDelete ?? props.onChange)();
   }
 
-  if (deleted) return <p class="note">Issue #{number} is deleted.</p>;
   return (
-    <main class="detail">
-      {props.onBack && (
-        <button type="button" class="quiet back" onClick={props.onBack}>
-          ← All issues
-        </button>
-      )}
+    <>
       <h1>{issue.title}</h1>
       <div class="toolbar">
         <span class={`badge ${issue.status}`}>
@@ -103,7 +122,7 @@ export function Detail(props: { issue: Issue; onBack?: () => void }) {
         value={draft}
         onInput={(event) => setDraft(event.currentTarget.value)}
       />
-      <Problem text={error} />
+      <Problem text={error ?? props.problem} />
       <fieldset class="actions" disabled={pending}>
         <button type="button" class="quiet danger" onClick={remove}>
           Delete
@@ -115,6 +134,6 @@ export function Detail(props: { issue: Issue; onBack?: () => void }) {
           Comment
         </button>
       </fieldset>
-    </main>
+    </>
   );
 }

@@ -47,6 +47,26 @@ export function requestCases(show) {
     await eventually(view.json("tools"), { pending: true });
   });
 
+  test("a result that is still running is waited for, with its progress", async (t) => {
+    const running = structured({ stillRunning: { taskId: "t1" } });
+    const answers = [running, structured({ b: 2 })];
+    let release;
+    const released = new Promise((resolve) => (release = resolve));
+    const callTool = () => released.then(() => answers.shift());
+    const view = await show(t, "probe", { callTool, input: {}, result: running });
+    await eventually(async () => (await view.sent("tools/call")).length, 1);
+    const [{ params }] = await view.sent("tools/call");
+    assert.deepEqual([params.name, params.arguments], ["wait_for_task", { taskId: "t1" }]);
+    const progress = { progress: 1, message: "Mixing" };
+    await view.bridge("notification", {
+      method: "notifications/progress",
+      params: { ...progress, ...params._meta },
+    });
+    await eventually(view.json("props"), { pending: true, input: { arguments: {} }, progress });
+    release();
+    await eventually(async () => (await view.json("props")()).output, structured({ b: 2 }));
+  });
+
   test("every request and notification reaches the host, after the handshake", async (t) => {
     const handlers = Object.fromEntries(REQUESTS.map(([, , wire, answer]) => [wire, () => answer]));
     const view = await show(t, "probe", { handlers, hold: true });

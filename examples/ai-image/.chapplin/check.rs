@@ -8,6 +8,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 pub const RECORD: &str = ".chapplin/files.tsv";
+pub const SKILLS_FOLDER: &str = "skills";
 
 /// How many paths may lead to one folder. Pairs of symlinks double the paths at each level.
 pub const MAX_PATHS_TO_FOLDER: usize = 100;
@@ -30,6 +31,11 @@ pub fn run() {
         watch_folder(&root, folder);
         found.extend(inventory(&root, folder));
     }
+    // Only on Unix can a missing folder be watched without a rebuild each time.
+    for folder in entries("skills").filter(|it| cfg!(unix) || root.join(it).exists()) {
+        watch_folder(&root, folder);
+        found.extend(skill_inventory(&root));
+    }
     let mut problems =
         compare(&entries("file").filter_map(|entry| entry.split_once('\t')).collect(), &found);
     if record.is_empty() {
@@ -49,9 +55,36 @@ pub fn run() {
 /// This is no parser, and need not be one: `gen` records the result of this very function, so a wrong
 /// guess can only ask for a `gen` that was not needed.
 pub fn inventory(root: &Path, folder: &str) -> BTreeMap<String, String> {
-    let mut found = BTreeMap::new();
+    let files = files(root, folder).filter(|file| file.ends_with(".rs"));
+    files.map(|file| (file.clone(), tags(&root.join(file)))).collect()
+}
+
+/// Every file of the skills. A `SKILL.md` has a hash of its frontmatter, which `register.rs` repeats.
+pub fn skill_inventory(root: &Path) -> BTreeMap<String, String> {
+    let hash = |file: &str| {
+        let text =
+            file.ends_with("/SKILL.md").then(|| fs::read_to_string(root.join(file)))?.ok()?;
+        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+        Some(format!("{:016x}", fnv1a(frontmatter(&text)?.as_bytes())))
+    };
+    files(root, SKILLS_FOLDER)
+        .map(|file| (file.clone(), hash(&file).unwrap_or("-".into())))
+        .collect()
+}
+
+/// From the line `---` that starts a text, up to the next.
+pub fn frontmatter(text: &str) -> Option<&str> {
+    let mut lines = text.split_inclusive('\n').enumerate();
+    let mut next_fence =
+        || lines.find(|(_, line)| line.trim_end() == "---").map(|(index, _)| index);
+    let count = next_fence().filter(|first| *first == 0).and(next_fence())?;
+    Some(&text[..text.split_inclusive('\n').take(count).map(str::len).sum()])
+}
+
+fn files(root: &Path, folder: &str) -> impl Iterator<Item = String> {
+    let mut found = Vec::new();
     walk(root, folder, &mut Vec::new(), &mut BTreeMap::new(), &mut found);
-    found
+    found.into_iter()
 }
 
 fn walk(
@@ -59,7 +92,7 @@ fn walk(
     folder: &str,
     above: &mut Vec<PathBuf>,
     visits: &mut BTreeMap<PathBuf, usize>,
-    found: &mut BTreeMap<String, String>,
+    found: &mut Vec<String>,
 ) {
     let Ok(real) = root.join(folder).canonicalize() else {
         return;
@@ -82,8 +115,8 @@ fn walk(
         }
         if path.is_dir() {
             walk(root, &format!("{folder}/{name}"), above, visits, found);
-        } else if name.ends_with(".rs") && path.is_file() {
-            found.insert(format!("{folder}/{name}"), tags(&path));
+        } else if path.is_file() {
+            found.push(format!("{folder}/{name}"));
         }
     }
     above.pop();
@@ -116,6 +149,9 @@ fn compare(recorded: &BTreeMap<&str, &str>, found: &BTreeMap<String, String>) ->
     let gone = recorded.keys().filter(|path| !found.contains_key(**path));
     let changed = found.iter().filter_map(|(path, tags)| match recorded.get(path.as_str()) {
         None => Some(format!("`{path}` is new")),
+        Some(old) if old != tags && path.ends_with(".md") => {
+            Some(format!("`{path}` has new frontmatter"))
+        }
         Some(old) if old != tags => {
             Some(format!("`{path}` has gained or lost a definition, an `app()` or a view"))
         }

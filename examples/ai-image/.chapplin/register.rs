@@ -34,5 +34,7 @@ pub fn register(mut server: chapplin::Server) -> chapplin::Server {
     for resource in RESOURCES {
         server = server.resource(resource());
     }
+    server = server.needs_state("Box<dyn Backend>", "tools/generate.rs");
+    server = server.needs_state("Store", "tools/search.rs");
     server
 }

@@ -154,5 +154,6 @@ pub fn register(mut server: chapplin::Server) -> chapplin::Server {
     for prompt in PROMPTS {
         server = server.prompt(prompt());
     }
+    server = server.needs_state("Holds", "tools/faults/hold.rs");
     server
 }

@@ -26,5 +26,9 @@ pub fn register(mut server: chapplin::Server) -> chapplin::Server {
     for tool in TOOLS {
         server = server.tool(tool());
     }
+    server = server.skill("{\"name\":\"lend-a-book\",\"description\":\"Lend a library book to a reader. Use it when someone wants to borrow a book.\"}", &[
+        ("SKILL.md", "text/markdown", include_bytes!("../skills/lend-a-book/SKILL.md")),
+        ("references/rules.md", "text/markdown", include_bytes!("../skills/lend-a-book/references/rules.md")),
+    ]);
     server
 }

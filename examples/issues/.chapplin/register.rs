@@ -7,6 +7,7 @@ pub mod tools {
     pub mod delete;
     pub mod list;
     pub mod priority;
+    pub mod purge;
     pub mod show;
     pub mod status;
 }
@@ -27,6 +28,7 @@ pub fn register(mut server: chapplin::Server) -> chapplin::Server {
         tools::delete::tool,
         || tools::list::tool().view(chapplin::view!("list"), tools::list::app()),
         tools::priority::tool,
+        tools::purge::tool,
         || tools::show::tool().view(chapplin::view!("show"), tools::show::app()),
         tools::status::tool,
     ];

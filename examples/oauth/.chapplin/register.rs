@@ -21,5 +21,6 @@ pub fn register(mut server: chapplin::Server) -> chapplin::Server {
     for tool in TOOLS {
         server = server.tool(tool());
     }
+    server = server.needs_state("Motto", "tools/motto.rs");
     server
 }

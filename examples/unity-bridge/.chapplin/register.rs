@@ -19,5 +19,6 @@ pub fn register(mut server: chapplin::Server) -> chapplin::Server {
     for tool in TOOLS {
         server = server.tool(tool());
     }
+    server = server.needs_state("Editor", "tools/status.rs");
     server
 }

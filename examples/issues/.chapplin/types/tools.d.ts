@@ -13,6 +13,8 @@ declare module "chapplin:tools" {
     list_issues: Omit<typeof import("./tools/list.rs").tool, "name">;
     /** Change an issue's priority */
     set_priority: Omit<typeof import("./tools/priority.rs").tool, "name">;
+    /** Delete all of the team's closed issues for good */
+    purge_closed: Omit<typeof import("./tools/purge.rs").tool, "name">;
     /** Show an issue with its description and comments */
     show_issue: Omit<typeof import("./tools/show.rs").tool, "name">;
     /** Close or reopen an issue */

@@ -21,4 +21,5 @@ export declare const tool: {
   input: { [key: string]: never };
   output: Output;
   meta: undefined;
+  readOnly: true;
 };

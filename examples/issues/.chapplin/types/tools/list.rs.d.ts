@@ -12,7 +12,7 @@ export type Status = "open" | "closed";
 
 export type Output = {
   issues: Summary[];
-  /** Of the whole tracker, whatever the search. */
+  /** Of all the team's issues, whatever the search. */
   counts: Counts;
   /** The `skip` for the next page, if this one is full. */
   next: number | null;
@@ -43,4 +43,5 @@ export declare const tool: {
   input: Input;
   output: Output;
   meta: undefined;
+  readOnly: true;
 };

@@ -38,4 +38,5 @@ export declare const tool: {
   input: Which;
   output: Issue;
   meta: undefined;
+  readOnly: true;
 };

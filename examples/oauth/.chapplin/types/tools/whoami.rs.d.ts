@@ -13,4 +13,5 @@ export declare const tool: {
   input: { [key: string]: never };
   output: Output;
   meta: undefined;
+  readOnly: true;
 };

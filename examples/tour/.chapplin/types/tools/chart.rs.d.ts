@@ -34,4 +34,5 @@ export declare const tool: {
   input: Input;
   output: Output;
   meta: Meta;
+  readOnly: true;
 };

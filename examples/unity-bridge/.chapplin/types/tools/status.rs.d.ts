@@ -72,4 +72,5 @@ export declare const tool: {
   input: { [key: string]: never };
   output: Output;
   meta: undefined;
+  readOnly: true;
 };

@@ -18,4 +18,5 @@ export declare const tool: {
   input: Input;
   output: Output;
   meta: undefined;
+  readOnly: true;
 };

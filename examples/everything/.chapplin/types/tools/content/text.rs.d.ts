@@ -6,4 +6,5 @@ export declare const tool: {
   input: { [key: string]: never };
   output: undefined;
   meta: undefined;
+  readOnly: true;
 };

@@ -11,4 +11,5 @@ export declare const tool: {
   input: { [key: string]: never };
   output: Output;
   meta: undefined;
+  readOnly: true;
 };

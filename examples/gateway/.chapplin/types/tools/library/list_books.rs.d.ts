@@ -11,4 +11,5 @@ export declare const tool: {
   input: Input;
   output: { [key: string]: unknown };
   meta: undefined;
+  readOnly: true;
 };

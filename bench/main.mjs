@@ -3,6 +3,9 @@
 
 import { firstBuild, gen, secondProject } from "./rows/build.mjs";
 import { crateEdit, devStart, exampleEdit, handlerEdit, libraryEdit } from "./rows/dev.mjs";
+import { importing } from "./rows/import.mjs";
+import { misbehaving } from "./rows/limits.mjs";
+import { proxy } from "./rows/proxy.mjs";
 import { calls, coldStart, memoryUse } from "./rows/serve.mjs";
 import { replicas, tasks } from "./rows/tasks.mjs";
 import { bundle, viewEdit } from "./rows/views.mjs";
@@ -20,7 +23,10 @@ const ROWS = {
   "second-project": secondProject,
   gen,
   bundle,
+  import: importing,
   calls,
+  misbehaving,
+  proxy,
   "cold-start": coldStart,
   memory: memoryUse,
   tasks,

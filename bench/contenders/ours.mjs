@@ -25,17 +25,25 @@ export const buildCli = () =>
     cwd: repository,
   });
 
-/** `COPIES` adds tools at run time, which spares a release build of a thousand files. */
+/**
+ * `COPIES` adds tools at run time, which spares a release build of a thousand files. `MIDDLEWARE` adds
+ * middleware that only passes the call on.
+ */
 const MAIN = `#[path = "../.chapplin/register.rs"]
 mod register;
 
+use chapplin::pipeline::{Call, Next};
 use register::*;
 
 #[tokio::main]
 async fn main() -> anyhow::Result<()> {
+    let count = |name| std::env::var(name).map_or(Ok(0), |count| count.parse());
     let mut server = register(chapplin::Server::new("bench", "0.1.0"));
-    for copy in 0..std::env::var("COPIES").map_or(Ok(0), |count| count.parse())? {
+    for copy in 0..count("COPIES")? {
         server = server.tool(tools::add_1::copy(format!("copy_{copy}").leak()));
+    }
+    for _ in 0..count("MIDDLEWARE")? {
+        server = server.around(|call: Call, next: Next| next.run(call));
     }
     Ok(server.run().await?)
 }
@@ -151,6 +159,17 @@ export async function issuesExample(key) {
   seedLockFile(workspace);
   writeFiles(root, { ".env": `ISSUES_KEYS='bench=${key}'\n`, ...tool(0) });
   return editable(root);
+}
+
+/** The server that the tests' misbehaving clients are written for, in a release build. */
+export async function workload() {
+  const root = await emptyProject("workload");
+  const main = fs.readFileSync(path.join(repository, "tests/servers/src/bin/workload.rs"), "utf8");
+  writeFiles(root, { "src/main.rs": main });
+  await run({ argv: [cli, "gen"], cwd: root });
+  await run({ argv: ["cargo", "build", "--release"], cwd: root });
+  const binary = path.join(cargoTarget, "release/workload");
+  return (/** @type {number} */ port) => ({ argv: [binary, "--port", `${port}`], cwd: root });
 }
 
 /**

@@ -71,7 +71,7 @@ export async function ourProxy() {
   return (upstream) => (port) => ({
     argv: [path.join(cargoTarget, "release/ours-proxy"), "--port", `${port}`],
     cwd: root,
-    env: { UPSTREAM: upstream },
+    env: { UPSTREAM: upstream, CHAPPLIN_NO_CALL_LOG: "1" },
   });
 }
 

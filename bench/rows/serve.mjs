@@ -7,6 +7,7 @@ import { fastMcp } from "../contenders/fastmcp.mjs";
 import { mcpUse } from "../contenders/mcp-use.mjs";
 import { original } from "../contenders/original.mjs";
 import { ours } from "../contenders/ours.mjs";
+import { workFolder } from "../support/files.mjs";
 import { load } from "../support/load.mjs";
 import { answers, CALLS, lists, refusesBadInput } from "../support/mcp.mjs";
 import { memory, run, withServer } from "../support/process.mjs";
@@ -51,7 +52,11 @@ export async function calls() {
   /** @type {Serve} */
   const many = (port) => ({ ...chapplin(port), env: { ...chapplin(port).env, COPIES: "997" } });
   /** @type {Serve} */
-  const logging = (port) => ({ ...chapplin(port), env: {} });
+  const watched = (port) => ({
+    argv: ["sh", "-c", 'exec "$@" --metrics-port 0 2> calls.log', "sh", ...chapplin(port).argv],
+    cwd: workFolder,
+    env: { MIDDLEWARE: "3" },
+  });
   return async () => {
     let busiest = 0;
     /** @param {number} warmUp @returns {Parameters<typeof sampling>[2]} */
@@ -63,8 +68,8 @@ export async function calls() {
       busiest = Math.max(busiest, busy);
       return rate;
     };
-    const compiled = { many, ...rust, "ours with its call log": logging };
-    const { many: withMany, ...samples } = await sampling(5, compiled, rateAfter(1));
+    const compiled = await sampling(5, { many, ...rust, watched }, rateAfter(1));
+    const { many: withMany, watched: whenWatched, ...samples } = compiled;
     // Node needs longer to reach its speed.
     Object.assign(samples, await sampling(3, interpreted, rateAfter(4)));
     const modern = await sampling(5, rust, async (server) => {
@@ -78,10 +83,16 @@ export async function calls() {
         unit: "calls/s",
         samples,
         targets: [
-          { peer: "bare rmcp", atLeast: 1 },
+          { peer: "bare rmcp", atLeast: 1.4 },
           { peer: "original", atLeast: 15 },
         ],
         note: `wrk used at most ${figure(busiest * 100)} % of one core`,
+      },
+      {
+        work: "`tools/call` with the call log, metrics and three middlewares",
+        unit: "calls/s",
+        samples: { chapplin: whenWatched, "bare rmcp": samples["bare rmcp"] },
+        targets: [{ peer: "bare rmcp", atLeast: 1 }],
       },
       {
         work: "`tools/call`, 3 tools, MCP 2026-07-28",

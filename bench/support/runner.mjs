@@ -55,9 +55,9 @@ export async function runRows(known, script) {
   const timeout = Math.round(Number(options.limit) * 60_000);
   if (!(timeout > 0)) refuse("`--limit` takes a number of minutes");
   if (process.platform !== "linux") refuse("the benchmark runs only on Linux");
-  if (names.includes("calls") || names.includes("memory")) {
+  if (["calls", "memory", "proxy"].some((name) => names.includes(name))) {
     await run({ argv: ["sh", "-c", "command -v wrk"], cwd: "." }).catch(() =>
-      refuse("the rows `calls` and `memory` need wrk: install it, as with `apt-get install wrk`"),
+      refuse("`calls`, `memory` and `proxy` need wrk: install it, as with `apt-get install wrk`"),
     );
   }
 

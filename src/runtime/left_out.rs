@@ -45,6 +45,27 @@ needs_gen! {
     }
 }
 
+#[cfg(without = "search")]
+needs_gen! {
+    crate::Server { search_tools(self) -> Self; }
+}
+
+/// Run `chapplin gen` to add this to the project's copy of the runtime.
+#[cfg(without = "api_keys")]
+pub struct ApiKeys;
+
+#[cfg(without = "api_keys")]
+needs_gen! {
+    ApiKeys { new() -> Self; from_env(_: &str) -> Result<Self, crate::ServerError>; }
+}
+
+#[cfg(without = "api_keys")]
+impl crate::Verifier for ApiKeys {
+    async fn verify(&self, _: crate::Credentials) -> Result<crate::Identity, crate::Refusal> {
+        Err(crate::Refusal::unauthorized("this server has no API keys"))
+    }
+}
+
 /// No tool is long-running, so no task exists.
 #[cfg(without = "tasks")]
 pub(crate) mod tasks {

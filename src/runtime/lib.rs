@@ -41,6 +41,7 @@ mod http_client;
 mod left_out;
 mod observe;
 mod options;
+mod panic;
 pub mod pipeline;
 mod policy;
 #[cfg(feature = "proxy")]
@@ -58,9 +59,11 @@ pub use rmcp;
 pub use tracing;
 pub use tracing_subscriber;
 
+#[cfg(not(without = "api_keys"))]
+pub use auth::ApiKeys;
 #[cfg(feature = "oauth")]
 pub use auth::{Algorithm, OAuth, ProviderToken, SignIn};
-pub use auth::{ApiKeys, Credentials, Deployment, Identity, Refusal, Verifier};
+pub use auth::{Credentials, Deployment, Identity, Refusal, Verifier};
 pub use call::{Answer, Ctx, LogLevel, Root, Sampled, Sampling};
 pub use content::{Content, Contents, Icon, PromptMessage, ResourceLink};
 pub use define::{
@@ -69,6 +72,8 @@ pub use define::{
 };
 pub use error::{Error, ErrorKind, Result, ServerError};
 pub use handle::Handle;
+#[cfg(without = "api_keys")]
+pub use left_out::ApiKeys;
 #[cfg(without = "store")]
 pub use left_out::store;
 pub use options::Options;

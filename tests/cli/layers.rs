@@ -51,6 +51,8 @@ fn no_two_parts_of_the_runtime_depend_on_each_other() {
             homes.extend(names.map(|name| (name, path.ident.to_string())));
         }
     }
+    // Each stand-in takes the place of a part, which is checked itself.
+    homes.retain(|_, home| home != "left_out");
     let mut imports: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
     for entry in walkdir::WalkDir::new(&root) {
         let file = entry.unwrap().into_path();
@@ -62,6 +64,7 @@ fn no_two_parts_of_the_runtime_depend_on_each_other() {
             imports.entry(part.display().to_string()).or_default().extend(used);
         }
     }
+    imports.remove("left_out");
     for (upper, lower) in [("serve", "engine"), ("engine", "define"), ("define", "schema")] {
         assert!(imports[upper].contains(lower), "{upper} uses {lower}");
     }

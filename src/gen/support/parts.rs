@@ -9,6 +9,8 @@ use std::path::{Path, PathBuf};
 use regex_lite::Regex;
 use walkdir::{DirEntry, WalkDir};
 
+use super::SKILLS_FOLDER;
+
 struct Part {
     name: &'static str,
     /// Text in a Rust file that asks for the part: a word, and a pattern if the word alone is too common.
@@ -16,7 +18,7 @@ struct Part {
     needs: &'static [&'static str],
 }
 
-const PARTS: [Part; 3] = [
+const PARTS: [Part; 6] = [
     Part {
         name: "tasks",
         signs: &[
@@ -35,6 +37,10 @@ const PARTS: [Part; 3] = [
         needs: &[],
     },
     Part { name: "rate_limit", signs: &[("RateLimit", None)], needs: &["store"] },
+    Part { name: "api_keys", signs: &[("ApiKeys", None)], needs: &[] },
+    Part { name: "search", signs: &[("search_tools", None)], needs: &[] },
+    // A package asks for this one by having the folder.
+    Part { name: SKILLS_FOLDER, signs: &[], needs: &[] },
 ];
 
 /// The parts that no Rust file of these packages names. Comments count: to copy too much is harmless.
@@ -47,6 +53,9 @@ pub fn unused(packages: &[PathBuf]) -> BTreeSet<&'static str> {
         })
         .collect();
     let mut unused: BTreeSet<_> = PARTS.iter().map(|it| it.name).collect();
+    if packages.iter().any(|it| it.join(SKILLS_FOLDER).is_dir()) {
+        unused.remove(SKILLS_FOLDER);
+    }
     for file in packages.iter().flat_map(|folder| rust_files(folder)) {
         let bytes = fs::read(file).unwrap_or_default();
         for (part, word, pattern) in &signs {

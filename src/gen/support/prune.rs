@@ -1,8 +1,8 @@
 //! Takes out of a runtime source file what a project never compiles: test code, and the code of the
 //! features and the optional parts that are off. Comments and layout stay.
 //!
-//! Parsing the whole runtime would double the time of a `gen`, so only items under a `cfg` are parsed.
-//! What this cannot delimit, such as a field, stays in the file under `#[cfg(false)]`.
+//! Parsing the whole runtime would double the time of a `gen`, so only what is under a `cfg` is parsed.
+//! What this cannot delimit stays in the file under `#[cfg(false)]`.
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
@@ -31,7 +31,7 @@ pub fn prune(source: &str, features_off: &BTreeSet<String>, parts_off: &BTreeSet
             rest = after;
             continue;
         };
-        if let syn::Item::Mod(module) = item
+        if let Some(syn::Stmt::Item(syn::Item::Mod(module))) = item
             && module.content.is_none()
             && indentation(line) == 0
         {
@@ -86,21 +86,25 @@ fn start_of_item(before: &[&str]) -> Option<usize> {
     };
     let start = before.len() - before.iter().rev().take_while(belongs).count();
     let previous = before[..start].last().map_or("", |line| line.trim_start());
-    (previous.is_empty() || previous.starts_with("//!") || previous.ends_with([';', '{', '}']))
+    (previous.is_empty() || previous.starts_with("//!") || previous.ends_with([';', ',', '{', '}']))
         .then_some(start)
 }
 
-/// The item that `lines` start with, and how many lines it takes. In rustfmt's layout it ends before a
-/// line that is indented no deeper than its first.
-fn first_item(lines: &[String]) -> Option<(syn::Item, usize)> {
+/// How many lines the first item, statement, field, variant or arm of `lines` takes, and for the first two
+/// their syntax. In rustfmt's layout each ends before a line that is indented no deeper than its first.
+fn first_item(lines: &[String]) -> Option<(Option<syn::Stmt>, usize)> {
     let depth = indentation(&lines[0]);
     let is_deeper = |line: &String| indentation(line) > depth;
+    let ends_entry = |line: &String| line.ends_with(',') && !is_deeper(line);
     let last = (0..lines.len()).find(|&index| {
-        lines[index].ends_with([';', '}'])
+        (lines[index].ends_with([';', '}']) || ends_entry(&lines[index]))
             && !lines[index + 1..].iter().find(|line| !line.is_empty()).is_some_and(is_deeper)
             && (lines[..=index].join("\n").parse::<proc_macro2::TokenStream>()).is_ok()
     })?;
-    Some((syn::parse_str(&lines[..=last].join("\n")).ok()?, last + 1))
+    let text = lines[..=last].join("\n");
+    let statement = syn::parse_str(&text).ok();
+    (statement.is_some() || ends_entry(&lines[last]) || syn::parse_str::<syn::Arm>(&text).is_ok())
+        .then_some((statement, last + 1))
 }
 
 fn indentation(line: &str) -> usize {
@@ -134,6 +138,7 @@ pub struct Gone {
 }
 
 struct Stays {
+    first: u8,
     #[cfg(feature = "off")]
     pub field: gone::Type,
 }
@@ -152,6 +157,13 @@ impl Stays {
     fn stays(&self) {
         #[cfg(feature = "off")]
         let _ = 2;
+        match 3 {
+            #[cfg(feature = "off")]
+            gone::THREE => {
+                gone::call();
+            }
+            _ => {}
+        }
     }
 }
 
@@ -175,16 +187,16 @@ use stand_in::Unused;
 mod used;
 
 struct Stays {
-    #[cfg(false)]
-    pub field: gone::Type,
+    first: u8,
 }
 
 impl Stays {
     // A comment about `feature = "off"`.
     #[cfg(not(false))]
     fn stays(&self) {
-        #[cfg(false)]
-        let _ = 2;
+        match 3 {
+            _ => {}
+        }
     }
 }
 "#;

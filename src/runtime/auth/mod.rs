@@ -1,5 +1,6 @@
 //! Who is calling: verifiers, and the identity or refusal that they give.
 
+#[cfg(not(without = "api_keys"))]
 mod api_keys;
 mod authenticator;
 #[cfg(feature = "oauth")]
@@ -15,6 +16,7 @@ use axum::Router;
 use axum::http::{HeaderMap, HeaderValue, StatusCode, Uri, header};
 use serde_json::Value;
 
+#[cfg(not(without = "api_keys"))]
 pub use api_keys::ApiKeys;
 pub(crate) use authenticator::Authenticator;
 pub use authenticator::Deployment;

@@ -5,10 +5,9 @@ use rmcp::model::{
     ListPromptsResult, ListResourceTemplatesResult, ListResourcesResult, ListToolsResult,
 };
 
-use super::search::PINNED;
 use super::{Answered, Engine};
 use crate::call::Caller;
-use crate::pipeline::catch_panic;
+use crate::panic::catch_panic;
 
 impl Engine {
     pub async fn list_tools(
@@ -24,8 +23,10 @@ impl Engine {
             prepared.await.map_err(|error| error.into_protocol(None))?;
         }
         let all: Vec<_> = self.handle.read().tools.values().cloned().collect();
-        let listed = all.iter().filter(|it| !self.has_search || it.definition.has_tag(PINNED));
-        let shown = listed.filter(|tool| self.shows(&tool.definition, &cx));
+        let shown = all.iter().filter(|tool| self.shows(&tool.definition, &cx));
+        #[cfg(not(without = "search"))]
+        let shown =
+            shown.filter(|it| !self.has_search || it.definition.has_tag(super::search::PINNED));
         let (entries, next_cursor) = self.page(shown, cursor)?;
         let tools = entries.iter().map(|tool| tool.listing()).collect();
         #[cfg(feature = "oauth")]

@@ -9,7 +9,9 @@ pub(crate) mod public;
 #[cfg(feature = "postgres")]
 mod replicas;
 mod run;
+#[cfg(not(without = "search"))]
 mod search;
+#[cfg(not(without = "skills"))]
 mod skills;
 mod subscriptions;
 #[cfg(not(without = "tasks"))]
@@ -23,7 +25,9 @@ use rmcp::model::{CallToolResult, ErrorCode, GetPromptResult, InputRequiredResul
 use serde_json::Value;
 
 pub(crate) use lookup::Filter;
+#[cfg(not(without = "search"))]
 pub(crate) use search::{Searched, search_tools};
+#[cfg(not(without = "skills"))]
 pub(crate) use skills::{SkillFile, define_skill};
 pub(crate) use subscriptions::{Listener, Subscriptions};
 #[cfg(not(without = "tasks"))]
@@ -79,7 +83,9 @@ pub(crate) struct Engine {
     pub exposed: Arc<[Expose]>,
     pub before_tools_list: Option<Callback<()>>,
     pub startup: Option<Startup>,
+    #[cfg(not(without = "search"))]
     pub has_search: bool,
+    #[cfg(not(without = "skills"))]
     pub skills: Vec<rmcp::model::Skill>,
     pub page_size: usize,
     pub options: Options,
@@ -109,11 +115,12 @@ impl Engine {
         retry: Retry,
     ) -> Answered<Round<ToolAnswer>> {
         let caller = Arc::new(caller);
-        let forwarded = match self.has_search && name == search::CALL_TOOL {
-            true => Box::pin(self.forwarded(&caller, &arguments)).await,
-            false => None,
+        #[cfg(not(without = "search"))]
+        let (real_name, real_arguments) = match self.has_search && name == search::CALL_TOOL {
+            true => Box::pin(self.forwarded(&caller, &arguments)).await.unzip(),
+            false => (None, None),
         };
-        let (real_name, real_arguments) = forwarded.unzip();
+        #[cfg(not(without = "search"))]
         let (name, arguments) =
             (real_name.as_deref().unwrap_or(name), real_arguments.unwrap_or(arguments));
         let found = self.discover_tool(&caller, name).await;
@@ -151,11 +158,7 @@ impl Engine {
         let target =
             match found.map(|tool| tool.filter(|it| self.shows(&it.definition, request.cx()))) {
                 Ok(Some(tool)) => {
-                    // A client that goes through `call_tool` has not seen the real tool's headers.
-                    let named = request.cx().headers().get("mcp-name");
-                    if !self.has_search || named.is_none_or(|it| it != search::CALL_TOOL) {
-                        check_headers(&tool, &mut request);
-                    }
+                    self.check_headers(&tool, &mut request);
                     Target { timeout: tool.timeout, ..Target::of(tool.definition.clone(), tool) }
                 }
                 Ok(None) => Target::failing(unknown("tool", name, "tools/list")),
@@ -248,17 +251,21 @@ impl Engine {
     fn context(&self, caller: Arc<Caller>) -> Ctx {
         Ctx::new(self.shared.clone(), caller, Setup::default())
     }
-}
 
-fn check_headers(tool: &ToolEntry, request: &mut Request) {
-    let caller = &request.cx().0.caller;
-    if caller.modern
-        && caller.transport == Transport::Http
-        && let Err(problem) =
-            tool.header_params.check(request.cx().headers(), request.call.arguments())
-    {
-        let error = ErrorData::new(ErrorCode::HEADER_MISMATCH, problem, None);
-        request.refusal.get_or_insert(Error::protocol(error));
+    fn check_headers(&self, tool: &ToolEntry, request: &mut Request) {
+        let (caller, headers) = (&request.cx().0.caller, request.cx().headers());
+        // A client that goes through `call_tool` has not seen the real tool's headers.
+        #[cfg(not(without = "search"))]
+        if self.has_search && headers.get("mcp-name").is_some_and(|it| it == search::CALL_TOOL) {
+            return;
+        }
+        if caller.modern
+            && caller.transport == Transport::Http
+            && let Err(problem) = tool.header_params.check(headers, request.call.arguments())
+        {
+            let error = ErrorData::new(ErrorCode::HEADER_MISMATCH, problem, None);
+            request.refusal.get_or_insert(Error::protocol(error));
+        }
     }
 }
 

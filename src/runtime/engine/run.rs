@@ -12,7 +12,8 @@ use tracing::{Instrument, Span};
 use super::Engine;
 use crate::budget::{Overload, Permit};
 use crate::call::{Binding, Caller, Capabilities, Confirmations, Retry, Rounds, Setup};
-use crate::pipeline::{Call, Chain, Definition, Layer, Method, Outcome, catch_panic};
+use crate::panic::catch_panic;
+use crate::pipeline::{Call, Chain, Definition, Layer, Method, Outcome};
 use crate::{Ctx, Error, ErrorKind, Identity, Object, Refusal, Result};
 
 /// A call that has not yet entered the pipeline.

@@ -3,21 +3,18 @@
 //! A cancellation, a time limit or a question drops only the innermost step that is waiting. The steps
 //! around that one get the reason as the result of [`Next::run`], so an audit or a metric misses no call.
 
-use std::any::Any;
 use std::fmt;
 use std::future::poll_fn;
-use std::panic::AssertUnwindSafe;
 use std::pin::pin;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::task::Poll;
 use std::time::Duration;
 
-use futures::FutureExt;
-
 use super::{Call, Layer, Outcome};
 use crate::error::Expose;
-use crate::{Error, Result, lock};
+use crate::panic::catch_panic;
+use crate::{Result, lock};
 
 /// How long middleware may go on after its call was stopped.
 const GRACE: Duration = Duration::from_secs(10);
@@ -89,19 +86,4 @@ impl fmt::Debug for Next {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Next").finish_non_exhaustive()
     }
-}
-
-/// Turns a panic of `work` into an internal error.
-pub(crate) fn catch_panic<T>(
-    work: impl Future<Output = Result<T>>,
-) -> impl Future<Output = Result<T>> {
-    AssertUnwindSafe(work)
-        .catch_unwind()
-        .map(|caught| caught.unwrap_or_else(|it| Err(panicked(&*it))))
-}
-
-fn panicked(panic: &(dyn Any + Send)) -> Error {
-    let formatted = panic.downcast_ref::<String>().map(String::as_str);
-    let message = formatted.or(panic.downcast_ref::<&str>().copied());
-    Error::internal(format!("the handler panicked: {}", message.unwrap_or("no message")))
 }

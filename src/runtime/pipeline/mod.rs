@@ -36,8 +36,8 @@ use futures::future::BoxFuture;
 #[cfg(without = "rate_limit")]
 pub use crate::left_out::RateLimit;
 pub use call::{Call, Method};
+pub(crate) use chain::Chain;
 pub use chain::Next;
-pub(crate) use chain::{Chain, catch_panic};
 pub use definition::{Definition, DefinitionKind};
 pub use outcome::{Outcome, outcome_name};
 #[cfg(not(without = "rate_limit"))]

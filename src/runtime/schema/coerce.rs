@@ -84,6 +84,9 @@ impl Pass<'_> {
             if !is_blank(value) || is_map_entry {
                 return !value.is_null() || self.admits_type(schema, value);
             }
+            if self.is_near_a_name(schema, value) {
+                return true;
+            }
             let stays = self.takes_blank(schema, value) && !self.dropped.contains(&schema);
             self.note_blank(stays.then_some(schema));
             stays
@@ -97,14 +100,17 @@ impl Pass<'_> {
                 && self.nodes[id].unions.is_empty()
                 && self.admits_type(id, blank)
         };
-        // Beside a variant `none`, the text `None` may mean that one, so it stays to be refused.
-        let is_near_a_name = || {
-            let text = blank.as_str().unwrap_or_default();
-            [text.to_lowercase(), text.to_uppercase()].into_iter().any(|it| {
-                matches!(&*it, "none" | "NONE" | "UNDEFINED") && self.fits(id, &it.into())
-            })
-        };
-        self.fits(id, blank) || is_near_a_name() || (self.kind == Kind::Written && is_free_text())
+        self.fits(id, blank)
+            || self.is_near_a_name(id, blank)
+            || (self.kind == Kind::Written && is_free_text())
+    }
+
+    /// Beside a variant `none`, the text `None` may mean that one, so it stays to be refused.
+    fn is_near_a_name(&self, id: Id, blank: &Value) -> bool {
+        let text = blank.as_str().unwrap_or_default();
+        let is_name =
+            |it: String| matches!(&*it, "none" | "NONE" | "UNDEFINED") && self.fits(id, &it.into());
+        !self.fits(id, blank) && [text.to_lowercase(), text.to_uppercase()].into_iter().any(is_name)
     }
 
     pub fn note_blank(&self, field: Option<Id>) {

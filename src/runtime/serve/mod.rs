@@ -29,7 +29,7 @@ use crate::auth::Authenticator;
 use crate::define::Work;
 use crate::engine::Engine;
 use crate::observe::{self, LogQueue, Metrics};
-use crate::pipeline::catch_panic;
+use crate::panic::catch_panic;
 use crate::{Identity, MCP_PATH, ServerError, States};
 
 type Wrapper = Box<dyn FnOnce(Router) -> Router + Send>;

@@ -201,11 +201,13 @@ impl ServerHandler for Protocol {
         Ok(server.attach_to(self.engine.list_prompts(caller, cursor(page)).await?))
     }
 
+    #[cfg(not(without = "skills"))]
     async fn list_skills(&self, page: Page, context: Context) -> Answered<ListSkillsResult> {
         let (caller, server) = self.parties(context)?;
         Ok(server.attach_to(self.engine.list_skills(caller, cursor(page))?))
     }
 
+    #[cfg(not(without = "skills"))]
     async fn get_skill(
         &self,
         params: GetSkillRequestParams,
@@ -215,6 +217,7 @@ impl ServerHandler for Protocol {
         Ok(server.attach_to(self.engine.get_skill(caller, &params.uri)?))
     }
 
+    #[cfg(not(without = "skills"))]
     async fn read_resource_directory(
         &self,
         params: ReadResourceDirectoryRequestParams,

@@ -20,7 +20,11 @@ use crate::auth::Authenticator;
 use crate::budget::{Budget, Quota};
 use crate::call::Shared;
 use crate::define::Callback;
-use crate::engine::{Engine, Filter, Searched, SkillFile, Tasks, define_skill, search_tools};
+use crate::engine::{Engine, Filter, Tasks};
+#[cfg(not(without = "search"))]
+use crate::engine::{Searched, search_tools};
+#[cfg(not(without = "skills"))]
+use crate::engine::{SkillFile, define_skill};
 use crate::error::Expose;
 use crate::handle::OwnHandle;
 use crate::observe::{self, LogLayer, Metrics};
@@ -50,7 +54,9 @@ pub struct Server {
     policy: Policy,
     log_layers: Vec<LogLayer>,
     before_tools_list: Option<Callback<()>>,
+    #[cfg(not(without = "search"))]
     has_search: bool,
+    #[cfg(not(without = "skills"))]
     skills: Vec<rmcp::model::Skill>,
     #[cfg(feature = "proxy")]
     proxies: Vec<Arc<crate::proxy::Proxy>>,
@@ -75,7 +81,9 @@ impl Server {
             policy: Policy::default(),
             log_layers: Vec::new(),
             before_tools_list: None,
+            #[cfg(not(without = "search"))]
             has_search: false,
+            #[cfg(not(without = "skills"))]
             skills: Vec::new(),
             #[cfg(feature = "proxy")]
             proxies: Vec::new(),
@@ -161,6 +169,7 @@ impl Server {
 
     /// Adds a skill. `chapplin gen` writes this call for each folder of `skills/`.
     #[doc(hidden)]
+    #[cfg(not(without = "skills"))]
     pub fn skill(mut self, frontmatter: &str, files: &[SkillFile]) -> Self {
         match define_skill(frontmatter, files) {
             Ok((skill, resources)) => {
@@ -174,6 +183,7 @@ impl Server {
 
     /// Lists only the tools [tagged](Tool::tag) `pinned`, with `search_tools` and `call_tool` for the
     /// rest. It is for a server with more tools than a host takes.
+    #[cfg(not(without = "search"))]
     pub fn search_tools(self) -> Self {
         search_tools()
             .into_iter()
@@ -348,6 +358,7 @@ impl Server {
             "logging": {},
             "extensions": { "io.modelcontextprotocol/ui": {}, "io.modelcontextprotocol/tasks": {} },
         });
+        #[cfg(not(without = "skills"))]
         if !self.skills.is_empty() {
             capabilities["extensions"][rmcp::model::SKILLS_EXTENSION_ID] =
                 json!({ "directoryRead": true });
@@ -404,13 +415,16 @@ impl Server {
             exposed: self.exposed.into(),
             before_tools_list: self.before_tools_list,
             startup,
+            #[cfg(not(without = "search"))]
             has_search: self.has_search,
+            #[cfg(not(without = "skills"))]
             skills: self.skills,
             page_size: self.page_size,
             policy: self.policy,
             options,
         };
         let engine = Arc::new(engine);
+        #[cfg(not(without = "search"))]
         if let Ok(searched) = engine.shared.states.get::<Searched>() {
             searched.get_or_init(|| Arc::downgrade(&engine));
         }

@@ -31,6 +31,7 @@ async function addCopy(name, features, mention = "") {
   const list = JSON.stringify(features);
   project.edit("Cargo.toml", 'runtime" }', `runtime", features = ${list} }`);
   project.write("src/mention.rs", `// ${mention}\n`);
+  if (name === "skills") await project.chapplin("add", "skill", "greet");
   await project.chapplin("gen");
   fs.cpSync(project.path(".chapplin/runtime"), workspace.path(`copies/${name}`), {
     recursive: true,
@@ -65,6 +66,8 @@ const PARTS = {
   tasks: "pub fn long(tool: chapplin::Tool) -> chapplin::Tool { tool.long_running() }",
   store: "pub fn shared(cx: chapplin::Ctx) { let _ = cx.store(); }",
   limit: "pub fn limit() { let _ = chapplin::pipeline::RateLimit::per_minute(1); }",
+  keys: `pub fn guard(it: chapplin::Server) { let _ = it.authenticate(chapplin::ApiKeys::from_env("K")); }`,
+  search: "pub fn search(it: chapplin::Server) { let _ = it.search_tools(); }",
 };
 
 test("code that uses a part compiles with its copy, and asks for `gen` with the bare one", async () => {
@@ -78,6 +81,8 @@ test("code that uses a part compiles with its copy, and asks for `gen` with the 
     await addCopy(name, [], code);
     addUser(`uses-${name}`, name, code);
   }
+  await addCopy("skills", []);
+  addUser("uses-skills", "skills", `pub fn add(it: chapplin::Server) { let _ = it.skill("", &[]); }`);
   const copied = await check("--keep-going");
   assert.equal(copied.code, 0, copied.stderr);
 

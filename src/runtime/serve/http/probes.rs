@@ -13,7 +13,7 @@ use super::guard::{self, Guard};
 use crate::define::Work;
 use crate::engine::Engine;
 use crate::observe::Metrics;
-use crate::pipeline::catch_panic;
+use crate::panic::catch_panic;
 use crate::{ServerError, States};
 
 pub(crate) const HEALTH_PATH: &str = "/healthz";

@@ -11,7 +11,7 @@ use tokio::time::{Instant, sleep, timeout};
 use super::authority::Authority;
 use super::provider::Account;
 use super::{Failure, after};
-use crate::pipeline::catch_panic;
+use crate::panic::catch_panic;
 use crate::store::{Record, Version, now};
 use crate::{Error, Identity};
 

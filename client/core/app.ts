@@ -2,7 +2,7 @@
 
 import type * as Mcp from "@modelcontextprotocol/client";
 import type * as Ui from "@modelcontextprotocol/ext-apps";
-import { addEventListener, mergeHostContext, props, removeEventListener } from "./events.ts";
+import { addEventListener, emit, mergeHostContext, props, removeEventListener } from "./events.ts";
 import { asJson, endpoint, handshake, notify, request, whenConnected } from "./session.ts";
 import { finalResult } from "./task.ts";
 import type { NeedsNoInput, RequestOptions, ToolName, ToolNamed, ToolResult } from "./types.ts";
@@ -130,6 +130,13 @@ endpoint.requests.set("ui/resource-teardown", async () => {
   await app.onteardown?.();
   return {};
 });
+
+// Here, so that a view which cannot listen for these does not carry them.
+for (const kind of ["tool", "resource", "prompt"] as const) {
+  endpoint.notifications.set(`notifications/${kind}s/list_changed`, (params) =>
+    emit(`${kind}listchanged`, params, {}),
+  );
+}
 
 /**
  * Only later additions to the protocol name a `feature`: hosts answer the older requests without

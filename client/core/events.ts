@@ -62,7 +62,7 @@ function update(change: Partial<ViewProps>): void {
   props.set({ ...props.get(), ...change });
 }
 
-function emit(name: keyof EventMap, params: object, change: Partial<ViewProps>): void {
+export function emit(name: keyof EventMap, params: object, change: Partial<ViewProps>): void {
   // Copied first: a listener that is added while the new props render gets the replay instead.
   const earlier = [...(listeners.get(name) ?? [])];
   // A listener that throws is reported, and the others still run.
@@ -126,9 +126,3 @@ window.addEventListener("message", ({ source, data }) => {
   const { pending, hostContext } = props.get();
   if (pending && progressToken === hostContext?.toolInfo?.id) update({ progress });
 });
-
-for (const kind of ["tool", "resource", "prompt"] as const) {
-  endpoint.notifications.set(`notifications/${kind}s/list_changed`, (params) =>
-    emit(`${kind}listchanged`, params, {}),
-  );
-}

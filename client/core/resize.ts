@@ -12,6 +12,7 @@ import { notify } from "./session.ts";
 const FRAME = 16;
 const QUIET = 150;
 const CHANCES_AFTER_EDITS = 5;
+const UNMEASURED = { width: -1, height: -1, frame: -1 };
 
 type Timer = ReturnType<typeof setTimeout> | undefined;
 
@@ -20,7 +21,7 @@ export function reportSize(size: { width?: number; height: number }): void {
 }
 
 export function reportSizes(): void {
-  let last = { width: -1, height: -1, frame: -1 };
+  let last = UNMEASURED;
   let edited = false;
   let retries = 0;
   let retry: Timer;
@@ -34,7 +35,7 @@ export function reportSizes(): void {
     edited = false;
     const { displayMode, containerDimensions = {} } = props.get().hostContext ?? {};
     if (displayMode === "fullscreen" || "height" in containerDimensions) {
-      last = { width: -1, height: -1, frame: -1 };
+      last = UNMEASURED;
       return clearTimeout(retry);
     }
     const before = last;
@@ -54,7 +55,7 @@ export function reportSizes(): void {
 
   // A timer, because browsers give no animation frames to a frame that is still out of sight.
   function schedule() {
-    if (next === undefined) next = setTimeout(check, FRAME);
+    if (!next) next = setTimeout(check, FRAME);
   }
 
   new ResizeObserver(schedule).observe(document.body);

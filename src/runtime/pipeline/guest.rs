@@ -9,7 +9,8 @@ impl Ctx {
     /// The caller, or else an error that has the host sign its user in and call again. It is for a
     /// handler that [allows anonymous callers](crate::Tool::allow_anonymous), but not for all that it does.
     ///
-    /// Call it before sending progress or a log message, which fix the response's status.
+    /// Call it before sending progress or a log message, which fix the response's status. A
+    /// long-running tool that already runs as a task has no response left to ask with, and only fails.
     pub fn signed_in(&self) -> Result<&Identity> {
         self.identity().ok_or_else(|| match self.extension::<Guest>() {
             Some(guest) => refusal_error(guest.ask_to_sign_in(&[])),

@@ -49,13 +49,15 @@ impl Claims {
         }
         let names_other_client = |claim| self.get(claim).as_str().is_some_and(|id| id != audience);
         let other_client = ["client_id", "cid", "appid"].into_iter().any(names_other_client);
-        let other_party = other_client || names_other_client("azp");
+        // An ID token may have more audiences than its client, which `azp` then names.
+        let is_for_its_client = self.audience(|name| self.get("azp") == name).is_some();
+        let other_party = other_client || (self.has("azp") && !is_for_its_client);
         // Some access tokens repeat the nonce, but those are for an API that is not their client.
         if any(&["at_hash", "c_hash", "s_hash"]) || (self.has("nonce") && !other_party) {
             return false;
         }
         // An API is usually named by a URI, and a client is not, unless it is the token's own.
-        let names_an_api = audience.contains(':') && self.get("azp") != audience;
+        let names_an_api = audience.contains(':') && !is_for_its_client;
         let supabase_session = self.has("role") && self.has("session_id");
         any(&["scope", "scp", "azpacr", "appidacr", "gty"])
             || other_client

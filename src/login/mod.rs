@@ -11,9 +11,10 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow, bail};
 use base64::Engine as _;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD as BASE64;
+use ring::digest::SHA256;
+use ring::rand::{SecureRandom, SystemRandom};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use sha2::{Digest, Sha256};
 use ureq::http::Request;
 
 pub use self::discovery::Challenge;
@@ -198,13 +199,13 @@ fn encode(parameters: &[(&str, &str)]) -> String {
 }
 
 fn digest(text: &str) -> String {
-    BASE64.encode(Sha256::digest(text))
+    BASE64.encode(ring::digest::digest(&SHA256, text.as_bytes()))
 }
 
 /// 256 random bits.
 pub fn random_text() -> Result<String> {
     let mut bytes = [0; 32];
-    getrandom::fill(&mut bytes).map_err(|error| anyhow!("cannot make a secret: {error}"))?;
+    SystemRandom::new().fill(&mut bytes).map_err(|_| anyhow!("the system gives no randomness"))?;
     Ok(BASE64.encode(bytes))
 }
 

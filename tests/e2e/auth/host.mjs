@@ -27,6 +27,8 @@ const present = (fields) =>
 export class Host {
   /** Every response that this host has had. */
   seen = "";
+  /** A signal that makes this host hang up. */
+  signal;
   #turn = 0;
 
   constructor(...servers) {
@@ -54,7 +56,12 @@ export class Host {
   /** Gives the response's JSON, with `status` and `headers`. */
   async send(path, body, headers) {
     const method = body === undefined ? "GET" : "POST";
-    const response = await fetch(this.reach(ISSUER + path), { method, body, headers });
+    const response = await fetch(this.reach(ISSUER + path), {
+      method,
+      body,
+      headers,
+      signal: this.signal,
+    });
     const text = await response.text();
     this.seen += text;
     this.last = response;

@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { describe, test } from "node:test";
-import { attempt } from "../../support/process.mjs";
+import { attempt, waitFor } from "../../support/process.mjs";
 import { buildBinary } from "../../support/project.mjs";
 import { makeCertificate } from "./certificate.mjs";
 import { environment, Host, ISSUER, serve } from "./host.mjs";
@@ -82,6 +82,7 @@ describe("a client", () => {
       { redirect_uri: `${CALLBACK}/more` },
       { redirect_uri: "https://other.example.test/callback" },
       { client_id: '"><script>alert(1)</script>' },
+      { client_id: 'https://127.0.0.1/"><script>alert(1)</script>' },
       { client_id: host.client.client_id.slice(1) },
       { client_id: undefined },
     ]) {
@@ -142,6 +143,7 @@ describe("a client", () => {
     Object.assign(site.documents, {
       "/client.json": good,
       "/copy.json": good,
+      "/&lt;b'.json": own("/&lt;b'.json", { client_name: "<b>" }),
       "/large.json": own("/large.json", { padding: "x".repeat(20_000) }),
       "/script.json": own("/script.json", { redirect_uris: ["javascript:alert(1)"] }),
       "/moved.json": (response) => response.writeHead(302, { location: "/target.json" }).end(),
@@ -175,6 +177,9 @@ describe("a client", () => {
     assert.equal(JSON.parse(await host.call(tokens, "claims")).client_name, "Documented");
     await host.signIn();
     assert.deepEqual(site.requests, ["/client.json"]);
+    const marked = await pageOf(host, `${site.url}/&lt;b'.json`);
+    assert.match(marked, /<bdi>&lt;b&gt;<\/bdi>/);
+    assert.doesNotMatch(marked, /<b>|&lt;b'/);
     for (const [path, message] of [
       ["/copy.json", /its own URL/],
       ["/large.json", /cannot be fetched/],
@@ -197,6 +202,8 @@ describe("consent", () => {
     assert.match(step.page, /Test Host.*127.0.0.1\/callback.*<code>read<\/code><\/li><\/ul>/s);
     assert.equal(step.headers.get("x-frame-options"), "DENY");
     assert.match(step.headers.get("content-security-policy"), /frame-ancestors 'none'/);
+    // Chrome would apply it to the redirects after the form too, and block them.
+    assert.doesNotMatch(step.headers.get("content-security-policy"), /form-action/);
     assert.equal(step.headers.get("cache-control"), "no-store");
     const cookie = /^__Host-[^;]+; Path=\/; Max-Age=900; HttpOnly; SameSite=Lax; Secure$/;
     assert.match(step.headers.getSetCookie()[0], cookie);
@@ -265,6 +272,25 @@ describe("the provider", () => {
       ["openid profile offline_access calendar", "consent", "api", "1", OUR_CALLBACK, undefined],
     );
     assert.match(state, /^[\w-]{43}$/);
+  });
+
+  test("is asked for its metadata once, however many users hang up meanwhile", async (t) => {
+    const { host, upstream, server } = await setUp(t, startOpenId);
+    await server.printed(/checked the settings of/);
+    const user = host.user();
+    const { form } = await user.visit(host.authorizeUrl());
+    const cookie = [...user.cookies.values()].join("; ");
+    const held = upstream.hold((path) => path.endsWith("/openid-configuration"));
+    const patience = new AbortController();
+    host.signal = patience.signal;
+    const abandoned = assert.rejects(host.send("/oauth/consent", form, { cookie }));
+    await waitFor("the provider to be asked", () => held.count > 0);
+    patience.abort();
+    await abandoned;
+    const second = user.visit(`${ISSUER}/oauth/consent`, form);
+    held.release();
+    assert.equal((await second).status, 303);
+    assert.equal(held.count, 1);
   });
 
   test("must send a good ID token", async (t) => {

@@ -74,3 +74,31 @@ test("with PostgreSQL, any replica takes any step, and an outage signs nobody ou
   await host.form("/oauth/revoke", { token: answers[0].refresh_token });
   assert.ok(await allAnswer(401));
 });
+
+test("the provider's new refresh token waits for a store that goes down during a refresh", async (t) => {
+  const [upstream, postgres] = [await startOpenId(t), await startPostgres()];
+  t.after(() => postgres.stop());
+  const env = { CHAPPLIN_STORE: await postgres.createDatabase() };
+  const host = await Host.registered(await serve(t, binary, upstream, {}, env));
+  const first = await host.signIn("ada");
+  const held = upstream.hold((path) => path === "/token");
+  const answer = host.refresh(first);
+  await waitFor("the provider to be asked", () => held.count > 0);
+  await postgres.stop();
+  held.release();
+  await host.servers[0].printed(/cannot store a renewed sign-in yet/);
+  await postgres.start();
+  // A slow start makes the first answer a 503, after which a host tries again.
+  const second = (await answer).status === 200 ? await answer : first;
+  assert.equal(await host.call(await host.refresh(second)), ADA);
+  assert.equal(upstream.refreshes, 2);
+});
+
+test("one account cannot fill the store", async (t) => {
+  const host = await Host.registered(await serve(t, binary, await startOpenId(t)));
+  const first = await host.signIn("eve");
+  for (let count = 2; count <= 100; count++) assert.ok((await host.authorize("eve")).code);
+  assert.match((await host.authorize("eve")).error_description, /too often/);
+  assert.equal((await host.refresh(first)).status, 200);
+  assert.equal(await host.call(await host.signIn("ada")), ADA);
+});

@@ -184,6 +184,74 @@ describe("a refresh", () => {
     assert.equal((await host.refresh(tokens)).error, "invalid_grant");
   });
 
+  test("outlasts an overloaded provider, whatever that calls its error", async (t) => {
+    const { host, upstream } = await setUp(t);
+    const tokens = await host.signIn("ada");
+    for (const status of [429, 500]) {
+      upstream.failing["/token"] = { status, error: "access_denied" };
+      assert.equal((await host.refresh(tokens)).status, 503);
+    }
+    upstream.failing = {};
+    assert.equal(await host.call(await host.refresh(tokens)), ADA);
+  });
+
+  test("outlasts a scope's rule that panics", async (t) => {
+    const { host, upstream } = await setUp(t);
+    upstream.names.ada = "Boss";
+    const tokens = await host.signIn("ada");
+    upstream.names.ada = "Odd";
+    assert.equal((await host.refresh(tokens)).status, 503);
+    assert.equal(JSON.parse(await host.call(tokens, "claims")).name, "Boss");
+    upstream.names.ada = "Boss";
+    assert.equal((await host.refresh(tokens)).scope, "read write admin");
+  });
+
+  test("that its host has given up on leaves the host's token good", async (t) => {
+    const { host, upstream, server } = await setUp(t, startOpenId, { refreshGrace: 0 });
+    const tokens = await host.signIn("ada");
+    const [held, patience] = [upstream.hold((path) => path === "/token"), new AbortController()];
+    host.signal = patience.signal;
+    const abandoned = assert.rejects(host.refresh(tokens));
+    await waitFor("the provider to be asked", () => held.count > 0);
+    patience.abort();
+    await abandoned;
+    host.signal = undefined;
+    // By the answer to a later request, the server has seen the first one's connection close.
+    await host.call(tokens);
+    held.release();
+    await server.printed(/a renewal has ended after its caller left/);
+    assert.equal(await host.call(await host.refresh(tokens)), ADA);
+  });
+
+  test("does not wait behind the callbacks of people who have not signed in", async (t) => {
+    const { host, upstream } = await setUp(t);
+    const [tokens, stranger] = [await host.signIn("ada"), host.user("eve")];
+    const callback = await stranger.follow(host.authorizeUrl(), `${ISSUER}/oauth/callback`);
+    const held = upstream.hold((_, form) => form.has("code"));
+    const crowd = Array.from({ length: 70 }, () => stranger.visit(callback));
+    await waitFor("the callbacks to reach their limit", () => held.count >= 64);
+    assert.equal(await host.call(await host.refresh(tokens)), ADA);
+    held.release();
+    await Promise.all(crowd);
+  });
+
+  test("does not take one address's `email_verified` for another's", async (t) => {
+    const { host, upstream } = await setUp(t);
+    const claimsOf = async (tokens) => {
+      const { email, email_verified } = JSON.parse(await host.call(tokens, "claims"));
+      return [email, email_verified];
+    };
+    const [own, other] = ["eve@example.test", "ada@example.test"];
+    upstream.idClaims = { email: own, email_verified: true };
+    assert.deepEqual(await claimsOf(await host.signIn("eve")), [own, true]);
+    upstream.userinfo = { email: own };
+    const tokens = await host.refresh(await host.signIn("eve"));
+    assert.deepEqual(await claimsOf(tokens), [own, true]);
+    upstream.userinfo = { email: other };
+    assert.deepEqual(await claimsOf(await host.refresh(tokens)), [other, undefined]);
+    assert.deepEqual(await claimsOf(await host.signIn("eve")), [other, undefined]);
+  });
+
   test("works for a provider whose userinfo does not take its own token", async (t) => {
     const { host, upstream } = await setUp(t);
     upstream.failing["/userinfo"] = 401;
@@ -195,6 +263,18 @@ describe("a refresh", () => {
     Object.assign(upstream, { lifetime: 1, noRefresh: true });
     assert.equal((await host.refresh(await host.signIn("ada"))).error, "invalid_grant");
   });
+});
+
+test("a sign-in that is revoked during its refresh stays ended", async (t) => {
+  const { host, upstream } = await setUp(t);
+  const tokens = await host.signIn("ada");
+  const held = upstream.hold((path) => path === "/token");
+  const refreshed = host.refresh(tokens);
+  await waitFor("the provider to be asked", () => held.count > 0);
+  await host.form("/oauth/revoke", { token: tokens.access_token });
+  held.release();
+  assert.equal((await refreshed).error, "invalid_grant");
+  assert.equal(await host.call(tokens), 401);
 });
 
 test("revoking either token ends that sign-in at once, for its own client only", async (t) => {

@@ -62,9 +62,20 @@ async function startUpstream(t, routesOf) {
     upstream.tokens.clear();
     refreshTokens.clear();
   };
+  /** Keeps the requests that `applies` to waiting, until `release`. Gives `{ count, release }`. */
+  upstream.hold = (applies) => {
+    const held = { applies, count: 0 };
+    held.released = new Promise((resolve) => Object.assign(held, { release: resolve }));
+    upstream.held = held;
+    return held;
+  };
   const server = http.createServer(async (request, response) => {
     const { pathname, searchParams: query } = new URL(request.url, upstream.url);
     const form = new URLSearchParams(await text(request));
+    if (upstream.held?.applies(pathname, form)) {
+      upstream.held.count++;
+      await upstream.held.released;
+    }
     const route = () => routes[pathname]?.({ query, form, headers: request.headers });
     const reply = upstream.failing[pathname] ?? (await route()) ?? 404;
     const [status, body] = typeof reply === "number" ? [reply, {}] : [reply.status ?? 200, reply];

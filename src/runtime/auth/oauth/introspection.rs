@@ -56,9 +56,12 @@ impl Introspection {
     async fn ask(&self, issuer: &Issuer, token: &str) -> Result<Object, String> {
         let permit = tokio::time::timeout(MAX_WAIT, self.permits.clone().acquire_owned()).await;
         let permit = permit.map_err(|_| format!("{MAX_REQUESTS} requests are waiting for it"))?;
+        // The threads hold the permit, because they outlast a caller who hangs up.
+        let permit = Arc::new(permit);
         let discover = || {
-            let issuer = issuer.clone();
+            let (issuer, permit) = (issuer.clone(), permit.clone());
             blocking(move || {
+                let _held_until_the_answer = permit;
                 issuer.discover(|metadata| {
                     let url = metadata.endpoint("introspection_endpoint")?;
                     Ok((url, metadata.wants_secret_in_body()))

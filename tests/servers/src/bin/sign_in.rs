@@ -21,7 +21,10 @@ async fn main() -> anyhow::Result<()> {
     let is_named = |who: &Identity, name: &str| who.claim("name").is_some_and(|it| it == name);
     let mut sign_in = sign_in?
         .scopes(["read", "write"])
-        .scope_if("admin", move |who| is_named(who, "Boss"))
+        .scope_if("admin", move |who| {
+            assert!(!is_named(who, "Odd"), "a careless rule");
+            is_named(who, "Boss")
+        })
         .scope_implies("admin", ["purge"])
         .provider_scopes(text("providerScopes").unwrap_or_default().split_whitespace());
     if settings["noRule"] != true {

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::document::Documents;
 use super::grant::GrantHandle;
+use super::provider::Provider;
 use super::routes::CALLBACK_PATH;
 use super::seal::{Keys, random_text};
 use super::{Failure, Settings};
@@ -18,6 +19,8 @@ pub(super) struct Authority {
     pub keys: Keys,
     pub store: Store,
     pub documents: Documents,
+    /// Anyone can come to the callback, so its requests must not crowd out the renewals.
+    pub callback_provider: Provider,
     /// The server's name, as people see it.
     pub title: String,
     pub dev: bool,
@@ -60,6 +63,7 @@ impl Authority {
             keys: Keys::derive(&secret, &context),
             store: deployment.store.clone(),
             documents: Documents::new(Http::new()?, settings.private_client_hosts.clone()),
+            callback_provider: settings.provider.with_own_limit(),
             title: deployment.title.clone(),
             dev: deployment.dev,
             settings: settings.clone(),

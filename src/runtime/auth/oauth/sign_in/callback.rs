@@ -17,6 +17,9 @@ use crate::auth::oauth::digest;
 use crate::store::now;
 
 const CODE_TIME: Duration = Duration::from_secs(5 * 60);
+/// For each user. A grant is kept for weeks, and a rule may let in anyone who makes an account.
+const MAX_DAILY_SIGN_INS: u64 = 100;
+const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 const USED: Failure = Failure::Ended("this sign-in was already used");
 
 pub(super) async fn finish(
@@ -51,7 +54,7 @@ async fn grant(
     query: &Parameters,
 ) -> Result<String, Failure> {
     let authority = &site.authority;
-    let (provider, store) = (&authority.settings.provider, &authority.store);
+    let (provider, store) = (&authority.callback_provider, &authority.store);
     let code = match (query.get("code"), query.get("error")) {
         (_, Some("access_denied")) => {
             return Err(Failure::Ended("the provider did not allow access"));
@@ -80,6 +83,10 @@ async fn grant(
         expires_at: after(now(), CODE_TIME),
     };
     authority.admit(&mut grant).await?;
+    let counter = format!("sign-in-count/{}", digest(&grant.account.subject));
+    if store.count(&counter, DAY).await?.hits > MAX_DAILY_SIGN_INS {
+        return Err(Failure::Ended("this account has signed in too often today"));
+    }
     store.swap(&used, None, &true, STEP_TIME).await?.ok_or(USED)?;
     let id = random_text();
     authority.save(&id, None, &grant).await?;

@@ -24,10 +24,20 @@ const TIMEOUT: Duration = Duration::from_secs(5);
 const MAX_FETCHES: usize = 16;
 const MAX_CACHED: usize = 256;
 const CACHE_TIME: Duration = Duration::from_secs(10 * 60);
+/// Where the best-known hosts keep their documents.
+const KNOWN_SITES: [&str; 3] = ["claude.ai", "chatgpt.com", "vscode.dev"];
 
 pub(super) struct Documents {
     http: Http,
     private_hosts: Vec<String>,
+    /// For the known sites and the private hosts, so that a stranger's slow or countless documents
+    /// cannot keep their users out.
+    reserved: Pool,
+    common: Pool,
+}
+
+/// A cache, and a limit on the fetches that fill it.
+struct Pool {
     clients: Cache<Client>,
     permits: Arc<Semaphore>,
 }
@@ -38,32 +48,46 @@ struct PublicOnly<R>(R);
 
 impl Documents {
     pub fn new(http: Http, private_hosts: Vec<String>) -> Self {
-        let permits = Arc::new(Semaphore::new(MAX_FETCHES));
-        Self { http, private_hosts, clients: Cache::new(MAX_CACHED, CACHE_TIME), permits }
+        let pool = || Pool {
+            clients: Cache::new(MAX_CACHED, CACHE_TIME),
+            permits: Arc::new(Semaphore::new(MAX_FETCHES)),
+        };
+        Self { http, private_hosts, reserved: pool(), common: pool() }
     }
 
     /// The error completes the sentence "the document …".
     pub async fn client(&self, id: &str) -> Result<Client, &'static str> {
-        if let Some(client) = self.clients.get(id) {
+        let url = document_url(id).ok_or("must be at an https URL that has a path")?;
+        let clients = &self.pool_for(&url).clients;
+        if let Some(client) = clients.get(id) {
             return Ok(client);
         }
-        let url = document_url(id).ok_or("must be at an https URL that has a path")?;
         // The reason stays in the log, so that nobody can map a network by the answers.
         let document = self.fetch(url).await.map_err(|why| {
             tracing::info!("cannot fetch the client document {id}: {why}");
             "cannot be fetched"
         })?;
         let client = read_document(id, &document)?;
-        self.clients.insert(id.to_owned(), client.clone());
+        clients.insert(id.to_owned(), client.clone());
         Ok(client)
     }
 
+    fn pool_for(&self, url: &Uri) -> &Pool {
+        // With a port, even a known site can be made to hang.
+        let is_known = url.authority().is_some_and(|it| KNOWN_SITES.contains(&it.as_str()));
+        if is_known || self.is_private(url) { &self.reserved } else { &self.common }
+    }
+
+    fn is_private(&self, url: &Uri) -> bool {
+        self.private_hosts.contains(&url.host().unwrap_or_default().to_ascii_lowercase())
+    }
+
     async fn fetch(&self, url: Uri) -> Result<Value, String> {
-        let permit = tokio::time::timeout(TIMEOUT, self.permits.clone().acquire_owned()).await;
+        let permit = self.pool_for(&url).permits.clone().acquire_owned();
+        let permit = tokio::time::timeout(TIMEOUT, permit).await;
         let permit = permit.map_err(|_| format!("{MAX_FETCHES} others are being fetched"))?;
         let config = self.http.config(&url).proxy(None).timeout_global(Some(TIMEOUT)).build();
-        let host = url.host().unwrap_or_default().to_ascii_lowercase();
-        let agent = if self.private_hosts.contains(&host) {
+        let agent = if self.is_private(&url) {
             config.new_agent()
         } else {
             let resolver = PublicOnly(DefaultResolver::default());
@@ -189,6 +213,27 @@ mod tests {
         let public = "11.0.0.1 100.128.0.1 172.32.0.1 2a00::1 ::ffff:11.0.0.1 64:ff9b::11.0.0.1";
         for addresses in public.split(' ') {
             assert!(passes(addresses), "{addresses}");
+        }
+    }
+
+    #[test]
+    fn strangers_use_up_neither_the_fetches_nor_the_cache_of_a_known_site() {
+        let documents = Documents::new(Http::new().unwrap(), vec!["apps.example.test".into()]);
+        let pool = |site| documents.pool_for(&format!("https://{site}/id").parse().unwrap());
+        pool("claude.ai").clients.insert("id".into(), Client::from_metadata(&Value::Null));
+        let strangers = &pool("stranger.example.test");
+        let _all = strangers.permits.try_acquire_many(MAX_FETCHES as u32).unwrap();
+        for number in 0..=MAX_CACHED {
+            strangers.clients.insert(number.to_string(), Client::from_metadata(&Value::Null));
+        }
+        assert!(pool("claude.ai").clients.get("id").is_some());
+        for (site, free) in [
+            ("claude.ai", MAX_FETCHES),
+            ("apps.example.test:8443", MAX_FETCHES),
+            ("claude.ai:81", 0),
+            ("claude.ai.example.test", 0),
+        ] {
+            assert_eq!(pool(site).permits.available_permits(), free, "{site}");
         }
     }
 

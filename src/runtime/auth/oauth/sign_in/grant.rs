@@ -6,24 +6,20 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use tokio::time::{Instant, sleep, timeout};
+use tokio::time::timeout;
 
 use super::authority::Authority;
 use super::provider::Account;
+use super::renewal::Renewal;
 use super::{Failure, after};
 use crate::panic::catch_panic;
 use crate::store::{Record, Version, now};
 use crate::{Error, Identity};
 
-/// Longer than all requests of one renewal can take. It runs out only if its process dies.
-const LOCK_TIME: Duration = Duration::from_secs(90);
-/// Less than the 30 seconds for which Claude waits for a refresh.
-const LOCK_WAIT: Duration = Duration::from_secs(20);
-const LOCK_POLL: Duration = Duration::from_millis(100);
 const RULE_TIME: Duration = Duration::from_secs(10);
 const MAX_RETIRED: usize = 32;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Grant {
     /// The digest of the client's ID.
     pub client: String,
@@ -51,15 +47,6 @@ pub(crate) struct GrantHandle {
 /// A user's access token for the provider's own API. It cannot be printed or serialized by accident.
 #[derive(Clone)]
 pub struct ProviderToken(String);
-
-/// Why a grant is renewed.
-#[derive(Clone, Copy)]
-pub(super) enum Renewal {
-    /// The host has sent the refresh token of this generation.
-    Refresh(u64),
-    /// A handler wants the provider's token.
-    ProviderToken,
-}
 
 impl Grant {
     pub fn identity(&self) -> Identity {
@@ -109,67 +96,14 @@ impl Authority {
                 return Err(Failure::Ended("this account may not use this server"));
             }
         }
-        grant.scopes.retain(|scope| {
-            settings.resource.advertised.contains(scope)
-                && settings.scope_rules.iter().all(|(name, rule)| name != scope || rule(&who))
-        });
-        Ok(())
-    }
-
-    /// Asks the provider and the rules again, unless another request has just done that. It goes on if
-    /// the caller hangs up, because the provider's new refresh token must not be lost.
-    pub async fn renew(self: &Arc<Self>, id: &str, renewal: Renewal) -> Result<Grant, Failure> {
-        let (authority, id) = (self.clone(), id.to_owned());
-        let work = tokio::spawn(async move { authority.renew_once(&id, renewal).await });
-        work.await.map_err(|error| error.to_string())?
-    }
-
-    async fn renew_once(&self, id: &str, renewal: Renewal) -> Result<Grant, Failure> {
-        let deadline = Instant::now() + LOCK_WAIT;
-        while Instant::now() < deadline {
-            let Record { value: mut grant, version } = self.load(id).await?;
-            let is_due = match renewal {
-                Renewal::Refresh(generation) => generation == grant.generation,
-                Renewal::ProviderToken => grant.account.tokens.is_stale(),
-            };
-            if !is_due {
-                return Ok(grant);
-            }
-            if grant.locked_until <= now() {
-                grant.locked_until = after(now(), LOCK_TIME);
-                if let Some(version) = self.save(id, Some(version), &grant).await? {
-                    return self.renew_locked(id, Record { value: grant, version }, renewal).await;
-                }
-            }
-            sleep(LOCK_POLL).await;
-        }
-        Err("another request is still renewing the sign-in".to_owned().into())
-    }
-
-    async fn renew_locked(
-        &self,
-        id: &str,
-        Record { value: mut grant, version }: Record<Grant>,
-        renewal: Renewal,
-    ) -> Result<Grant, Failure> {
-        let mut outcome = self.settings.provider.renew(&mut grant.account).await;
-        if outcome.is_ok() {
-            outcome = self.admit(&mut grant).await;
-        }
-        match (&outcome, renewal) {
-            (Err(Failure::Ended(why)), _) => {
-                tracing::info!(subject = grant.account.subject, "ended a sign-in: {why}");
-                self.end(id).await?;
-                return Err(Failure::Ended(why));
-            }
-            (Ok(()), Renewal::Refresh(_)) => self.rotate(&mut grant),
-            _ => {}
-        }
-        // After a failure too: the provider may have rotated its tokens before it failed.
-        grant.locked_until = 0;
-        let saved = self.save(id, Some(version), &grant).await?;
-        saved.ok_or(Failure::Ended("the sign-in has ended"))?;
-        outcome.map(|()| grant)
+        let drop_scopes = async {
+            grant.scopes.retain(|scope| {
+                settings.resource.advertised.contains(scope)
+                    && settings.scope_rules.iter().all(|(name, rule)| name != scope || rule(&who))
+            });
+            Ok(())
+        };
+        catch_panic(drop_scopes).await.map_err(|why| format!("a scope's rule fails: {why}").into())
     }
 
     /// Retires the current code or refresh token.

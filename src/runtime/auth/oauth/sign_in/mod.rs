@@ -19,6 +19,7 @@ mod page;
 mod parameters;
 mod provider;
 mod redirect;
+mod renewal;
 mod routes;
 mod seal;
 mod token;

@@ -7,8 +7,13 @@ use crate::auth::oauth::url::{encode_form, is_loopback, plain_url};
 const MAX_LENGTH: usize = 512;
 /// Cursor registers this beside its other redirects, and fails if one of them is refused.
 const CURSOR: &str = "cursor://anysphere.cursor-mcp/";
-/// The hosts' own sites, which a stranger's registration cannot turn into a trap.
-const KNOWN_HOSTS: [&str; 4] = ["claude.ai", "chatgpt.com", "vscode.dev", "www.cursor.com"];
+/// The hosts' own callbacks, which a stranger's registration cannot turn into a trap. Another page of
+/// the same site may act on its query, and VS Code's callback forwards to wherever `state` says.
+const KNOWN: [&str; 3] = [
+    "https://claude.ai/api/mcp/auth_callback",
+    "https://chatgpt.com/connector_platform_oauth_redirect",
+    "https://www.cursor.com/agents/mcp/oauth/callback",
+];
 
 /// Parses a redirect URI that is safe to send a browser to.
 pub(super) fn parse(text: &str) -> Option<Uri> {
@@ -41,7 +46,7 @@ pub(super) fn site(text: &str) -> Option<String> {
 
 /// Whether a browser may be sent to `text` before its user has seen where that is.
 pub(super) fn is_known(text: &str) -> bool {
-    site(text).is_none_or(|site| KNOWN_HOSTS.contains(&&*site))
+    site(text).is_none() || KNOWN.contains(&text)
 }
 
 pub(super) fn with_query(url: &str, parameters: &[(&str, &str)]) -> String {
@@ -82,6 +87,19 @@ mod tests {
             "",
         ] {
             assert!(parse(unsafe_uri).is_none(), "{unsafe_uri}");
+        }
+    }
+
+    #[test]
+    fn only_a_hosts_own_callback_is_gone_to_unasked() {
+        for (uri, known) in [
+            ("https://claude.ai/api/mcp/auth_callback", true),
+            ("http://localhost:4000/callback", true),
+            ("https://claude.ai/new?q=text", false),
+            ("https://claude.ai:8443/api/mcp/auth_callback", false),
+            ("https://vscode.dev/redirect", false),
+        ] {
+            assert_eq!(is_known(uri), known, "{uri}");
         }
     }
 

@@ -7,8 +7,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::authority::AccessToken;
-use super::grant::{Grant, Renewal};
+use super::grant::Grant;
 use super::parameters::{OAuthError, Parameters};
+use super::renewal::Renewal;
 use super::routes::Site;
 use super::{Failure, after};
 use crate::auth::oauth::digest;

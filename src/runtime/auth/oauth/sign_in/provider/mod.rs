@@ -6,7 +6,7 @@ mod openid;
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::http::Uri;
+use axum::http::{StatusCode, Uri};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tokio::sync::Semaphore;
@@ -22,7 +22,7 @@ use crate::auth::oauth::http::{ClientCredentials, Http, Reply, blocking};
 use crate::store::now;
 use crate::{Object, ServerError};
 
-/// Anyone can come to the callback, and each request holds a thread until the provider answers.
+/// Each request holds a thread until the provider answers.
 const MAX_REQUESTS: usize = 64;
 const MAX_WAIT: Duration = Duration::from_secs(5);
 /// A handler is not given a token that has less than this left.
@@ -91,7 +91,7 @@ pub(super) struct Attempt {
 }
 
 /// A user, as the provider last described them.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Account {
     pub subject: String,
     pub tokens: Tokens,
@@ -101,7 +101,7 @@ pub(super) struct Account {
     profile: Option<Object>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Tokens {
     pub access: String,
     refresh: Option<String>,
@@ -130,6 +130,11 @@ impl Provider {
             http: Http::new()?,
             permits: Arc::new(Semaphore::new(MAX_REQUESTS)),
         })
+    }
+
+    /// The same provider, with a limit of its own on requests at once.
+    pub fn with_own_limit(&self) -> Self {
+        Self { permits: Arc::new(Semaphore::new(MAX_REQUESTS)), ..self.clone() }
     }
 
     pub fn check_parameters(&self) -> Result<(), String> {
@@ -254,6 +259,8 @@ impl Provider {
         };
         let Reply { status, body } = self.request(&url, post).await?;
         let text = |name: &str| body[name].as_str().filter(|it| !it.is_empty()).map(str::to_owned);
+        // An overloaded provider says nothing about the user, whatever it calls its error.
+        let is_overloaded = status.is_server_error() || status == StatusCode::TOO_MANY_REQUESTS;
         // GitHub reports an error with the status 200, and under names of its own.
         match (text("access_token").filter(|_| status.is_success()), text("error").as_deref()) {
             (Some(access), None) => {
@@ -264,7 +271,7 @@ impl Provider {
                     text("id_token"),
                 ))
             }
-            (_, Some(error)) if ENDING_ERRORS.contains(&error) => Err(REVOKED),
+            (_, Some(error)) if ENDING_ERRORS.contains(&error) && !is_overloaded => Err(REVOKED),
             (_, Some("invalid_client" | "incorrect_client_credentials")) => {
                 Err(format!("{url} refuses the client ID or its secret").into())
             }

@@ -9,13 +9,13 @@ use tokio::sync::Mutex;
 use tokio::time::Instant;
 
 use super::{Account, Endpoints, Failure, Provider, REVOKED};
-use crate::ServerError;
 use crate::auth::oauth::claims::Claims;
 use crate::auth::oauth::http::blocking;
 use crate::auth::oauth::issuer::{Issuer, Metadata};
 use crate::auth::oauth::key_cache::KeyCache;
 use crate::auth::oauth::token::Token;
 use crate::auth::oauth::{Algorithm, DEFAULT_KEY_LIFETIME, DEFAULT_LEEWAY};
+use crate::{Object, ServerError};
 
 pub(in super::super) const GOOGLE: &str = "https://accounts.google.com";
 const ENTRA: &str = "https://login.microsoftonline.com/";
@@ -28,13 +28,16 @@ const TOKEN_CLAIMS: [&str; 10] =
 pub(super) struct OpenId {
     issuer: Issuer,
     keys: Arc<KeyCache>,
-    discovery: Mutex<Option<(Result<Endpoints, String>, Instant)>>,
+    discovery: Arc<Mutex<Option<Discovery>>>,
 }
+
+/// The last try to read the metadata, and when it ended.
+type Discovery = (Result<Endpoints, String>, Instant);
 
 impl OpenId {
     pub fn new(issuer: &str) -> Result<Self, ServerError> {
         let keys = KeyCache::new(DEFAULT_KEY_LIFETIME);
-        Ok(Self { issuer: Issuer::openid(issuer)?, keys, discovery: Mutex::default() })
+        Ok(Self { issuer: Issuer::openid(issuer)?, keys, discovery: Arc::default() })
     }
 
     pub fn name(&self) -> String {
@@ -57,15 +60,19 @@ impl OpenId {
     }
 
     pub async fn endpoints(&self) -> Result<Endpoints, String> {
-        let mut discovery = self.discovery.lock().await;
+        let mut discovery = self.discovery.clone().lock_owned().await;
         if let Some((found, at)) = &*discovery
             && (found.is_ok() || at.elapsed() < RETRY_PAUSE)
         {
             return found.clone();
         }
         let issuer = self.issuer.clone();
-        let found = blocking(move || issuer.discover(|it| read_endpoints(&issuer.name, &it))).await;
-        discovery.insert((found, Instant::now())).0.clone()
+        // The thread holds the lock, so that callers who hang up cannot each start another.
+        blocking(move || {
+            let found = issuer.discover(|it| read_endpoints(&issuer.name, &it));
+            discovery.insert((found, Instant::now())).0.clone()
+        })
+        .await
     }
 
     /// `nonce` is the one that a sign-in sent. A refresh has none, and must name the same user.
@@ -119,9 +126,7 @@ impl OpenId {
                 if profile.get("sub").is_none_or(|subject| *subject != account.subject) {
                     return Err(format!("{url} describes another user").into());
                 }
-                // If userinfo later drops a claim, such as `groups`, an old ID token must not supply it.
-                account.id_claims.retain(|name, _| !profile.contains_key(name));
-                account.profile = Some(profile);
+                replace_profile(account, profile);
                 Ok(())
             }
             (StatusCode::UNAUTHORIZED, _) => Err(REVOKED),
@@ -130,6 +135,20 @@ impl OpenId {
             (status, _) => Err(format!("{url} answers {status}, with no claims in JSON").into()),
         }
     }
+}
+
+fn replace_profile(account: &mut Account, profile: Object) {
+    // The ID token's `email_verified` is about the address that came with it, and no other.
+    for name in ["email", "phone_number"] {
+        let in_id_token = account.id_claims.get(name);
+        let verified = in_id_token.or_else(|| account.profile.as_ref()?.get(name));
+        if profile.get(name).or(in_id_token) != verified {
+            account.id_claims.remove(&format!("{name}_verified"));
+        }
+    }
+    // If userinfo later drops a claim, such as `groups`, an old ID token must not supply it.
+    account.id_claims.retain(|name, _| !profile.contains_key(name));
+    account.profile = Some(profile);
 }
 
 fn read_endpoints(issuer: &str, metadata: &Metadata) -> Result<Endpoints, String> {

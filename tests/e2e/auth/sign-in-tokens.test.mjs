@@ -223,6 +223,16 @@ describe("a refresh", () => {
     assert.equal(await host.call(await host.refresh(tokens)), ADA);
   });
 
+  test("with slow rules is answered before Claude gives up, and can be repeated", async (t) => {
+    const { host, upstream, server } = await setUp(t, startOpenId, { refreshGrace: 0 });
+    const tokens = await host.signIn("ada");
+    upstream.names.ada = "Slow";
+    assert.equal((await host.refresh(tokens)).status, 503);
+    await server.printed(/a renewal has ended after its caller left/);
+    upstream.names.ada = "Ada";
+    assert.equal(await host.call(await host.refresh(tokens)), ADA);
+  });
+
   test("does not wait behind the callbacks of people who have not signed in", async (t) => {
     const { host, upstream } = await setUp(t);
     const [tokens, stranger] = [await host.signIn("ada"), host.user("eve")];

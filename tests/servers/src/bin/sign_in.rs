@@ -36,6 +36,15 @@ async fn main() -> anyhow::Result<()> {
                 Ok(true)
             }
         });
+        // Each is within a rule's time limit, and together they are over a refresh's.
+        for _ in 0..4 {
+            sign_in = sign_in.allow_async(move |who| async move {
+                if is_named(&who, "Slow") {
+                    tokio::time::sleep(Duration::from_secs(7)).await;
+                }
+                Ok(true)
+            });
+        }
     }
     if let Some(lifetime) = seconds("tokenLifetime") {
         sign_in = sign_in.token_lifetime(lifetime);

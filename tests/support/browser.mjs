@@ -24,17 +24,12 @@ export function launchBrowser() {
   return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
 }
 
-/** A stock Firefox, which Playwright drives through WebDriver BiDi. */
+/**
+ * A stock Firefox, which Playwright drives through WebDriver BiDi. From 1.65 on, Playwright opens no page
+ * without `emulation.setMediaFeaturesOverride`, which ESR 153 lacks.
+ */
 export async function launchFirefox() {
   const home = scratchFolder();
   const env = { ...process.env, HOME: home, XDG_CONFIG_HOME: home, XDG_CACHE_HOME: home };
-  const browser = await playwrightFirefox.launch({
-    channel: "moz-firefox",
-    executablePath: await firefox(),
-    env,
-  });
-  // The ESR has no command to emulate a colour scheme, which Playwright does by default.
-  const newPage = browser.newPage.bind(browser);
-  browser.newPage = (options) => newPage({ colorScheme: null, ...options });
-  return browser;
+  return playwrightFirefox.launch({ channel: "moz-firefox", executablePath: await firefox(), env });
 }

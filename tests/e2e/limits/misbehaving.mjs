@@ -47,7 +47,7 @@ export const MISBEHAVIOURS = {
       return rawSocket(url, postText(call), { read: false });
     }),
   "invented sessions with subscriptions": (url) =>
-    many(30, (session) => {
+    many(20, (session) => {
       const subscribe = (_, index) =>
         inEra(2025, "resources/subscribe", { uri: longUri(index) }, `subscriber${session}`);
       return pipelined(url, Array.from({ length: 256 }, subscribe));

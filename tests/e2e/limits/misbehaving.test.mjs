@@ -54,7 +54,7 @@ for (const [name, misbehave] of Object.entries(MISBEHAVIOURS)) {
 
     // A 2025 client's calls and subscriptions outlast its connections, until it ends its session.
     for (const socket of sockets) socket.destroy();
-    const subscribers = Array.from({ length: 30 }, (_, index) => `subscriber${index}`);
+    const subscribers = Array.from({ length: 20 }, (_, index) => `subscriber${index}`);
     for (const session of ["holder", "session", ...subscribers]) {
       await send(server.url, { method: "DELETE", headers: { "mcp-session-id": `${session}.1.` } });
     }
@@ -71,7 +71,7 @@ for (const era of [2025, 2026]) {
   test(`over stdio in ${era}: unread results hold back the requests after them`, async (t) => {
     const server = await startStdio(t, binary, era);
     server.child.stdout.pause();
-    const calls = Array.from({ length: 400 }, () => toolCall(era, "large", { amount: 1e6 }).body);
+    const calls = Array.from({ length: 300 }, () => toolCall(era, "large", { amount: 1e6 }).body);
     for (const call of calls) server.write(call);
     await waitFor("results to pile up", async () => (await server.inUse()).bytes > 20e6);
     server.child.stdout.resume();

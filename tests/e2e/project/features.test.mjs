@@ -82,7 +82,11 @@ test("code that uses a part compiles with its copy, and asks for `gen` with the 
     addUser(`uses-${name}`, name, code);
   }
   await addCopy("skills", []);
-  addUser("uses-skills", "skills", `pub fn add(it: chapplin::Server) { let _ = it.skill("", &[]); }`);
+  addUser(
+    "uses-skills",
+    "skills",
+    `pub fn add(it: chapplin::Server) { let _ = it.skill("", &[]); }`,
+  );
   const copied = await check("--keep-going");
   assert.equal(copied.code, 0, copied.stderr);
 

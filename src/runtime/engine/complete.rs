@@ -29,17 +29,23 @@ impl Engine {
         let others = params.context.and_then(|context| context.arguments).unwrap_or_default();
         let partial = Partial { value: params.argument.value, others };
         if let Reference::Prompt(reference) = &params.r#ref {
-            let prompt = self.find_prompt(&reference.name, &cx)?;
+            let prompt = self.find_prompt(&reference.name, &cx).map_err(|it| unknown(&cx, it))?;
             cx.require_access(&prompt.definition)?;
             return prompt.completions.suggest(&prompt.input, &name, partial, cx).await;
         }
         let uri = params.r#ref.as_resource_uri().unwrap_or_default();
         let resource = self.handle.read().uris.get(uri).cloned();
         let resource = resource.filter(|it| self.shows(&it.definition, &cx));
-        let unknown =
-            || Error::invalid(format_args!("no resource has the template {}", quote(uri)));
-        let resource = resource.ok_or_else(unknown)?;
+        let missing = || Error::invalid(format!("no resource has the template {}", quote(uri)));
+        let resource = resource.ok_or_else(|| unknown(&cx, missing()))?;
         cx.require_access(&resource.definition)?;
         resource.completions.suggest(&resource.input, &name, partial, cx).await
     }
+}
+
+/// A guest is asked to sign in instead, since the name may be known to a user who has.
+fn unknown(_cx: &Ctx, error: Error) -> Error {
+    #[cfg(feature = "oauth")]
+    let error = _cx.check_guest(None).err().unwrap_or(error);
+    error
 }

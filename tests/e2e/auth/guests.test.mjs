@@ -65,6 +65,8 @@ test("a guest reaches nothing that was not opened", async (t) => {
     ["prompts/get", { name: "review", arguments: topic }],
     ["completion/complete", { ref: { type: "ref/prompt", name: "review" }, argument }],
     ["completion/complete", { ref: { type: "ref/resource", uri: "note://{topic}" }, argument }],
+    ["completion/complete", { ref: { type: "ref/prompt", name: "unknown" }, argument }],
+    ["completion/complete", { ref: { type: "ref/resource", uri: "unknown://{x}" }, argument }],
   ]) {
     const { status, headers } = await rpc(method, params);
     assert.equal(status, 401, JSON.stringify(params));

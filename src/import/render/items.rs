@@ -249,6 +249,24 @@ fn allow_variant_names(name: &str, labels: &[String]) -> &'static str {
     if labels.len() >= 3 && repeats { "#[allow(clippy::enum_variant_names)]\n" } else { "" }
 }
 
+/// clippy refuses a number such as 3.14, but a bound is the API's. The attribute is the file's, since
+/// one on a type does not reach what is derived for it.
+pub fn allow_constants(items: &str) -> &'static str {
+    use std::f64::consts::*;
+    let of_pi = [PI, TAU, FRAC_PI_2, FRAC_PI_3, FRAC_PI_4, FRAC_PI_6, FRAC_PI_8];
+    let inverses = [FRAC_1_PI, FRAC_2_PI, FRAC_2_SQRT_PI, FRAC_1_SQRT_2];
+    let others = [E, SQRT_2, LN_2, LN_10, LOG2_E, LOG2_10, LOG10_E, LOG10_2];
+    let constants = [&of_pi[..], &inverses, &others].concat();
+    let is_constant = |number: &str| {
+        let decimals = number.split_once('.').map_or(0, |(_, it)| it.len().min(20));
+        let begins = |it: &f64| it.to_string().starts_with(number);
+        let rounds = |it: &f64| format!("{it:.decimals$}") == number;
+        decimals >= 2 && constants.iter().any(|it| begins(it) || rounds(it))
+    };
+    let found = items.split(|it: char| !it.is_ascii_digit() && it != '.').any(is_constant);
+    if found { "#![allow(clippy::approx_constant)]\n\n" } else { "" }
+}
+
 fn validators(rules: &Rules) -> Vec<String> {
     let bounds = |name: &str, [least, most]: [Option<String>; 2]| {
         let sides = [least.map(|it| format!("min = {it}")), most.map(|it| format!("max = {it}"))];

@@ -36,7 +36,8 @@ pub fn files(client: &Client, tools: &[Tool], all: &[Item]) -> BTreeMap<String, 
                 let mut items = Items::new(all, &item.name, item.children());
                 let body = items.item(item, &item.name, "pub ") + &items.locals("pub ");
                 queue.extend(&items.shared);
-                format!("{}\n{body}", imports(&items, all, "super", Vec::new()))
+                let imports = imports(&items, all, "super", Vec::new());
+                format!("{}{imports}\n{body}", items::allow_constants(&body))
             });
     }
     files.insert("client.rs".into(), self::client(client, tools));
@@ -109,7 +110,7 @@ fn tool(tool: &Tool, items: &mut Items, all: &[Item]) -> String {
     format!(
         "// {route}
 
-{imports}
+{allow}{imports}
 {types}pub fn tool() -> Tool {{
     define_tool(\"{name}\", run)
         .title({title})
@@ -124,6 +125,7 @@ async fn run({input}, _cx: Ctx) -> Result<{output}> {{
 }}
 ",
         route = text::comment(&format!("{} {}", tool.method, tool.path)),
+        allow = items::allow_constants(&types),
         name = tool.name,
         title = text::literal(&tool.title),
         description = text::long_literal(&tool.description, "            "),

@@ -32,6 +32,7 @@ test(`${EDITS} edits lose no call, leave no process and keep memory flat`, async
   const seen = new Map();
   const memory = [];
   let calls = 0;
+  let viewEdits = 0;
   let calling = true;
   /** The last edit that was built. No answer may be older than that. */
   let built = 0;
@@ -63,6 +64,7 @@ test(`${EDITS} edits lose no call, leave no process and keep memory flat`, async
     if (kind === "broken") project.write("tools/word.rs", tool("word", `missing_${edit}`));
     if (kind === "syntax") project.write("tools/word.rs", `fn broken_${edit}( {`);
     if (kind === "view") project.write("tools/card.tsx", view(`card ${edit}`));
+    if (kind === "view") viewEdits += 1;
     if (kind === "hasty") {
       // The next edit lands at another point of this one's build each time.
       await delay((edit * 37) % 700);
@@ -87,11 +89,12 @@ test(`${EDITS} edits lose no call, leave no process and keep memory flat`, async
     [],
   );
   const { generation } = await dev.settled();
+  // A client is told of each new server, and of each view edit.
   for (const client of clients) {
-    await waitFor(
-      "every notice",
-      () => client.heard("tools/list_changed").length === generation - 1,
-    );
+    const heard = () => client.heard("tools/list_changed").length;
+    await waitFor("every notification", () => heard() >= generation - 1 + viewEdits);
+    // A save can be seen half written, and then counts twice.
+    assert.ok(heard() <= generation - 1 + 2 * viewEdits, `${heard()} notifications`);
   }
   // The server, the shell that ends it if `dev` is killed, and the bundler's Node and esbuild.
   await waitFor("old servers to go", () => descendants(dev.child.pid).length === 4);

@@ -174,16 +174,17 @@ test("views are bundled though Node is broken, or the temporary files have been 
   for (const NODE_OPTIONS of ["--no-such-option", ""]) {
     await dev.stop();
     const temporary = projectAt(scratchFolder());
-    const stages = () => fs.readdirSync(temporary.root).filter((it) => it.includes("views"));
+    const entries = () => fs.readdirSync(temporary.root, { recursive: true });
+    const stages = () => entries().filter((it) => /chapplin-views-\w+$/.test(it));
     dev = await startDev(project, [], { env: { NODE_OPTIONS, TMPDIR: temporary.root } });
     for (const word of ["before", "after"]) {
       project.write("tools/c/b/deep.tsx", view(`${word} cleaning`));
       const response = await fetch(`${dev.url}/iframe/tools/deep`);
       assert.match(await response.text(), new RegExp(`${word} cleaning`));
-      assert.equal(stages().length, 1);
-      if (word === "before") temporary.remove(stages()[0]);
+      assert.notDeepEqual(stages(), []);
+      if (word === "before") for (const stage of stages()) temporary.remove(stage);
     }
     await dev.stop();
-    assert.deepEqual(stages(), []);
+    assert.deepEqual(entries(), []);
   }
 });

@@ -61,7 +61,8 @@ export function argumentsEditor(schema, key) {
     return [...body.querySelectorAll("textarea")]
       .filter((input) => input.matches(".mono"))
       .map((input) => {
-        const names = [input.labels[0]?.textContent];
+        // `input.labels` is empty until the form is in the document.
+        const names = [body.querySelector(`label[for="${input.id}"]`)?.textContent];
         for (
           let at = /** @type {Element | null} */ (input);
           at && at !== body;

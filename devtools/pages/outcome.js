@@ -8,6 +8,7 @@ import { succession, watchAll } from "../lib/cell.js";
 import { fill, h } from "../lib/dom.js";
 import { href } from "../lib/route.js";
 import { duration, messageOf } from "../lib/values.js";
+import { tasks } from "../server/call.js";
 import { challenge } from "../server/credential.js";
 import { RpcError } from "../server/mcp.js";
 import { signIn } from "../server/oauth.js";
@@ -49,7 +50,7 @@ export function outcomeCard(latest, { render, definition, after, tab }, signal) 
     if (!call) return;
     const current = nextCall();
     logs.follow(call.logs, (line) => logLine(line, call), current);
-    watchAll([call.outcome, status], () => showVerdict(verdict, call), current);
+    watchAll([call.outcome, status, tasks], () => showVerdict(verdict, call), current);
     call.outcome.watch((outcome) => {
       const waiting = !outcome && progressBar(call.progress, current);
       fill(body, outcome?.kind === "result" ? render(outcome.result) : waiting || failure(outcome));

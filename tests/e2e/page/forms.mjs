@@ -99,7 +99,7 @@ export function forms() {
   });
 
   it("shows one variant of an enum input, with maps of integer and enum keys", async (t) => {
-    const { page, field, press, run, region } = await open(t, "tools/apply");
+    const { page, field, press, run, json } = await open(t, "tools/apply");
     await field("op variant").selectOption("plan");
     assert.equal(await field("id").count(), 0);
     for (const row of [1, 2]) {
@@ -122,8 +122,12 @@ export function forms() {
     ]);
     await field("repeat variant").selectOption("Daily");
     await run();
-    const sent = '"by_number":{"7":"row 1","8":"row 2"},"by_day":{"Friday":5},"repeat":"Daily"';
-    await region("The model sees").getByText(sent).waitFor();
+    assert.deepEqual(await json("The model sees"), {
+      op: "plan",
+      by_number: { 7: "row 1", 8: "row 2" },
+      by_day: { Friday: 5 },
+      repeat: "Daily",
+    });
   });
 
   it("sends a large integer exactly, and an optional value as null or not at all", async (t) => {
@@ -134,15 +138,15 @@ export function forms() {
     };
     await field("id").fill("18446744073709551615");
     await field("limit").fill("3");
-    await answers('"id":18446744073709551615,"limit":3');
+    await answers('"id": 18446744073709551615, "limit": 3');
     await field("Send limit as").selectOption("left out");
-    await answers('"limit":10');
+    await answers('"limit": 10');
     await field("Send limit as").selectOption("null");
     await page.reload();
-    await answers('"id":18446744073709551615,"limit":null');
+    await answers('"id": 18446744073709551615, "limit": null');
     await pick("JSON");
     await field("Arguments as JSON").fill('{"op": "count", "id": 9007199254740993}');
-    await answers('"id":9007199254740993');
+    await answers('"id": 9007199254740993');
   });
 
   it("keeps half-typed JSON when the form is made anew", async (t) => {

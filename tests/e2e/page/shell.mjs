@@ -10,8 +10,9 @@ export function shell() {
     await link("Open echo").waitFor();
     const listed = page.getByRole("navigation", { name: "Definitions" }).locator("a > span");
     assert.deepEqual((await listed.allTextContents()).sort(), [
-      ...["bare", "card", "confirm", "consult", "crash", "echo", "grow", "logo", "markup"],
-      ...["note 天", "official", "review", "secret", "slow"],
+      ...["apply", "bare", "cancel_task", "card", "confirm", "consult", "crash", "echo", "export"],
+      ...["grow", "logo", "markup", "note 天", "official", "review", "secret", "slow"],
+      "wait_for_task",
     ]);
 
     await link("note 天").click();

@@ -141,7 +141,9 @@ impl State {
     }
 
     pub fn busy(&self) -> Busy {
-        let definitions = self.pending.server || self.scanning;
+        // A first build writes the lock file, which must not hide the definitions until it ends.
+        let only_lock_file_changed = self.building && self.changed.is_empty();
+        let definitions = self.pending.server && !only_lock_file_changed || self.scanning;
         Busy {
             definitions,
             views: definitions || self.bundling || self.pending.views && self.scanned_once,

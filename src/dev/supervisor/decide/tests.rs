@@ -156,6 +156,17 @@ fn a_lock_file_that_changes_during_a_build_leads_to_another() {
 }
 
 #[test]
+fn a_lock_file_that_changes_during_a_build_holds_up_only_the_server() {
+    let mut dev = Dev::begun();
+    dev.send(saved("Cargo.lock"));
+    assert_eq!(dev.send(scanned()), [Action::Bundle]);
+    dev.send(Input::Bundled(Vec::new()));
+    assert_eq!(dev.state().busy(), Busy { server: true, ..Busy::default() });
+    dev.send(changed("a.rs", false));
+    assert!(dev.state().busy().definitions);
+}
+
+#[test]
 fn only_a_changed_setting_is_read_again() {
     let mut dev = Dev::running();
     dev.send(saved("a.rs"));

@@ -2,6 +2,7 @@
 
 import assert from "node:assert/strict";
 import { once } from "node:events";
+import fs from "node:fs";
 import http from "node:http";
 import path from "node:path";
 import { test } from "node:test";
@@ -168,11 +169,29 @@ test("each request is exactly as its document says", async (t) => {
   }
 });
 
+/** Arguments in place of those that Prism 5.14 misreads. The test above has their exact form. */
+const FOR_PRISM = {
+  // It looks for `%20` in the decoded value.
+  depot_list_parcels: { spaced: [3] },
+  // It crashes on a comma in a path, and refuses one in a form.
+  depot_find_shelf: { simple: [3], matrix: [3] },
+  depot_file_claim: { ids: [3] },
+  // Inside a recursive type, it requires read-only properties.
+  depot_create_parcel: { contents: [] },
+  depot_replace_parcels: { body: [parcel] },
+  // It reads a part of JSON as a string.
+  depot_add_photo: { size: undefined },
+};
+
 test("Prism finds each request valid", async (t) => {
   const urls = {};
-  for (const api of ["depot", "pager"]) {
+  // It takes no body at all where Swagger names no `consumes`.
+  const pager = JSON.parse(fs.readFileSync(documentOf("pager"), "utf8"));
+  project.write("pager.json", JSON.stringify({ ...pager, consumes: ["application/json"] }));
+  const documents = { depot: documentOf("depot"), pager: project.path("pager.json") };
+  for (const [api, document] of Object.entries(documents)) {
     const port = await freePort();
-    const args = [await prism(), "mock", documentOf(api), "--host=127.0.0.1", `--port=${port}`];
+    const args = [await prism(), "mock", document, "--host=127.0.0.1", `--port=${port}`];
     const mock = start(await node22(), [...args, "--multiprocess=false"]);
     t.after(() => mock.stop("SIGKILL"));
     await mock.printed(/Prism is listening/);
@@ -181,13 +200,16 @@ test("Prism finds each request valid", async (t) => {
   const { call } = await connect(t, urls);
   const refused = [];
   for (const [tool, args] of CASES.filter(([tool]) => !tool.startsWith("awkward"))) {
-    const result = await call(tool, args);
+    const result = await call(tool, { ...args, ...FOR_PRISM[tool] });
     if (result.isError) refused.push(`${tool} ${JSON.stringify(args)}: ${result.content[0].text}`);
   }
   assert.deepEqual(refused, []);
   // Nested levels of a recursive type are left to the API, so this one shows that Prism does check.
   const wrong = { ...parcel, contents: [{ ...parcel, contents: [{ name: 1 }] }] };
-  assert.match((await call("depot_create_parcel", wrong)).content[0].text, /answered 4\d\d/);
+  assert.match(
+    (await call("depot_create_parcel", wrong)).content[0].text,
+    /422.*name must be string/,
+  );
 });
 
 test("the listing suits hosts, and offers neither credentials nor read-only fields", async (t) => {

@@ -56,14 +56,16 @@ export function e2eJobs(files) {
   return files.map((file, index) => {
     const source = sources[index];
     const tools = [...toolJobs].filter(([name]) => new RegExp(name, "i").test(source));
+    const inRepositoryTarget = source.includes("repositoryTarget");
+    const onlyThere = inRepositoryTarget && !source.includes("support/project.mjs");
     const args = ["--test", "--test-reporter=spec", file];
     return {
       name: file,
       needs: [buildCli],
       after: [...tools.map(([, job]) => job), ...(serversIn(source).length ? [servers] : [])],
       locks: [
-        ...(STARTS_CARGO.test(source) ? [PROJECTS_TARGET] : []),
-        ...(source.includes("repositoryTarget") ? [REPOSITORY_TARGET] : []),
+        ...(STARTS_CARGO.test(source) && !onlyThere ? [PROJECTS_TARGET] : []),
+        ...(inRepositoryTarget ? [REPOSITORY_TARGET] : []),
       ],
       run: () => attempt(process.execPath, args, { ...AT_ROOT, env }),
     };

@@ -34,17 +34,13 @@ export async function firstBuild() {
     await withServer(project.serve, answers);
     return ms / 1000;
   });
-  const contenders = {
-    chapplin: cold(us),
-    "bare rmcp": cold(rmcp),
-    original: first,
-    "mcp-use": second,
-  };
+  const rust = { chapplin: cold(us), "bare rmcp": cold(rmcp) };
+  const others = { original: first, "mcp-use": second };
   return async () => [
     {
       work: "First build of a new project",
       unit: "s",
-      samples: await inTurn(1, contenders),
+      samples: { ...(await inTurn(3, rust)), ...(await inTurn(1, others)) },
       targets: [{ peer: "bare rmcp", atMost: 1.15 }],
     },
   ];

@@ -104,13 +104,15 @@ impl Engine {
         steps.push(refusal.map_or(handler, |error| Target::failing(error).handler));
 
         let span = span(&cx, call.method.as_str(), call.label());
-        let stop = async {
+        let stop = async || {
             tokio::select! {
                 biased;
                 questions = cx.input_required() => questions.map(Outcome::InputRequired),
                 error = self.interrupted(&cx, timeout) => Err(error),
             }
         };
+        // Boxed when first polled, so that a quick call has a small future to copy.
+        let stop = async { Box::pin(stop()).await };
         let work = async {
             let mut work = pin!(Chain::run(steps, self.exposed.clone(), call, stop));
             let outcome = poll_fn(|context| {
@@ -144,7 +146,7 @@ impl Engine {
             let result = tokio::select! {
                 biased;
                 result = cx.abandon_if_dropped(catch_panic(work)) => result,
-                error = self.interrupted(cx, None) => Err(error),
+                error = async { Box::pin(self.interrupted(cx, None)).await } => Err(error),
             };
             finish(cx, result.map_err(|error| error.exposed_by(&self.exposed)))
         };

@@ -6,6 +6,7 @@ use tracing_subscriber::filter::{LevelFilter, Targets};
 use tracing_subscriber::prelude::*;
 use tracing_subscriber::{Layer, Registry};
 
+use super::fields::Fields;
 use super::log_queue::Writer;
 use crate::{Options, ServerError};
 
@@ -38,9 +39,9 @@ pub(crate) fn start_logging(
     layers.push(if options.log_json {
         format.json().flatten_event(true).with_span_list(false).boxed()
     } else if options.supervised {
-        format.with_ansi(colour).with_target(false).without_time().boxed()
+        format.fmt_fields(Fields).with_ansi(colour).with_target(false).without_time().boxed()
     } else {
-        format.with_ansi(colour).with_target(false).boxed()
+        format.fmt_fields(Fields).with_ansi(colour).with_target(false).boxed()
     });
     let layers = layers.with_filter(filter).boxed();
     // Not `and_then`: with `None`, that would turn off the filtered layers too.

@@ -1,6 +1,7 @@
 //! Watching a server: its log, its metrics and its traces. Each is ordinary middleware.
 
 mod call_log;
+mod fields;
 mod log;
 mod log_queue;
 mod metrics;

@@ -174,7 +174,7 @@ impl ServerHandler for Protocol {
         context: Context,
     ) -> Answered<CompleteResult> {
         let (caller, server) = self.parties(context)?;
-        Ok(server.attach_to(self.engine.complete(caller, params).await?))
+        Ok(server.attach_to(Box::pin(self.engine.complete(caller, params)).await?))
     }
 
     async fn list_tools(&self, page: Page, context: Context) -> Answered<ListToolsResult> {

@@ -12,7 +12,7 @@ use std::sync::{Arc, OnceLock};
 
 use axum::body::Body;
 use axum::http::request::Parts;
-use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
+use axum::http::{HeaderMap, HeaderName, HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use futures::{sink, stream};
 use rmcp::model::{
@@ -35,6 +35,9 @@ use crate::serve::protocol::Protocol;
 /// The revisions whose rules for headers [`Direct::recognize`] was written for.
 const REVISIONS: [ProtocolVersion; 3] =
     [ProtocolVersion::V_2025_06_18, ProtocolVersion::V_2025_11_25, ProtocolVersion::V_2026_07_28];
+
+static METHOD_HEADER: HeaderName = HeaderName::from_static("mcp-method");
+static NAME_HEADER: HeaderName = HeaderName::from_static("mcp-name");
 
 pub(super) struct Direct {
     engine: Arc<Engine>,
@@ -73,16 +76,16 @@ impl Direct {
     }
 
     pub fn recognize(&self, headers: &HeaderMap, body: &[u8]) -> Option<FastPathRequest> {
-        let only = |name: &str| {
+        let only = |name: &HeaderName| {
             let mut values = headers.get_all(name).iter();
             let first = values.next()?.to_str().ok();
             first.filter(|_| values.next().is_none())
         };
-        let version = only(VERSION_HEADER)?;
+        let version = only(&VERSION_HEADER)?;
         let revision = REVISIONS.iter().position(|it| it.as_str() == version)?;
-        let is_plain = only(header::ACCEPT.as_str())? == BOTH
-            && only(header::CONTENT_TYPE.as_str())? == JSON
-            && headers.get_all(sessions::HEADER).iter().nth(1).is_none();
+        let is_plain = only(&header::ACCEPT)? == BOTH
+            && only(&header::CONTENT_TYPE)? == JSON
+            && headers.get_all(&sessions::HEADER).iter().nth(1).is_none();
         if !is_plain {
             return None;
         }
@@ -94,11 +97,11 @@ impl Direct {
         } else {
             meta.protocol_version()? == *current
                 && meta.missing_required_keys(current).is_empty()
-                && only("mcp-method")? == request.method()
+                && only(&METHOD_HEADER)? == request.method()
                 && match &request {
                     ClientRequest::CallToolRequest(CallToolRequest { params, .. }) => {
                         // The prefix `=?` marks an encoded name: leave those to rmcp's transport.
-                        only("mcp-name").filter(|name| !name.starts_with("=?"))? == params.name
+                        only(&NAME_HEADER).filter(|name| !name.starts_with("=?"))? == params.name
                     }
                     _ => true,
                 }

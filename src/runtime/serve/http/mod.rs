@@ -23,7 +23,7 @@ mod sessions;
 use std::sync::Arc;
 
 use axum::extract::{Request, State};
-use axum::http::{Method, StatusCode, header};
+use axum::http::{HeaderName, Method, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::any;
 use axum::{Extension, Router, middleware};
@@ -48,7 +48,7 @@ use crate::{Deployment, Identity, MCP_PATH, ServerError};
 
 /// Some clients add a slash, and most drop the body or the credentials on a redirect.
 const SLASH_PATH: &str = "/mcp/";
-const VERSION_HEADER: &str = "mcp-protocol-version";
+static VERSION_HEADER: HeaderName = HeaderName::from_static("mcp-protocol-version");
 
 struct Endpoint {
     engine: Arc<Engine>,
@@ -124,7 +124,7 @@ async fn answer(State(endpoint): State<Arc<Endpoint>>, request: Request) -> Resp
         None => None,
     };
     let version =
-        parts.headers.get(VERSION_HEADER).map(|it| String::from_utf8_lossy(it.as_bytes()));
+        parts.headers.get(&VERSION_HEADER).map(|it| String::from_utf8_lossy(it.as_bytes()));
     let modern = version.as_deref().is_some_and(|version| version >= "2026-07-28");
     // For a POST, rmcp says which versions there are.
     let is_known =

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use axum::body::Body;
 use axum::extract::Request;
+use axum::http::StatusCode;
 use axum::http::request::Parts;
-use axum::http::{HeaderName, StatusCode};
 use axum::response::{IntoResponse, Response};
 use futures::future::BoxFuture;
 use rmcp::model::RequestId;
@@ -88,7 +88,9 @@ pub(super) async fn post(
         }
         Some("subscriptions/listen") if exchange.sender.modern => {
             let cost = permit.amount() + LISTEN_COST;
-            let listening = prepare_listening(&exchange, &parts, &value["params"], cost).await;
+            // Boxed, so that other requests do not copy its kilobytes.
+            let listening =
+                Box::pin(prepare_listening(&exchange, &parts, &value["params"], cost)).await;
             parts.extensions.insert(listening.map_err(|error| {
                 let mut response = refuse_with(StatusCode::OK, error, id.clone());
                 exchange.apply_refusal(&mut response);
@@ -106,9 +108,7 @@ pub(super) async fn post(
     #[cfg(feature = "oauth")]
     let answer = if lifts { super::schemes::lift(answer) } else { answer };
     let mut response = response::respond(exchange, outlet, id, answer, permit).await;
-    response
-        .headers_mut()
-        .extend(new_session.map(|id| (HeaderName::from_static(sessions::HEADER), id)));
+    response.headers_mut().extend(new_session.map(|id| (sessions::HEADER.clone(), id)));
     Ok(response)
 }
 

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use axum::http::{HeaderMap, HeaderValue};
+use axum::http::{HeaderMap, HeaderName, HeaderValue};
 use base64::Engine as _;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD as BASE64;
 use rmcp::model::RequestId;
@@ -23,7 +23,7 @@ use crate::serve::session::Settings;
 use crate::serve::waiters::Waiters;
 use crate::{Identity, lock};
 
-pub(super) const HEADER: &str = "mcp-session-id";
+pub(super) static HEADER: HeaderName = HeaderName::from_static("mcp-session-id");
 
 const MAX_ID_LENGTH: usize = 256;
 /// How many ended sessions are remembered, at least.
@@ -38,7 +38,7 @@ pub(super) struct SessionKey {
 
 impl SessionKey {
     pub fn of(headers: &HeaderMap, identity: Option<&Identity>) -> Option<Self> {
-        let id = headers.get(HEADER)?.to_str().ok().filter(|id| id.len() <= MAX_ID_LENGTH)?;
+        let id = headers.get(&HEADER)?.to_str().ok().filter(|id| id.len() <= MAX_ID_LENGTH)?;
         Some(Self { id: id.into(), subject: identity.map(|identity| identity.subject().into()) })
     }
 

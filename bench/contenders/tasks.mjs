@@ -8,7 +8,8 @@ import { cargoTarget, seedLockFile, workFolder, writeFiles } from "../support/fi
 import { run } from "../support/process.mjs";
 import { cli } from "./ours.mjs";
 
-const FASTMCP = "4.2.11";
+/** `fastmcp-tasks` goes with the `fastmcp` of its own version. */
+const FASTMCP = "4.2.8";
 
 /** @typedef {import("../support/process.mjs").Command} Command */
 

@@ -36,8 +36,8 @@ export async function viewEdit() {
       {
         work: "View edit to visible change, Preact",
         unit: "ms",
-        samples: { chapplin, original: theirs, "the limit": [60] },
-        targets: [{ peer: "the limit", atMost: 1 }],
+        samples: { chapplin, original: theirs },
+        targets: [{ peer: "original", atMost: 0.35 }],
       },
     ];
   };

@@ -31,6 +31,7 @@ debug = "line-tables-only"
 
 [profile.dev.package."*"]
 debug = false
+codegen-units = 4
 
 [profile.release]
 codegen-units = 1

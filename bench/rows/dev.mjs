@@ -12,8 +12,9 @@ import { run, withServer } from "../support/process.mjs";
 import { inTurn } from "../support/results.mjs";
 
 /** @typedef {import("../contenders/project.mjs").EditedProject} EditedProject */
+/** @typedef {import("../support/results.mjs").Samples} Samples */
 
-const EDITS = 9;
+const EDITS = 15;
 
 /** @type {import("../support/results.mjs").Row} */
 export async function handlerEdit() {
@@ -29,7 +30,7 @@ export async function crateEdit() {
     {
       work: "Handler edit to new answer, 1,000 tools in 20 crates",
       unit: "ms",
-      samples: { chapplin: await throughDev(large), "3 tools": await throughDev(small) },
+      samples: await editsInTurn({ chapplin: throughDev(large), "3 tools": throughDev(small) }),
       targets: [{ peer: "3 tools", atMost: 2.5 }],
     },
   ];
@@ -43,7 +44,7 @@ export async function libraryEdit() {
     {
       work: "Handler edit to new answer, 3 tools in `src/lib.rs`",
       unit: "ms",
-      samples: { chapplin: await throughDev(us), "bare rmcp": await cargoAlone(rmcp) },
+      samples: await editsInTurn({ chapplin: throughDev(us), "bare rmcp": cargoAlone(rmcp) }),
       targets: [{ peer: "bare rmcp", atMost: 0.6 }],
     },
   ];
@@ -58,7 +59,10 @@ export async function exampleEdit() {
     {
       work: "Handler edit to new answer, `examples/issues`",
       unit: "ms",
-      samples: { chapplin: await throughDev(example, key), "3 tools": await throughDev(small) },
+      samples: await editsInTurn({
+        chapplin: throughDev(example, key),
+        "3 tools": throughDev(small),
+      }),
       targets: [],
     },
   ];
@@ -73,47 +77,64 @@ async function editing(tools) {
     work: `Handler edit to new answer, ${tools} tools`,
     unit: "ms",
     samples: {
-      chapplin: await throughDev(us),
-      "bare rmcp": await cargoAlone(rmcp),
-      original: await throughDev(peers[0]),
-      "mcp-use": await throughDev(peers[1]),
-      "our cargo build alone": await cargoAlone(us),
+      ...(await editsInTurn({ chapplin: throughDev(us), "bare rmcp": cargoAlone(rmcp) })),
+      ...(await editsInTurn({ original: throughDev(peers[0]), "mcp-use": throughDev(peers[1]) })),
+      ...(await editsInTurn({ "our cargo build alone": cargoAlone(us) })),
     },
     targets: [{ peer: "bare rmcp", atMost: 0.6 }],
   });
 }
 
 /**
- * Times each edit but a first, which warms the caches, and then puts the source back.
+ * Lends `use` a function that makes one edit and gives its time.
+ * @typedef {(use: (edit: () => Promise<number>) => Promise<Samples>) => Promise<Samples>} Editor
+ */
+
+/**
+ * Times the editors' edits in turn, after one each that warms the caches.
+ * @param {Record<string, Editor>} editors
+ * @param {Record<string, () => Promise<number>>} ready
+ * @returns {Promise<Samples>}
+ */
+async function editsInTurn(editors, ready = {}) {
+  const next = Object.keys(editors).find((name) => !(name in ready));
+  if (next) return editors[next]((edit) => editsInTurn(editors, { ...ready, [next]: edit }));
+  await inTurn(1, ready);
+  return inTurn(EDITS, ready);
+}
+
+/**
+ * It puts the source back at the end.
  * @param {Pick<EditedProject, "editHandler">} project
  * @param {(extra: number) => Promise<unknown>} done
  * @param {(extra: number) => Promise<unknown>} [check] Not timed.
+ * @returns {Editor}
  */
-async function edits(project, done, check) {
-  const times = [];
-  for (let extra = 1; extra <= EDITS + 1; extra++) {
+function editor(project, done, check) {
+  let extra = 0;
+  async function edit() {
     await delay(300);
     const began = performance.now();
-    project.editHandler(extra);
+    project.editHandler(++extra);
     await done(extra);
-    times.push(performance.now() - began);
+    const time = performance.now() - began;
     await check?.(extra);
+    return time;
   }
-  project.editHandler(0);
-  return times.slice(1);
+  return (use) => use(edit).finally(() => project.editHandler(0));
 }
 
-/** @param {EditedProject} project @param {string} [key] */
-const throughDev = (project, key) =>
+/** @param {EditedProject} project @param {string} [key] @returns {Editor} */
+const throughDev = (project, key) => (use) =>
   withServer(project.dev, async (server) => {
     server.key = key;
     await answers(server);
-    return edits(project, (extra) => answers(server, extra));
+    return editor(project, (extra) => answers(server, extra))(use);
   });
 
 /** @param {import("../contenders/project.mjs").RustProject} project */
 const cargoAlone = (project) =>
-  edits(
+  editor(
     project,
     () => run(project.debugBuild),
     (extra) => withServer(project.serveDebug, (server) => answers(server, extra)),

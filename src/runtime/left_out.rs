@@ -12,10 +12,10 @@ pub trait InThisCopy {}
 /// Declares public functions whose only job is that error.
 #[allow(unused_macros, reason = "a copy with every part has no stand-ins")]
 macro_rules! needs_gen {
-    ($($owner:ty { $($name:ident($($parameter:tt)*) -> $output:ty;)* })*) => {$(
+    ($($owner:ty { $($name:ident$(<$generic:ident>)?($($parameter:tt)*) -> $output:ty;)* })*) => {$(
         impl $owner {$(
             /// Run `chapplin gen` to add this to the project's copy of the runtime.
-            pub fn $name($($parameter)*) -> $output where for<'a> &'a Self: InThisCopy {
+            pub fn $name$(<$generic>)?($($parameter)*) -> $output where for<'a> &'a Self: InThisCopy {
                 unreachable!()
             }
         )*}
@@ -26,6 +26,31 @@ macro_rules! needs_gen {
 needs_gen! {
     crate::Tool { long_running(self) -> Self; task_only(self) -> Self; asks_first(self) -> Self; }
     crate::Ctx { task_id(&self) -> Option<&str>; start_task(&self) -> std::future::Ready<crate::Result<()>>; }
+}
+
+/// Run `chapplin gen` to add this to the project's copy of the runtime.
+#[cfg(without = "questions")]
+pub struct Sampling;
+
+/// Run `chapplin gen` to add this to the project's copy of the runtime.
+#[cfg(without = "questions")]
+pub struct Sampled;
+
+#[cfg(without = "questions")]
+type Asked<T> = std::future::Ready<crate::Result<T>>;
+
+#[cfg(without = "questions")]
+needs_gen! {
+    crate::Ctx {
+        elicit<T>(&self, _: &str, _: &str) -> Asked<crate::Answer<T>>;
+        elicit_with_schema<T>(&self, _: &str, _: &str, _: T) -> Asked<crate::Answer<T>>;
+        elicit_url(&self, _: &str, _: &str, _: &str) -> Asked<crate::Answer<()>>;
+        confirm(&self, _: &str, _: &str) -> Asked<bool>;
+        sample<T>(&self, _: &str, _: T) -> Asked<Sampled>;
+        roots(&self, _: &str) -> Asked<Vec<crate::Root>>;
+    }
+    Sampling { new<T>(_: T) -> Self; }
+    Sampled { text(&self) -> String; }
 }
 
 #[cfg(without = "store")]
@@ -69,7 +94,7 @@ impl crate::Verifier for ApiKeys {
 /// No tool is long-running, so no task exists.
 #[cfg(without = "tasks")]
 pub(crate) mod tasks {
-    use serde_json::Value;
+    use std::convert::Infallible;
 
     use crate::{Error, Identity, Options, Result};
 
@@ -80,7 +105,7 @@ pub(crate) mod tasks {
             Self
         }
 
-        pub async fn get(&self, _: Option<&Identity>, _: &str) -> Result<Value> {
+        pub async fn get(&self, _: Option<&Identity>, _: &str) -> Result<Infallible> {
             Err(Error::not_found("no task has this id: it may have expired").code("unknown_task"))
         }
 
@@ -88,7 +113,7 @@ pub(crate) mod tasks {
             self.get(caller, id).await.map(drop)
         }
 
-        pub async fn cancel(&self, caller: Option<&Identity>, id: &str) -> Result<Value> {
+        pub async fn cancel(&self, caller: Option<&Identity>, id: &str) -> Result<Infallible> {
             self.get(caller, id).await
         }
     }

@@ -49,6 +49,7 @@ mod proxy;
 mod schema;
 mod serve;
 mod server;
+mod spawn;
 mod state;
 #[cfg(not(without = "store"))]
 pub mod store;
@@ -64,7 +65,9 @@ pub use auth::ApiKeys;
 #[cfg(feature = "oauth")]
 pub use auth::{Algorithm, OAuth, ProviderToken, SignIn};
 pub use auth::{Credentials, Deployment, Identity, Refusal, Verifier};
-pub use call::{Answer, Ctx, LogLevel, Root, Sampled, Sampling};
+pub use call::{Answer, Ctx, LogLevel, Root};
+#[cfg(not(without = "questions"))]
+pub use call::{Sampled, Sampling};
 pub use content::{Content, Contents, Icon, PromptMessage, ResourceLink};
 pub use define::{
     App, DisplayMode, Partial, Permission, Prompt, Reply, Resource, ResourceOutput, Tool,
@@ -76,6 +79,8 @@ pub use handle::Handle;
 pub use left_out::ApiKeys;
 #[cfg(without = "store")]
 pub use left_out::store;
+#[cfg(without = "questions")]
+pub use left_out::{Sampled, Sampling};
 pub use options::Options;
 pub use policy::{Disclosure, Policy};
 #[cfg(feature = "proxy")]

@@ -149,3 +149,23 @@ fn an_optional_part_is_copied_once_a_rust_file_names_it() {
         sandbox.write(file, "");
     }
 }
+
+#[test]
+fn questions_are_left_out_only_from_edition_2() {
+    let sandbox = project("none");
+    for (config, text, is_copied) in [
+        ("edition = 2", "let sample = confirm(roots);", false),
+        ("edition = 2", "cx\n    .confirm(key, text)", true),
+        ("edition = 2", "cx.elicit_url(key, text, url)", true),
+        ("edition = 2", "Ctx::sample(&cx, key, text)", true),
+        ("edition = 2", "cx.roots(key)", true),
+        ("edition = 2", "fn f(_: Sampling) {}", true),
+        ("", "", true),
+    ] {
+        sandbox.write("chapplin.toml", config);
+        sandbox.write("src/a.rs", text);
+        sandbox.run(&["gen"]).succeeded();
+        let file = sandbox.path(".chapplin/runtime/src/call/question.rs");
+        assert_eq!(file.exists(), is_copied, "{config} {text}");
+    }
+}

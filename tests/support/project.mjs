@@ -6,6 +6,11 @@ import path from "node:path";
 import { cli, exe, projectsTarget, repository } from "./paths.mjs";
 import { run } from "./process.mjs";
 
+/** A new project's settings for its dependencies, with which they are already built. */
+export const DEV_PROFILES = fs
+  .readFileSync(path.join(repository, "examples/Cargo.toml"), "utf8")
+  .match(/^\[profile\.dev\].*(?=^\[profile\.dev\.package\.chapplin\])/ms)[0];
+
 /** A new empty folder that goes when the test process ends. */
 export function scratchFolder() {
   const folder = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "chapplin-")));

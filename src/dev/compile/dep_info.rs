@@ -14,10 +14,10 @@ impl DepInfo {
         parse(&self.0).iter().map(|path| base.join(path)).collect()
     }
 
-    /// The environment variables that the source asked rustc for, and that were not set.
-    pub fn unset_variables(&self) -> impl Iterator<Item = &str> {
+    /// The environment variables that the source asked rustc for, and whether each was set.
+    pub fn variables(&self) -> impl Iterator<Item = (&str, bool)> {
         let asked = self.0.lines().filter_map(|it| it.strip_prefix("# env-dep:"));
-        asked.filter(|entry| !entry.contains('='))
+        asked.map(|entry| entry.split_once('=').map_or((entry, false), |(name, _)| (name, true)))
     }
 }
 

@@ -1,6 +1,6 @@
 //! Which files matter, and to which part of the build.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
@@ -96,7 +96,17 @@ impl Scope {
             .filter_map(|part| Some(part.split_once("Cargo.toml")?.0))
             .map(|folder| self.root.join(folder).join("Cargo.toml"))
             .filter(|manifest| manifest.is_file());
-        for path in paths.into_iter().chain(manifests).map(|it| resolve(&it)) {
+        let mut folders = HashMap::new();
+        for path in paths.into_iter().chain(manifests) {
+            // A large server has thousands of files in a few folders, so each of those is resolved once.
+            if let (Some(folder), Some(name)) = (path.parent(), path.file_name())
+                && path.symlink_metadata().is_ok_and(|it| it.is_file())
+            {
+                let folder = folders.entry(folder.to_owned()).or_insert_with(|| resolve(folder));
+                inputs.files.extend(Some(folder.join(name)).filter(|it| !self.is_output(it)));
+                continue;
+            }
+            let path = resolve(&path);
             // The build check names the three folders, or one above them, to see files come and go.
             let ours = self.definitions.iter().any(|it| it.starts_with(&path));
             if ours || self.is_output(&path) {

@@ -10,6 +10,7 @@ use regex_lite::Regex;
 use walkdir::{DirEntry, WalkDir};
 
 use super::SKILLS_FOLDER;
+use crate::project::{CONFIG_FILE, Project};
 
 struct Part {
     name: &'static str,
@@ -18,7 +19,9 @@ struct Part {
     needs: &'static [&'static str],
 }
 
-const PARTS: [Part; 6] = [
+const QUESTIONS: &str = "questions";
+
+const PARTS: [Part; 7] = [
     Part {
         name: "tasks",
         signs: &[
@@ -29,7 +32,18 @@ const PARTS: [Part; 6] = [
             ("TestTask", None),
             ("task_id", Some(r"\.task_id\(\)|Ctx::task_id")),
         ],
-        needs: &["store"],
+        needs: &["store", QUESTIONS],
+    },
+    Part {
+        name: QUESTIONS,
+        signs: &[
+            ("elicit", Some(r"[.:]\s*elicit")),
+            ("confirm", Some(r"[.:]\s*confirm\b")),
+            ("sample", Some(r"[.:]\s*sample\b")),
+            ("roots", Some(r"[.:]\s*roots\b")),
+            ("Sampl", Some(r"\bSampl(ed|ing)\b")),
+        ],
+        needs: &[],
     },
     Part {
         name: "store",
@@ -55,6 +69,13 @@ pub fn unused(packages: &[PathBuf]) -> BTreeSet<&'static str> {
     let mut unused: BTreeSet<_> = PARTS.iter().map(|it| it.name).collect();
     if packages.iter().any(|it| it.join(SKILLS_FOLDER).is_dir()) {
         unused.remove(SKILLS_FOLDER);
+    }
+    // Questions are older than edition 2, and such a project may ask in code that is not searched.
+    let is_old = |it: &PathBuf| {
+        it.join(CONFIG_FILE).exists() && !Project::open(it).is_ok_and(|it| it.config.is_strict())
+    };
+    if packages.iter().any(is_old) {
+        unused.remove(QUESTIONS);
     }
     for file in packages.iter().flat_map(|folder| rust_files(folder)) {
         let bytes = fs::read(file).unwrap_or_default();

@@ -30,6 +30,7 @@ impl Confirmations {
         self.token.as_ref().map(|(key, _)| key.clone())
     }
 
+    #[cfg(not(without = "questions"))]
     pub(super) fn require(&self, cx: &Ctx, key: &str, message: &str) -> Result<()> {
         let mut confirmed = self.token.as_ref().map(|(_, all)| all.clone()).unwrap_or_default();
         let digest = digest(json!([key, message]));

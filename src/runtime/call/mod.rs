@@ -1,10 +1,13 @@
 //! One call, as its handler sees it.
 
+mod answer;
 mod confirmation;
 mod lifetime;
 mod link;
+#[cfg(not(without = "questions"))]
 mod question;
 mod rounds;
+#[cfg(not(without = "questions"))]
 mod sampling;
 #[cfg(not(without = "tasks"))]
 mod task;
@@ -23,12 +26,13 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
+pub use answer::{Answer, Root};
 pub(crate) use confirmation::{Confirmations, TOKEN_ARGUMENT};
 pub(crate) use link::{Caller, Capabilities, Link, Transport, address_of};
-pub use question::{Answer, Root};
 #[cfg(feature = "proxy")]
 pub(crate) use rounds::ANSWER_TIME;
 pub(crate) use rounds::{Binding, Retry, Rounds};
+#[cfg(not(without = "questions"))]
 pub use sampling::{Sampled, Sampling};
 #[cfg(not(without = "tasks"))]
 pub(crate) use task::{Activity, Phase, TaskLink, TaskState};

@@ -8,49 +8,10 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::rounds::{ANSWER_TIME, digest};
-use super::{Capabilities, Ctx, Sampled, Sampling, TaskLink};
+use super::{Answer, Capabilities, Ctx, Root, Sampled, Sampling, TaskLink};
 use crate::budget::Overload;
 use crate::schema::{Decoder, Input, InputType};
 use crate::{Error, Object, Result};
-
-/// What the user did with a form.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Answer<T> {
-    /// They filled it in.
-    Accepted(T),
-    /// They said no.
-    Declined,
-    /// They closed it without choosing.
-    Cancelled,
-}
-
-impl<T> Answer<T> {
-    /// The form's data, if the user gave any.
-    pub fn accepted(self) -> Option<T> {
-        match self {
-            Self::Accepted(data) => Some(data),
-            Self::Declined | Self::Cancelled => None,
-        }
-    }
-
-    fn try_map<U, E>(self, convert: impl FnOnce(T) -> Result<U, E>) -> Result<Answer<U>, E> {
-        Ok(match self {
-            Self::Accepted(data) => Answer::Accepted(convert(data)?),
-            Self::Declined => Answer::Declined,
-            Self::Cancelled => Answer::Cancelled,
-        })
-    }
-}
-
-/// A folder or file that the client lets the server work in.
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
-#[non_exhaustive]
-pub struct Root {
-    /// Its `file://` URI.
-    pub uri: String,
-    /// The name that people see.
-    pub name: Option<String>,
-}
 
 /// # Questions
 ///
@@ -117,26 +78,6 @@ impl Ctx {
         let read =
             |result: &Value| Vec::deserialize(&result["roots"]).map_err(|error| error.to_string());
         self.ask(key, Capabilities::ROOTS, json!({}), read).await
-    }
-
-    /// Whether the client can show forms and confirmations.
-    pub fn can_elicit(&self) -> bool {
-        self.0.caller.capabilities().has(Capabilities::FORM)
-    }
-
-    /// Whether the client can send the user to a page.
-    pub fn can_elicit_url(&self) -> bool {
-        self.0.caller.capabilities().has(Capabilities::URL)
-    }
-
-    /// Whether the client can ask its model.
-    pub fn can_sample(&self) -> bool {
-        self.0.caller.capabilities().has(Capabilities::SAMPLING)
-    }
-
-    /// Whether the client can list its roots.
-    pub fn can_list_roots(&self) -> bool {
-        self.0.caller.capabilities().has(Capabilities::ROOTS)
     }
 
     async fn form(

@@ -75,12 +75,14 @@ macro_rules! described {
 }
 
 mod completion;
+mod handler;
 mod header_params;
 mod long;
 mod prompt;
 mod reply;
 mod resource;
 mod tool;
+mod tool_schemas;
 mod uri;
 mod uri_template;
 mod view;
@@ -88,11 +90,10 @@ mod view;
 use std::sync::Arc;
 
 use futures::future::BoxFuture;
-use serde::de::DeserializeOwned;
-use serde_json::Value;
 
 pub(crate) use completion::Completions;
 pub use completion::Partial;
+use handler::{Erase, Handler, erase};
 pub(crate) use long::{STILL_RUNNING, needs_tasks};
 pub(crate) use prompt::PromptEntry;
 pub use prompt::{Prompt, define_prompt};
@@ -109,42 +110,14 @@ pub use view::{App, DisplayMode, Permission, View, define_app};
 
 use crate::auth::check_scope_names;
 use crate::pipeline::Definition;
-use crate::schema::{Decoder, ValidationError};
+use crate::schema::ValidationError;
 use crate::{Ctx, Error, Result};
 
 /// A handler at work.
 pub(crate) type Work<T> = BoxFuture<'static, Result<T>>;
 
-/// A handler without its types. It starts the work, unless the input does not decode.
-type Handler<T> = Box<dyn Fn(Value, Ctx) -> Result<Work<T>, ValidationError> + Send + Sync>;
-
 /// A callback that takes no input.
 pub(crate) type Callback<T> = Box<dyn Fn(Ctx) -> Work<T> + Send + Sync>;
-
-fn erase<I, O, E, T, Fut>(
-    handler: impl Fn(I, Ctx) -> Fut + Send + Sync + 'static,
-    convert: fn(O) -> Result<T>,
-) -> Handler<T>
-where
-    I: DeserializeOwned,
-    O: 'static,
-    E: Into<Error>,
-    T: 'static,
-    Fut: Future<Output = Result<O, E>> + Send + 'static,
-{
-    Box::new(move |input, cx| match I::deserialize(Decoder(input)) {
-        Ok(input) => {
-            let work = handler(input, cx);
-            Ok(Box::pin(async move {
-                match work.await {
-                    Ok(output) => convert(output),
-                    Err(error) => Err(error.into()),
-                }
-            }))
-        }
-        Err(error) => Err(error),
-    })
-}
 
 fn finish(definition: Definition) -> Result<Arc<Definition>, String> {
     check_scope_names(&definition.scopes).map_err(|problem| format!("needs {problem}"))?;

@@ -37,7 +37,13 @@ where
     E: Into<Error>,
     Fut: Future<Output = Result<Vec<PromptMessage>, E>> + Send + 'static,
 {
-    Prompt::new(name.into(), erase(handler, Ok), InputType::of::<A>())
+    Prompt::new(name.into(), erase(handler), InputType::of::<A>())
+}
+
+impl super::Erase<Self> for Vec<PromptMessage> {
+    fn into_erased(self) -> Result<Self> {
+        Ok(self)
+    }
 }
 
 described!(Prompt);

@@ -60,26 +60,24 @@ impl<Output, Meta> Reply<Output, Meta> {
 )]
 pub trait ToolOutput: Sized + 'static {
     #[doc(hidden)]
-    fn output_type() -> OutputType;
+    const TYPE: OutputType;
     #[doc(hidden)]
     fn erase(self) -> Result<RawReply>;
 }
 
 impl<T: Serialize + JsonSchema + 'static> ToolOutput for T {
-    fn output_type() -> OutputType {
-        OutputType(TypeId::of::<T>(), T::json_schema)
-    }
+    const TYPE: OutputType = OutputType(TypeId::of::<T>(), T::json_schema);
 
+    #[inline(always)]
     fn erase(self) -> Result<RawReply> {
         RawReply::new(schema::to_value(&self), Vec::new(), None)
     }
 }
 
 impl<T: Serialize + JsonSchema + 'static, M: Serialize + 'static> ToolOutput for Reply<T, M> {
-    fn output_type() -> OutputType {
-        OutputType(TypeId::of::<T>(), T::json_schema)
-    }
+    const TYPE: OutputType = OutputType(TypeId::of::<T>(), T::json_schema);
 
+    #[inline(always)]
     fn erase(self) -> Result<RawReply> {
         let output = schema::to_value(&self.output);
         let meta = schema::to_value(&self.meta);
@@ -91,12 +89,17 @@ impl<T: Serialize + JsonSchema + 'static, M: Serialize + 'static> ToolOutput for
 pub(crate) struct Verbatim(pub CallToolResult);
 
 impl ToolOutput for Verbatim {
-    fn output_type() -> OutputType {
-        <()>::output_type()
-    }
+    const TYPE: OutputType = <()>::TYPE;
 
     fn erase(self) -> Result<RawReply> {
         Ok(RawReply { verbatim: Some(Box::new(self.0)), ..().erase()? })
+    }
+}
+
+impl<O: ToolOutput> super::Erase<RawReply> for O {
+    #[inline(always)]
+    fn into_erased(self) -> Result<RawReply> {
+        self.erase()
     }
 }
 

@@ -66,6 +66,12 @@ impl ResourceOutput for Vec<Contents> {
     }
 }
 
+impl<O: ResourceOutput> super::Erase<Vec<Contents>> for O {
+    fn into_erased(self) -> Result<Vec<Contents>> {
+        self.erase()
+    }
+}
+
 /// Defines the resource `name` at `uri`, read by an `async fn(Variables, Ctx) -> Result<Contents>`.
 ///
 /// A URI with `{name}` (one segment), `{+name}` (several) or a final `{?a,b}` (a query) is a template,
@@ -83,7 +89,7 @@ where
     E: Into<Error>,
     Fut: Future<Output = Result<O, E>> + Send + 'static,
 {
-    Resource::new(name.into(), uri.into(), erase(handler, O::erase), InputType::of::<V>())
+    Resource::new(name.into(), uri.into(), erase(handler), InputType::of::<V>())
 }
 
 described!(Resource);

@@ -1,20 +1,19 @@
 //! Tools.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 use std::time::Duration;
 
 use rmcp::model::{self, ToolAnnotations};
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::header_params::HeaderParams;
 use super::long::LongRunning;
-use super::reply::{OutputType, RawReply, Travels};
+use super::reply::{OutputType, RawReply};
+use super::tool_schemas::{Declared, LazySchemas};
 use super::{App, Handler, ToolOutput, View, ViewEntry, erase, finish, invalid_arguments};
-use crate::call::TOKEN_ARGUMENT;
 use crate::pipeline::{Call, Definition, DefinitionKind, Middleware, Next, Outcome};
-use crate::schema::{Checker, Input, InputType, describe_patterns};
+use crate::schema::InputType;
 use crate::{Ctx, Error, Object, Result};
 
 /// A function that a model or a view can call. Made by [`define_tool`].
@@ -47,6 +46,7 @@ pub enum Visibility {
 /// Defines the tool `name`, run by an `async fn(Input, Ctx) -> Result<Output>`.
 ///
 /// `Input` is a struct of the arguments, or `()` for none. See [`ToolOutput`] for `Output`.
+#[inline(always)]
 pub fn define_tool<I, O, E, Fut>(
     name: impl Into<String>,
     handler: impl Fn(I, Ctx) -> Fut + Send + Sync + 'static,
@@ -57,7 +57,7 @@ where
     E: Into<Error>,
     Fut: Future<Output = Result<O, E>> + Send + 'static,
 {
-    Tool::new(name.into(), erase(handler, O::erase), InputType::of::<I>(), O::output_type())
+    Tool::new(name.into(), erase(handler), InputType::of::<I>(), O::TYPE)
 }
 
 described!(Tool);
@@ -181,35 +181,25 @@ impl Tool {
         self.definition.read_only = read_only == Some(true);
         let definition = finish(self.definition).map_err(about)?;
 
-        let input = match self.input_schema {
-            Some(schema) => Input::written(schema),
-            None => Input::of(self.input_type),
+        let Self {
+            input_type,
+            output_type,
+            input_schema,
+            output_schema,
+            confirms_by_token,
+            long,
+            ..
+        } = self;
+        let declared = Declared {
+            input_type,
+            output_type,
+            input_schema,
+            output_schema,
+            confirms_by_token,
+            long,
         };
-        let input = input.map_err(about)?;
-        warnings.extend(input.warnings.iter().cloned().map(about));
-        listing.input_schema = input.published.clone();
-        if self.confirms_by_token {
-            add_token_argument(Arc::make_mut(&mut listing.input_schema)).map_err(about)?;
-        }
-
-        let is_derived = self.output_schema.is_none();
-        let (travels, mut output_schema) = match self.output_schema {
-            None => self.output_type.resolve(),
-            Some(Value::Object(schema)) if schema.get("type").is_some_and(|t| t == "object") => {
-                (Travels::Object, Some(schema))
-            }
-            Some(_) => {
-                return Err(about(
-                    r#"needs `"type": "object"` at the root of its output schema"#.into(),
-                ));
-            }
-        };
-        output_schema.iter_mut().filter(|_| is_derived).for_each(describe_patterns);
-        #[cfg(not(without = "tasks"))]
-        if let (Some(_), Some(schema)) = (self.long, &mut output_schema) {
-            super::long::allow_still_running(schema).map_err(about)?;
-        }
-        listing.output_schema = output_schema.map(Arc::new);
+        let (schemas, found) = declared.check().map_err(about)?;
+        warnings.extend(found.into_iter().map(about));
 
         if let Some(visibility) = self.visibility {
             set_ui(&mut listing, "visibility", visibility.into());
@@ -217,16 +207,13 @@ impl Tool {
         let view =
             self.view.map(|(view, app)| Arc::new(ViewEntry::new(&listing, &definition, view, app)));
         Ok(ToolEntry {
-            header_params: HeaderParams::of(&input.published),
             listing,
             handler: self.handler,
-            input,
-            output: OnceLock::new(),
-            travels,
+            schemas,
             view,
             timeout: self.timeout,
-            confirms_by_token: self.confirms_by_token,
-            long: self.long,
+            confirms_by_token,
+            long,
             definition,
             group: None,
         })
@@ -235,18 +222,15 @@ impl Tool {
 
 /// A tool that is ready to be listed and called.
 pub(crate) struct ToolEntry {
+    /// Without its schemas.
     listing: model::Tool,
     handler: Handler<RawReply>,
-    input: Input,
-    /// Made at the first call whose policy checks outputs.
-    output: OnceLock<Option<Checker>>,
-    pub travels: Travels,
+    pub schemas: LazySchemas,
     pub view: Option<Arc<ViewEntry>>,
     pub timeout: Option<Duration>,
     pub confirms_by_token: bool,
     pub long: Option<LongRunning>,
     pub definition: Arc<Definition>,
-    pub header_params: HeaderParams,
     /// The set that it was added with, at run time.
     pub group: Option<String>,
 }
@@ -262,6 +246,8 @@ impl ToolEntry {
 
     pub fn listing(&self) -> model::Tool {
         let mut listing = self.listing.clone();
+        listing.input_schema = self.schemas.listed_input.clone();
+        listing.output_schema = self.schemas.output.clone();
         if let Some(view) = &self.view {
             let uri = Value::from(view.uri());
             set_ui(&mut listing, "resourceUri", uri.clone());
@@ -276,20 +262,18 @@ impl Middleware for ToolEntry {
     async fn handle(&self, Call { cx, arguments, .. }: Call, _: Next) -> Result<Outcome> {
         cx.require_access(&self.definition)?;
         self.long.map_or(Ok(()), |long| long.check_client(&cx))?;
-        let schema =
-            self.listing.output_schema.as_ref().filter(|_| cx.0.caller.policy.check_outputs);
-        let checker =
-            schema.and_then(|it| self.output.get_or_init(|| Checker::for_output(it)).as_ref());
-        let input = self.input.accept(arguments).map_err(invalid_arguments)?;
+        let schemas = &*self.schemas;
+        let checker = cx.0.caller.policy.check_outputs.then(|| schemas.output_checker()).flatten();
+        let input = schemas.input.accept(arguments).map_err(invalid_arguments)?;
         #[cfg(not(without = "tasks"))]
         let starting = self.long.map(|long| long.start(cx.clone()));
         let work = (self.handler)(input, cx)
-            .map_err(|error| invalid_arguments(self.input.explain(error)))?;
+            .map_err(|error| invalid_arguments(schemas.input.explain(error)))?;
         #[cfg(not(without = "tasks"))]
         if let Some(starting) = starting {
             Box::pin(starting).await?;
         }
-        let result = work.await?.into_result(self.travels)?;
+        let result = work.await?.into_result(schemas.travels)?;
         if let (Some(checker), Some(output)) = (checker, &result.structured_content)
             && let Err(error) = checker.check(output)
         {
@@ -306,16 +290,4 @@ fn set_ui(listing: &mut model::Tool, key: &str, value: Value) {
         *ui = Object::new().into();
     }
     ui[key] = value;
-}
-
-fn add_token_argument(schema: &mut Object) -> Result<(), String> {
-    let description = "Leave this out, unless an earlier call gave a token and the user agreed.";
-    let token = json!({ "type": "string", "description": description });
-    let properties = schema.entry("properties").or_insert(json!({})).as_object_mut();
-    match properties.and_then(|properties| properties.insert(TOKEN_ARGUMENT.into(), token)) {
-        Some(_) => {
-            Err(format!("confirms by token, so it must rename its argument `{TOKEN_ARGUMENT}`"))
-        }
-        None => Ok(()),
-    }
 }

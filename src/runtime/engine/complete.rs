@@ -29,7 +29,8 @@ impl Engine {
         let others = params.context.and_then(|context| context.arguments).unwrap_or_default();
         let partial = Partial { value: params.argument.value, others };
         if let Reference::Prompt(reference) = &params.r#ref {
-            let prompt = self.find_prompt(&reference.name, &cx).map_err(|it| unknown(&cx, it))?;
+            let prompt =
+                self.find_prompt(&reference.name, &cx).map_err(|it| for_guests(&cx, it))?;
             cx.require_access(&prompt.definition)?;
             return prompt.completions.suggest(&prompt.input, &name, partial, cx).await;
         }
@@ -37,14 +38,14 @@ impl Engine {
         let resource = self.handle.read().uris.get(uri).cloned();
         let resource = resource.filter(|it| self.shows(&it.definition, &cx));
         let missing = || Error::invalid(format!("no resource has the template {}", quote(uri)));
-        let resource = resource.ok_or_else(|| unknown(&cx, missing()))?;
+        let resource = resource.ok_or_else(|| for_guests(&cx, missing()))?;
         cx.require_access(&resource.definition)?;
         resource.completions.suggest(&resource.input, &name, partial, cx).await
     }
 }
 
 /// A guest is asked to sign in instead, since the name may be known to a user who has.
-fn unknown(_cx: &Ctx, error: Error) -> Error {
+fn for_guests(_cx: &Ctx, error: Error) -> Error {
     #[cfg(feature = "oauth")]
     let error = _cx.check_guest(None).err().unwrap_or(error);
     error

@@ -261,7 +261,8 @@ impl Engine {
         }
         if caller.modern
             && caller.transport == Transport::Http
-            && let Err(problem) = tool.header_params.check(headers, request.call.arguments())
+            && let Err(problem) =
+                tool.schemas.header_params.check(headers, request.call.arguments())
         {
             let error = ErrorData::new(ErrorCode::HEADER_MISMATCH, problem, None);
             request.refusal.get_or_insert(Error::protocol(error));

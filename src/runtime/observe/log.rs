@@ -38,10 +38,9 @@ pub(crate) fn start_logging(
     let format = tracing_subscriber::fmt::layer().with_writer(|| Writer);
     layers.push(if options.log_json {
         format.json().flatten_event(true).with_span_list(false).boxed()
-    } else if options.supervised {
-        format.fmt_fields(Fields).with_ansi(colour).with_target(false).without_time().boxed()
     } else {
-        format.fmt_fields(Fields).with_ansi(colour).with_target(false).boxed()
+        let text = format.fmt_fields(Fields).with_ansi(colour).with_target(false);
+        if options.supervised { text.without_time().boxed() } else { text.boxed() }
     });
     let layers = layers.with_filter(filter).boxed();
     // Not `and_then`: with `None`, that would turn off the filtered layers too.

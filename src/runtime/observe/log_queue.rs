@@ -28,7 +28,7 @@ pub(crate) struct LogQueue(());
 impl LogQueue {
     pub fn start() -> Self {
         static THREAD: Once = Once::new();
-        THREAD.call_once(|| drop(std::thread::spawn(write_out)));
+        THREAD.call_once(|| crate::spawn::thread("log", write_out).expect("cannot start a thread"));
         lock(&QUEUE).servers += 1;
         Self(())
     }

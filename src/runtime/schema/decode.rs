@@ -1,7 +1,8 @@
 //! The deserializer for handlers' inputs.
 //!
 //! It replaces serde_json's for two reasons: its errors have a path, and it reads a struct only
-//! from a map, so each input type compiles to much less code.
+//! from a map, so each input type compiles to much less code. What is called once for each input type
+//! is inlined, for fewer functions to link.
 
 use serde::de::{self, DeserializeSeed, Deserializer, Visitor};
 use serde::forward_to_deserialize_any;
@@ -69,6 +70,7 @@ impl<'de> Deserializer<'de> for Decoder {
         visitor.visit_newtype_struct(self)
     }
 
+    #[inline(always)]
     fn deserialize_struct<V: Visitor<'de>>(
         self,
         _: &'static str,
@@ -160,6 +162,12 @@ impl Fields {
 impl<'de> de::MapAccess<'de> for Fields {
     type Error = ValidationError;
 
+    #[inline(always)]
+    fn next_key<K: de::Deserialize<'de>>(&mut self) -> Result<Option<K>, ValidationError> {
+        self.next_key_seed(std::marker::PhantomData)
+    }
+
+    #[inline(always)]
     fn next_key_seed<S: DeserializeSeed<'de>>(
         &mut self,
         seed: S,
@@ -208,6 +216,11 @@ impl<'de> Deserializer<'de> for Key<'_> {
         visitor.visit_str(self.0)
     }
 
+    #[inline(always)]
+    fn deserialize_identifier<V: Visitor<'de>>(self, v: V) -> Result<V::Value, ValidationError> {
+        v.visit_str(self.0)
+    }
+
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, ValidationError> {
         visitor.visit_some(self)
     }
@@ -237,7 +250,7 @@ impl<'de> Deserializer<'de> for Key<'_> {
 
     forward_to_deserialize_any! {
         char str string bytes byte_buf unit unit_struct seq tuple tuple_struct map struct
-        identifier ignored_any
+        ignored_any
     }
 }
 

@@ -6,6 +6,7 @@
 use serde::ser::{self, Serialize, Serializer};
 use serde_json::Value;
 
+#[inline(always)]
 pub(crate) fn to_value<T: Serialize + ?Sized>(value: &T) -> serde_json::Result<Value> {
     value.serialize(Shortest(serde_json::value::Serializer))
 }

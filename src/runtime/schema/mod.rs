@@ -6,10 +6,12 @@
 mod check;
 mod coerce;
 mod decode;
+mod derived;
 mod encode;
 mod error;
 mod format;
 mod guard;
+mod keywords;
 mod logic;
 mod merge;
 mod node;
@@ -26,16 +28,16 @@ mod union;
 use std::sync::Arc;
 
 use schemars::generate::SchemaSettings;
-use schemars::{JsonSchema, Schema, SchemaGenerator};
-use serde::de::DeserializeOwned;
+use schemars::{Schema, SchemaGenerator};
 use serde_json::{Value, json};
 
 pub(crate) use check::Checker;
 pub(crate) use decode::Decoder;
+pub(crate) use derived::InputType;
 pub(crate) use encode::to_value;
 pub(crate) use error::ValidationError;
+use keywords::Keywords;
 pub(crate) use portable::describe_patterns;
-use probe::Decode;
 use read::Kind;
 use recover::Recovery;
 
@@ -44,17 +46,10 @@ use crate::Object;
 /// A type's `JsonSchema::json_schema`.
 pub(crate) type SchemaFn = fn(&mut SchemaGenerator) -> Schema;
 
-/// What is kept of an input type once it is erased.
-#[derive(Clone, Copy)]
-pub(crate) struct InputType(SchemaFn, Decode);
-
-impl InputType {
-    pub fn of<T: DeserializeOwned + JsonSchema>() -> Self {
-        Self(T::json_schema, |value| match T::deserialize(Decoder(value)) {
-            Ok(_) => None,
-            Err(error) => Some(error.into_hint()),
-        })
-    }
+/// Checks a value against the schema of a type. Unlike decoding, that compiles no code for the type.
+pub(crate) fn check(value: &Value, schema: SchemaFn) -> Result<(), ValidationError> {
+    let schema = generate(schema, SchemaSettings::draft2020_12().for_deserialize());
+    Checker::new(&schema, Kind::Derived).check(value)
 }
 
 /// The arguments of a tool or a prompt, the variables of a URI, or the fields of a form.
@@ -69,38 +64,8 @@ pub(crate) struct Input {
 
 impl Input {
     /// The error, like each warning, completes a sentence that starts with the definition's name.
-    pub fn of(InputType(schema, decode): InputType) -> Result<Self, String> {
-        let schema = generate(schema, SchemaSettings::draft2020_12().for_deserialize());
-        if schema.get("type").is_some_and(|kind| kind == "null") {
-            let published = into_object(json!({ "type": "object", "properties": {} }));
-            return Ok(Self::new(published, Vec::new(), None, None));
-        }
-        let mut schema = probe::complete(schema, decode);
-        tidy::walk(&mut schema, &mut |schema| {
-            numbers::bound(schema);
-            tidy::note_form(schema);
-            tidy::for_any_host(schema);
-        });
-        let checker = Checker::new(&schema, Kind::Derived);
-        if let Some(rule) = checker.unreadable().pop() {
-            return Err(rule);
-        }
-
-        tidy::walk(&mut schema, &mut |schema| {
-            probe::publish(schema);
-            tidy::without_null(schema);
-            portable::decimal_as_string(schema);
-        });
-        describe_patterns(&mut schema);
-        tidy::walk(&mut schema, &mut tidy::restore_null);
-        let published = merge::into_one_object(schema).ok_or(
-            "has an input that cannot be a JSON object: take a struct with named fields, or `()`",
-        )?;
-        let mut warnings = Vec::new();
-        if published.contains_key("$defs") {
-            warnings.push("has a recursive input, whose `$ref` some hosts cannot follow".into());
-        }
-        Ok(Self::new(published, warnings, Some(checker), Some(Recovery::new(decode))))
+    pub fn of(input_type: InputType) -> Result<Self, String> {
+        input_type.derive().prepare()
     }
 
     fn new(
@@ -117,7 +82,9 @@ impl Input {
     /// program, and one odd pattern must not take away all the tools that are added with it.
     pub fn written(schema: Value) -> Result<Self, String> {
         match schema {
-            Value::Object(schema) if schema.get("type").is_some_and(|kind| kind == "object") => {
+            Value::Object(schema)
+                if schema.keyword("type").is_some_and(|kind| kind == "object") =>
+            {
                 let checker = Checker::new(&schema, Kind::Written);
                 let mut warnings = checker.unreadable();
                 for warning in &mut warnings {
@@ -133,6 +100,7 @@ impl Input {
     }
 
     /// An elicitation form, which can carry only a few string formats.
+    #[cfg(not(without = "questions"))]
     pub fn form(input_type: InputType) -> Result<Self, String> {
         let mut form = Self::of(input_type)?;
         tidy::walk(Arc::make_mut(&mut form.published), &mut |schema| {
@@ -145,6 +113,7 @@ impl Input {
     }
 
     /// Here a rule that cannot be enforced is an error, since no answer could pass it.
+    #[cfg(not(without = "questions"))]
     pub fn written_form(schema: Value) -> Result<Self, String> {
         let form = Self::written(schema)?;
         let rule = form.checker.as_ref().and_then(|checker| checker.unreadable().pop());
@@ -209,16 +178,16 @@ impl Input {
 /// The schema of `structuredContent`, and whether the output is wrapped in `{"result": …}` for it.
 pub(crate) fn output(output_type: SchemaFn) -> (Object, bool) {
     let mut schema = generate(output_type, SchemaSettings::draft2020_12().for_serialize());
-    let wrapped = schema.get("type").is_none_or(|kind| kind != "object");
+    let wrapped = schema.keyword("type").is_none_or(|kind| kind != "object");
     if wrapped {
-        let definitions = schema.shift_remove("$defs");
+        let definitions = schema.take_keyword("$defs");
         let wrapper =
             json!({ "type": "object", "properties": { "result": schema }, "required": ["result"] });
         schema = into_object(wrapper);
         schema.extend(definitions.map(|definitions| ("$defs".to_owned(), definitions)));
     }
     tidy::walk(&mut schema, &mut |schema| {
-        schema.shift_remove(tidy::NULLABLE);
+        schema.take_keyword(tidy::NULLABLE);
         tidy::for_any_host(schema);
     });
     let any_object = || into_object(json!({ "type": "object", "properties": {} }));
@@ -247,7 +216,7 @@ fn into_object(schema: Value) -> Object {
 
 /// The array under `key`, or an empty one.
 fn list<'a>(schema: &'a Object, key: &str) -> &'a [Value] {
-    schema.get(key).and_then(Value::as_array).map_or(&[], Vec::as_slice)
+    schema.keyword(key).and_then(Value::as_array).map_or(&[], Vec::as_slice)
 }
 
 /// The entries of the object under `key`, if there is one.
@@ -255,5 +224,5 @@ fn entries<'a>(
     schema: &'a Object,
     key: &str,
 ) -> impl Iterator<Item = (&'a String, &'a Value)> + use<'a> {
-    schema.get(key).and_then(Value::as_object).into_iter().flatten()
+    schema.keyword(key).and_then(Value::as_object).into_iter().flatten()
 }

@@ -5,7 +5,8 @@ use std::fmt;
 
 use rmcp::ErrorData;
 use rmcp::model::*;
-use serde::de::{DeserializeOwned, IgnoredAny, MapAccess, Visitor};
+use schemars::JsonSchema;
+use serde::de::{IgnoredAny, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
@@ -117,39 +118,37 @@ pub(super) fn into_answer(mut message: Value) -> Result<Value, String> {
     message.get_mut("result").map(Value::take).ok_or(error)
 }
 
+/// Refuses an `initialize` that rmcp cannot read.
+pub(super) fn check_initialize(message: &Value) -> Answered<()> {
+    match serde_json::from_value(message.clone()) {
+        Ok(ClientJsonRpcMessage::Request(JsonRpcRequest {
+            request: ClientRequest::InitializeRequest(_),
+            ..
+        })) => Ok(()),
+        _ => check_params("initialize", &message["params"]),
+    }
+}
+
 /// Names the parameter that is wrong. rmcp takes a known method with such a one for an unknown method.
 pub(super) fn check_params(method: &str, params: &Value) -> Answered<()> {
-    fn check<T: DeserializeOwned>(params: &Value) -> Option<String> {
-        let error = serde_path_to_error::deserialize::<_, T>(params).err()?;
-        let path = error.path().iter().map(|step| format!("{step}.")).collect::<String>();
-        let problem = error.inner().to_string();
-        Some(match problem.strip_prefix("missing field `") {
-            Some(field) => format!("`{path}{field} is missing"),
-            None if path.is_empty() => problem,
-            None => format!("`{}`: {problem}", path.trim_end_matches('.')),
-        })
-    }
-    let empty = Value::Object(Default::default());
-    let params = if params.is_null() { &empty } else { params };
     #[allow(deprecated, reason = "2025 clients still set a log level")]
-    let problem = match method {
-        "initialize" => check::<InitializeRequestParams>(params),
-        "prompts/get" => check::<GetPromptRequestParams>(params),
+    let schema = match method {
+        "initialize" => InitializeRequestParams::json_schema,
+        "prompts/get" => GetPromptRequestParams::json_schema,
         "resources/read" | "resources/subscribe" | "resources/unsubscribe" => {
-            check::<ReadResourceRequestParams>(params)
+            ReadResourceRequestParams::json_schema
         }
-        "completion/complete" => check::<CompleteRequestParams>(params),
-        "logging/setLevel" => check::<SetLevelRequestParams>(params),
+        "completion/complete" => CompleteRequestParams::json_schema,
+        "logging/setLevel" => SetLevelRequestParams::json_schema,
         "tools/list" | "prompts/list" | "resources/list" | "resources/templates/list" => {
-            check::<PaginatedRequestParams>(params)
+            PaginatedRequestParams::json_schema
         }
-        _ => None,
+        _ => return Ok(()),
     };
-    let refuse = |problem: String| {
-        let problem = &problem[..problem.floor_char_boundary(300)];
-        Err(ErrorData::invalid_params(format!("invalid parameters for {method}: {problem}"), None))
-    };
-    problem.map_or(Ok(()), refuse)
+    let empty = Value::Object(Default::default());
+    crate::schema::check(if params.is_null() { &empty } else { params }, schema).map_err(|error| {
+        ErrorData::invalid_params(format!("{method}: {}", error.about("parameter")), None)
+    })
 }
 
 pub(super) fn invalid(message: impl Into<String>) -> ErrorData {

@@ -132,7 +132,8 @@ async fn serve_metrics(
     let (stop, options) =
         (CancellationToken::new(), engine.options.clone().max_idle_connections(64));
     let stopped = stop.clone();
-    tokio::spawn(async move { listener::serve(listener, app, &options, &stopped).await });
+    let serving = async move { listener::serve(listener, app, &options, &stopped).await };
+    crate::spawn::task(&tokio::runtime::Handle::current(), serving);
     Ok(stop.drop_guard())
 }
 

@@ -113,7 +113,12 @@ impl ServerHandler for Protocol {
     async fn get_task(&self, params: GetTaskParams, context: Context) -> Answered<GetTaskResult> {
         let (identity, server) = self.task_parties(context)?;
         let task = self.engine.tasks.get(identity.as_deref(), &params.task_id).await;
-        Ok(server.attach_to(from_wire(task.map_err(|error| error.into_protocol(None))?)?))
+        let task = task.map_err(|error| error.into_protocol(None))?;
+        // The reader of a task is a twentieth of the runtime's code.
+        #[cfg(without = "tasks")]
+        match task {}
+        #[cfg(not(without = "tasks"))]
+        Ok(server.attach_to(from_wire(task)?))
     }
 
     async fn update_task(&self, params: UpdateTaskParams, context: Context) -> Answered<()> {
@@ -301,6 +306,7 @@ impl ServerHandler for Protocol {
     }
 }
 
+#[cfg(not(without = "tasks"))]
 fn from_wire<T: serde::de::DeserializeOwned>(task: serde_json::Value) -> Answered<T> {
     T::deserialize(task).map_err(|error| ErrorData::internal_error(error.to_string(), None))
 }

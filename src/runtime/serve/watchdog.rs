@@ -15,6 +15,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::engine::Engine;
 use crate::observe::LogQueue;
+use crate::spawn;
 
 /// How long the process may take to end by itself once it is overdue.
 const LAST_CHANCE: Duration = Duration::from_millis(500);
@@ -27,7 +28,7 @@ pub(super) async fn start(engine: &Arc<Engine>) -> io::Result<CancellationToken>
     // A supervisor holds our stdin. The pipe closes however it ends, even by SIGKILL.
     if engine.options.supervised && !engine.options.stdio {
         let guard = orphaned.clone().drop_guard();
-        std::thread::Builder::new().name("supervisor".into()).spawn(move || {
+        spawn::thread("supervisor", move || {
             let _ = io::copy(&mut io::stdin(), &mut io::sink());
             drop(guard);
         })?;
@@ -35,7 +36,7 @@ pub(super) async fn start(engine: &Arc<Engine>) -> io::Result<CancellationToken>
     let (closing, limit) = (engine.shared.closing.clone(), engine.options.shutdown_timeout);
     let stalls = report_stalls(Handle::current(), Arc::downgrade(engine));
     let (announce, (ready, started)) = (overdue.clone(), oneshot::channel());
-    std::thread::Builder::new().name("watchdog".into()).spawn(move || {
+    spawn::thread("watchdog", move || {
         let runtime = Builder::new_current_thread().enable_all().build();
         let (mut signals, runtime) =
             match runtime.and_then(|it| Ok((it.block_on(async { Signals::catch() })?, it))) {
@@ -43,7 +44,7 @@ pub(super) async fn start(engine: &Arc<Engine>) -> io::Result<CancellationToken>
                 Err(error) => return drop(ready.send(Err(error))),
             };
         let _ = ready.send(Ok(()));
-        runtime.spawn(stalls);
+        spawn::task(runtime.handle(), stalls);
         runtime.block_on(async {
             orphaned.run_until_cancelled(signals.next()).await;
             closing.cancel();
@@ -62,7 +63,7 @@ pub(super) async fn start(engine: &Arc<Engine>) -> io::Result<CancellationToken>
 async fn report_stalls(server: Handle, engine: Weak<Engine>) {
     while engine.strong_count() > 0 {
         sleep(STALL).await;
-        let mut probe = server.spawn(async {});
+        let mut probe = spawn::task(&server, async {});
         if timeout(STALL, &mut probe).await.is_ok() {
             continue;
         }
@@ -81,7 +82,7 @@ async fn report_stalls(server: Handle, engine: Weak<Engine>) {
 
 /// A program's own subscriber may block on stderr, and this thread must not.
 fn warn_aside(message: String) {
-    let _ = std::thread::Builder::new().spawn(move || tracing::warn!("{message}"));
+    let _ = spawn::thread("warning", move || tracing::warn!("{message}"));
 }
 
 #[cfg(unix)]

@@ -122,7 +122,7 @@ impl TestClient {
                 return self.task(name, task["taskId"].as_str().unwrap_or_default()).wait().await;
             }
         };
-        let travels = engine.handle.read().tools.get(name).map(|tool| tool.travels);
+        let travels = engine.handle.read().tools.get(name).map(|tool| tool.schemas.travels);
         Ok(ToolResult::new(result, travels, recorder.take(), questions))
     }
 

@@ -88,7 +88,7 @@ impl TestTask {
                     let result =
                         serde_json::from_value(task["result"].take()).map_err(TestError::new)?;
                     let travels =
-                        engine.handle.read().tools.get(&self.tool).map(|tool| tool.travels);
+                        engine.handle.read().tools.get(&self.tool).map(|tool| tool.schemas.travels);
                     return Ok(ToolResult::new(result, travels, Vec::new(), asked));
                 }
                 _ => return Err(TestError::new(format_args!("the task has no result: {task}"))),

@@ -93,6 +93,14 @@ describe("on Linux", { skip: process.platform !== "linux" }, () => {
     await warm();
   });
 
+  test("the source never sees the linker's setting", async () => {
+    await warm();
+    const read = 'option_env!("GLIBC_TUNABLES").unwrap_or("unset")';
+    assert.deepEqual(await edit(read), ["unset", "cargo"]);
+    await edit("0");
+    project.write(".env", "RESTART=tunables\n");
+  });
+
   test("a file that an edit brings in is watched", async () => {
     await warm();
     assert.deepEqual(await edit('include_str!("../../motto.txt")'), ["one", "shortcut"]);

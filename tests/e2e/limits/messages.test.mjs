@@ -64,9 +64,26 @@ test("a malformed `initialize` is told which field", async (t) => {
   const { url } = await startServer(t, binary);
   for (const { id, error } of [await stdio.ask(body), await answerTo(url, { body })]) {
     assert.deepEqual([id, error.code], [body.id, -32602]);
-    assert.match(error.message, /`clientInfo.version` is missing/);
+    assert.match(error.message, /`clientInfo.version`.*(missing|required)/);
   }
   assert.ok((await stdio.ask(initialize())).result);
+});
+
+test("a wrong parameter is named, in every method", async (t) => {
+  const stdio = await startStdio(t, binary, 2025);
+  const argument = { name: "a", value: "b" };
+  for (const [method, params, name] of [
+    ["prompts/get", { name: 7 }, "`name`"],
+    ["prompts/get", { name: "a", arguments: 7 }, "`arguments`"],
+    ["resources/read", {}, "`uri`"],
+    ["resources/subscribe", { uri: [] }, "`uri`"],
+    ["completion/complete", { ref: { type: "ref/prompt" }, argument }, "`ref.name`"],
+    ["logging/setLevel", { level: "loud" }, "`level`"],
+  ]) {
+    const { error } = await stdio.ask(request(method, params));
+    assert.equal(error.code, -32602, method);
+    assert.ok(error.message.includes(name), error.message);
+  }
 });
 
 test("an empty list stands for an empty object, and a null token asks for no progress", async (t) => {

@@ -64,6 +64,7 @@ test("the copy for each feature compiles, and so does that for none", async () =
 
 const PARTS = {
   tasks: "pub fn long(tool: chapplin::Tool) -> chapplin::Tool { tool.long_running() }",
+  questions: `pub async fn ask(cx: chapplin::Ctx) { let _ = cx.elicit::<()>("a", "b").await; }`,
   store: "pub fn shared(cx: chapplin::Ctx) { let _ = cx.store(); }",
   limit: "pub fn limit() { let _ = chapplin::pipeline::RateLimit::per_minute(1); }",
   keys: `pub fn guard(it: chapplin::Server) { let _ = it.authenticate(chapplin::ApiKeys::from_env("K")); }`,

@@ -7,7 +7,7 @@ import { test } from "node:test";
 import { withoutWarnings } from "../../support/cargo.mjs";
 import { connectStdio } from "../../support/client.mjs";
 import { exe, projectsTarget, repository } from "../../support/paths.mjs";
-import { projectAt, scratchFolder } from "../../support/project.mjs";
+import { DEV_PROFILES, projectAt, scratchFolder } from "../../support/project.mjs";
 
 const page = fs.readFileSync(path.join(repository, "docs/from-rmcp.md"), "utf8");
 const blocks = (language) =>
@@ -15,7 +15,7 @@ const blocks = (language) =>
 
 /** With a new project's profile, so that most dependencies are built already. */
 const MANIFEST = `[package]\nname = "notes"\nversion = "0.1.0"\nedition = "2021"\n\n${blocks("toml")[0]}
-[profile.dev]\ndebug = "line-tables-only"\n[profile.dev.package."*"]\ndebug = false\n`;
+${DEV_PROFILES}`;
 
 async function buildAndAsk(t, project) {
   const { code, stderr } = await withoutWarnings(project.root, ["build"]);

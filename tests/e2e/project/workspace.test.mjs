@@ -9,7 +9,7 @@ import { connectHttp, connectStdio } from "../../support/client.mjs";
 import { startDev } from "../../support/dev.mjs";
 import { cli, exe, projectsTarget, repository } from "../../support/paths.mjs";
 import { run } from "../../support/process.mjs";
-import { projectAt, scratchFolder } from "../../support/project.mjs";
+import { DEV_PROFILES, projectAt, scratchFolder } from "../../support/project.mjs";
 
 const DEBUG = ["--", "--profile", "dev"];
 
@@ -20,9 +20,10 @@ async function assertGreets(client) {
 
 test("`new` twice in a workspace, and once beside its members", async (t) => {
   const workspace = projectAt(scratchFolder());
-  const profiles =
-    '[profile.dev]\ndebug = "line-tables-only"\n[profile.dev.package."*"]\ndebug = false\n';
-  workspace.write("Cargo.toml", `[workspace]\nresolver = "3"\nmembers = ["apps/*"]\n${profiles}`);
+  workspace.write(
+    "Cargo.toml",
+    `[workspace]\nresolver = "3"\nmembers = ["apps/*"]\n${DEV_PROFILES}`,
+  );
   workspace.seedLockFile();
   const add = (folder) => workspace.chapplin("new", folder, "--ui", "none", "--no-git");
   assert.match((await add("apps/first-member")).stderr, /Joined/);

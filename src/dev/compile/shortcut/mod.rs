@@ -17,13 +17,14 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Result;
+use cargo_metadata::PackageId;
 
 use self::library::Library;
 use self::rustc::{Outcome, Rustc};
 use self::script::Script;
 use self::stamp::Stamp;
 use super::Compiled;
-use crate::dev::Progress;
+use crate::dev::{Problem, Progress};
 use crate::project::cargo::Package;
 
 /// It relies on a POSIX shell's quoting, and on cargo's file names on Linux.
@@ -32,6 +33,8 @@ pub const SUPPORTED: bool = cfg!(target_os = "linux");
 const MAX_LIBRARIES: usize = 2;
 
 pub struct Recipe {
+    /// The server's.
+    package: PackageId,
     scripts: Vec<Script>,
     /// Each comes after those that it uses.
     libraries: Vec<Library>,
@@ -59,47 +62,41 @@ impl Recipe {
             return Ok(None);
         };
         acquire(&lock, progress).await?;
-        if Stamp::of(&self.guarded) != Some(self.stamp) || !self.run_scripts().await {
+        if Stamp::of(&self.guarded) != Some(self.stamp) {
             return Ok(None);
         }
-        let stale = self.stale_libraries();
-        if stale.len() > MAX_LIBRARIES {
-            return Ok(None);
-        }
-        for index in stale {
-            if let Some(problems) = self.libraries[index].compile(package).await? {
-                return Ok(Some(self.result(Outcome { problems, sources: None })));
-            }
-        }
-        let outcome = self.server.run(package).await?;
-        if outcome.sources.is_some() {
-            fs::rename(&self.server.output, &self.executable)?;
-        }
-        Ok(Some(self.result(outcome)))
-    }
-
-    /// Runs the build scripts that are due. Returns whether rustc's commands still hold.
-    async fn run_scripts(&mut self) -> bool {
-        for script in self.scripts.iter_mut().filter(|it| it.is_due()) {
+        let due = self.scripts.iter_mut().filter(|it| it.is_due());
+        let (own, others): (Vec<_>, Vec<_>) = due.partition(|it| it.package == self.package);
+        for script in own.iter().chain(&others) {
             // The script may rebuild a native archive, which rustc copies into the library.
             for library in self.libraries.iter_mut().filter(|it| it.package == script.package) {
                 library.built = None;
             }
-            if !script.prints_the_same().await {
-                return false;
-            }
         }
-        true
-    }
-
-    fn stale_libraries(&self) -> Vec<usize> {
-        let mut stale = Vec::new();
-        for (index, library) in self.libraries.iter().enumerate() {
-            if stale.iter().any(|it| library.uses(&self.libraries[*it])) || library.is_stale() {
-                stale.push(index);
-            }
+        let stale = stale(&self.libraries);
+        if stale.len() > MAX_LIBRARIES || !print_the_same(others).await {
+            return Ok(None);
         }
-        stale
+        // As under cargo, the server's script runs beside the libraries of other packages.
+        let (later, first): (Vec<_>, Vec<_>) =
+            stale.into_iter().partition(|it| self.libraries[*it].package == self.package);
+        let (failure, is_same) =
+            tokio::join!(compile(&mut self.libraries, first, package), print_the_same(own));
+        let failure = match failure? {
+            _ if !is_same => return Ok(None),
+            None => compile(&mut self.libraries, later, package).await?,
+            failure => failure,
+        };
+        if let Some(problems) = failure {
+            return Ok(Some(self.result(Outcome { problems, sources: None })));
+        }
+        let outcome = self.server.run(package).await?;
+        if outcome.sources.is_some() {
+            // ext4 starts writing a file to the disk if it replaces another.
+            let _ = fs::remove_file(&self.executable);
+            fs::rename(&self.server.output, &self.executable)?;
+        }
+        Ok(Some(self.result(outcome)))
     }
 
     /// `last` is the outcome of the server's crate, or of the library that failed.
@@ -116,6 +113,40 @@ impl Recipe {
         compiled.inputs.extend(last.sources.unwrap_or_default());
         compiled
     }
+}
+
+/// Runs build scripts. Returns whether rustc's commands still hold.
+async fn print_the_same(scripts: Vec<&mut Script>) -> bool {
+    for script in scripts {
+        if !script.prints_the_same().await {
+            return false;
+        }
+    }
+    true
+}
+
+fn stale(libraries: &[Library]) -> Vec<usize> {
+    let mut stale = Vec::new();
+    for (index, library) in libraries.iter().enumerate() {
+        if stale.iter().any(|it| library.uses(&libraries[*it])) || library.is_stale() {
+            stale.push(index);
+        }
+    }
+    stale
+}
+
+/// Returns the problems of the first library that has an error.
+async fn compile(
+    libraries: &mut [Library],
+    chosen: Vec<usize>,
+    package: &Package,
+) -> Result<Option<Vec<Problem>>> {
+    for index in chosen {
+        if let Some(problems) = libraries[index].compile(package).await? {
+            return Ok(Some(problems));
+        }
+    }
+    Ok(None)
 }
 
 /// Waits for cargo's lock, as another cargo would.

@@ -80,6 +80,7 @@ impl Recipe {
         }
 
         Some(Self {
+            package: binary.package_id.clone(),
             executable: run.compiled.executable.as_ref()?.with_added_extension("dev"),
             lock: server.output.parent()?.with_file_name(".cargo-lock"),
             stamp: Stamp::of(&guarded)?,

@@ -1,7 +1,7 @@
 //! One of cargo's rustc commands, and running it again.
 
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
 use cargo_metadata::Artifact;
@@ -14,6 +14,11 @@ use crate::dev::compile::dep_info::DepInfo;
 use crate::dev::compile::message;
 use crate::dev::process::{Group, lines};
 use crate::project::cargo::Package;
+
+/// Has the linker's allocator ask for huge pages, since page faults are otherwise a fifth of its time.
+/// What it writes is the same.
+const TUNABLES: &str = "GLIBC_TUNABLES";
+const HUGE_PAGES: &str = "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=33554432";
 
 pub struct Rustc {
     pub invocation: Invocation,
@@ -65,7 +70,11 @@ impl Rustc {
         fs::write(&self.fingerprint, "")?;
         // Cargo's executable is a hard link to this file, and some linkers write in place.
         let _ = fs::remove_file(&self.output);
-        let (mut group, pipes) = Group::spawn(self.invocation.command(workspace))?;
+        let is_tuned =
+            env::var_os(TUNABLES).is_none() && self.invocation.variable(TUNABLES).is_none();
+        let mut command = self.invocation.command(workspace);
+        command.envs(is_tuned.then_some((TUNABLES, HUGE_PAGES)));
+        let (mut group, pipes) = Group::spawn(command)?;
         let (messages, _) = tokio::join!(
             lines(pipes.stderr, usize::MAX).collect::<Vec<_>>(),
             lines(pipes.stdout, usize::MAX).count(),
@@ -80,8 +89,10 @@ impl Rustc {
         // rustup adds these to cargo's environment, so they are missing from the recorded command.
         let is_rustups = |name: &str| name.starts_with("RUSTUP_") || name == "CARGO_HOME";
         let list = DepInfo::read(&self.dep_info);
-        let mut unset = list.iter().flat_map(DepInfo::unset_variables);
-        ensure!(!unset.any(is_rustups), "a variable is missing");
+        for (name, is_set) in list.iter().flat_map(DepInfo::variables) {
+            let differs = if is_set { is_tuned && name == TUNABLES } else { is_rustups(name) };
+            ensure!(!differs, "the source reads {name}, which differs under cargo");
+        }
         if succeeded {
             let list = list.as_ref().context("no list of sources")?;
             return Ok(Outcome { problems, sources: Some(list.paths(workspace)) });

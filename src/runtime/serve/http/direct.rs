@@ -14,13 +14,12 @@ use axum::body::Body;
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, HeaderName, HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
-use futures::{sink, stream};
 use rmcp::model::{
     CallToolRequest, CallToolRequestMethod, CallToolRequestParams, ClientRequest, ErrorCode,
     InitializeRequestParams, JsonRpcVersion2_0, ListToolsRequest, ListToolsRequestMethod,
     PaginatedRequestParams, ProtocolVersion, RequestId, RequestMetaObject, ServerJsonRpcMessage,
 };
-use rmcp::service::{RequestContext, serve_directly};
+use rmcp::service::RequestContext;
 use rmcp::{Peer, RoleServer, Service};
 use serde::Deserialize;
 use serde::de::value::MapAccessDeserializer;
@@ -31,6 +30,7 @@ use super::accept::{BOTH, JSON};
 use super::{VERSION_HEADER, sessions};
 use crate::engine::Engine;
 use crate::serve::protocol::Protocol;
+use crate::serve::stdio::closed_peer;
 
 /// The revisions whose rules for headers [`Direct::recognize`] was written for.
 const REVISIONS: [ProtocolVersion; 3] =
@@ -151,9 +151,7 @@ impl Direct {
         let closed = || {
             let mut client = InitializeRequestParams::default();
             client.protocol_version = REVISIONS[revision].clone();
-            let protocol = Protocol::new(self.engine.clone(), None);
-            let transport = (sink::drain(), stream::empty());
-            (serve_directly(protocol, transport, Some(client)).peer()).clone()
+            closed_peer(self.engine.clone(), client)
         };
         self.peers[revision].get_or_init(closed).clone()
     }

@@ -7,7 +7,8 @@ use std::time::Duration;
 use axum::body::{Body, Bytes};
 use axum::http::{HeaderName, header};
 use axum::response::{IntoResponse, Response};
-use futures::{Stream, StreamExt, stream};
+use futures::stream::BoxStream;
+use futures::{StreamExt, stream};
 use rmcp::model::ServerJsonRpcMessage;
 
 use super::Endpoint;
@@ -27,8 +28,8 @@ pub(super) fn event(json: &[u8]) -> Vec<u8> {
 }
 
 /// A response that sends `events`, and a comment at the start and whenever they pause.
-pub(super) fn respond(events: impl Stream<Item = Bytes> + Send + 'static) -> Response {
-    let events = stream::unfold(Box::pin(events), async |mut events| {
+pub(super) fn respond(events: BoxStream<'static, Bytes>) -> Response {
+    let events = stream::unfold(events, async |mut events| {
         let next =
             tokio::time::timeout(KEEP_ALIVE, events.next()).await.unwrap_or(Some(COMMENT))?;
         Some((next, events))
@@ -60,5 +61,5 @@ pub(super) fn notifications(
     });
     #[cfg(feature = "postgres")]
     let events = super::replicas::follow(endpoint, session, events);
-    Ok(respond(events.take_until(sessions.open_stream(session).cancelled_owned())))
+    Ok(respond(events.take_until(sessions.open_stream(session).cancelled_owned()).boxed()))
 }

@@ -76,6 +76,7 @@ impl Link for Exchange {
         })
     }
 
+    #[cfg(not(without = "questions"))]
     fn request(&self, method: &'static str, params: Value) -> BoxFuture<'_, Result<Value, String>> {
         Box::pin(async move {
             // Unique among processes, because a proxy may pass an answer to several.

@@ -66,7 +66,7 @@ pub(super) async fn post(
             return Ok(StatusCode::ACCEPTED.into_response());
         }
         Some("initialize") if !exchange.sender.modern => {
-            let checked = message::check_params("initialize", &value["params"]);
+            let checked = message::check_initialize(&value);
             checked.map_err(|error| refuse_with(StatusCode::BAD_REQUEST, error, id.clone()))?;
             new_session = SessionKey::mint(&value["params"]);
         }

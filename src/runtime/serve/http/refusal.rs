@@ -1,11 +1,11 @@
 //! HTTP errors whose body a JSON-RPC client can read.
 
-use axum::Json;
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use rmcp::ErrorData;
 use rmcp::model::{RequestId, ServerJsonRpcMessage};
 
+use super::accept::JSON;
 use crate::Refusal;
 use crate::budget::Overload;
 
@@ -19,7 +19,9 @@ pub(super) fn refuse(status: StatusCode, message: impl Into<String>) -> Response
 
 pub(super) fn refuse_with(status: StatusCode, error: ErrorData, id: Option<RequestId>) -> Response {
     let reason = axum::Extension(Reason(Some(error.message.to_string())));
-    (status, reason, Json(ServerJsonRpcMessage::error(error, id))).into_response()
+    // Not `axum::Json`: its writer would compile all of rmcp's messages once more.
+    let body = serde_json::to_vec(&ServerJsonRpcMessage::error(error, id)).unwrap_or_default();
+    (status, reason, [(header::CONTENT_TYPE, JSON)], body).into_response()
 }
 
 pub(super) fn refused(refusal: Refusal) -> Response {

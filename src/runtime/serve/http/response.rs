@@ -32,7 +32,7 @@ pub(super) async fn respond(
         Some(first) = outlet.recv() => Some(first),
         response = work.finish() => {
             let Some(mut response) = response else {
-                return if accepts.events { events::respond(stream::empty()) } else { StatusCode::NO_CONTENT.into_response() };
+                return if accepts.events { events::respond(stream::empty().boxed()) } else { StatusCode::NO_CONTENT.into_response() };
             };
             work.exchange.apply_refusal(&mut response);
             if outlet.is_empty() && (accepts.json || response.status() != StatusCode::OK) {
@@ -43,7 +43,7 @@ pub(super) async fn respond(
         }
         () = tokio::time::sleep(events::KEEP_ALIVE), if accepts.events => None,
     };
-    events::respond(stream::iter(first).chain(remaining_events(work, outlet)))
+    events::respond(stream::iter(first).chain(remaining_events(work, outlet)).boxed())
 }
 
 /// What the handler goes on to send, and then the result.
@@ -134,7 +134,10 @@ impl Drop for Work {
             && let Ok(runtime) = tokio::runtime::Handle::try_current()
         {
             let limit = self.exchange.endpoint.engine.options.session_timeout;
-            runtime.spawn(async move { drop(tokio::time::timeout(limit, future).await) });
+            crate::spawn::task(
+                &runtime,
+                async move { drop(tokio::time::timeout(limit, future).await) },
+            );
         }
     }
 }

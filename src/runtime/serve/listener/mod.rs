@@ -16,7 +16,7 @@ use std::time::Duration;
 use axum::Router;
 use axum::body::Body;
 use axum::extract::{ConnectInfo, Request};
-use futures::TryFutureExt;
+use futures::{FutureExt, TryFutureExt};
 use hyper::body::Incoming;
 use hyper_util::rt::{TokioExecutor, TokioIo};
 use hyper_util::server::conn::auto::Builder;
@@ -45,6 +45,9 @@ pub(super) async fn serve(
     let shared =
         Arc::new(Shared { builder, app: app.with_state(()), closing: closing.clone(), warning });
     let mut connections = JoinSet::new();
+    let accept = |connections: &mut JoinSet<()>, stream, peer| {
+        connections.spawn(connection(shared.clone(), stream, peer, stalls.watch()).boxed());
+    };
     let mut ticks = interval(
         (options.io_timeout.min(options.idle_timeout) / 4)
             .clamp(Duration::from_millis(10), Duration::from_secs(1)),
@@ -56,7 +59,7 @@ pub(super) async fn serve(
             Some(_) = connections.join_next() => {}
             _ = ticks.tick() => stalls.close_overdue(),
             accepted = listener.accept() => match accepted {
-                Ok((stream, peer)) => drop(connections.spawn(connection(shared.clone(), stream, peer, stalls.watch()))),
+                Ok((stream, peer)) => accept(&mut connections, stream, peer),
                 Err(error) if is_about_one_connection(&error) => {}
                 Err(error) => {
                     shared.warning.warn(&format!("cannot accept connections: {error}; raise `ulimit -n`"));
@@ -73,7 +76,7 @@ pub(super) async fn serve(
     let queued: Vec<_> = std::iter::from_fn(move || listener.as_ref()?.accept().ok()).collect();
     for (stream, peer) in queued {
         if let Ok(stream) = stream.set_nonblocking(true).and_then(|()| stream.try_into()) {
-            connections.spawn(connection(shared.clone(), stream, peer, stalls.watch()));
+            accept(&mut connections, stream, peer);
         }
     }
     stalls.hurry();

@@ -35,7 +35,7 @@ pub(super) fn start(
     connection: Arc<Connection>,
 ) -> io::Result<mpsc::Receiver<ClientJsonRpcMessage>> {
     let (sender, receiver) = mpsc::channel(4);
-    std::thread::Builder::new().name("stdin".into()).spawn(move || {
+    crate::spawn::thread("stdin", move || {
         let _at_end = connection.hung_up.clone().drop_guard();
         let reader = Reader { engine, connection, warning: Throttle::default() };
         if let Err(error) = reader.read_all(BufReader::with_capacity(64 << 10, stdin), &sender) {
@@ -93,7 +93,7 @@ impl Reader {
             return Ok(None);
         }
         if value["method"] == "initialize" && value["params"].get("_meta").is_none() {
-            message::check_params("initialize", &value["params"])?;
+            message::check_initialize(&value)?;
         }
         let is_request = value.get("id").is_some();
         let cancelled = (value["method"] == "notifications/cancelled")

@@ -12,10 +12,10 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use futures::future::BoxFuture;
 use rmcp::model::{
-    ClientJsonRpcMessage, ClientNotification, ClientRequest, RequestId, ServerConfig,
-    ServerJsonRpcMessage, ServerResult,
+    ClientJsonRpcMessage, ClientNotification, ClientRequest, InitializeRequestParams, RequestId,
+    ServerConfig, ServerJsonRpcMessage, ServerResult,
 };
-use rmcp::service::{NotificationContext, RequestContext, ServerInitializeError};
+use rmcp::service::{NotificationContext, RequestContext, ServerInitializeError, serve_directly};
 use rmcp::transport::Transport;
 use rmcp::{Peer, RoleServer, Service, ServiceExt};
 use serde_json::{Value, json};
@@ -64,7 +64,7 @@ pub(super) async fn serve(
         input::start(stdin, engine.clone(), connection.clone()).map_err(|error| failed(&error))?;
 
     let service = Dispatcher(Protocol::new(engine.clone(), Some(connection.clone())));
-    let (closing, pipes) = (&engine.shared.closing, Pipes(input, connection.clone()));
+    let (closing, pipes) = (&engine.shared.closing, Pipes(Some((input, connection.clone()))));
     let served = match closing.run_until_cancelled(service.serve(pipes)).await {
         Some(Ok(running)) => {
             let stop = running.cancellation_token();
@@ -131,8 +131,19 @@ impl Service<RoleServer> for Dispatcher {
     }
 }
 
-/// The two streams, as rmcp's transport.
-struct Pipes(mpsc::Receiver<ClientJsonRpcMessage>, Arc<Connection>);
+/// A peer that has only its description. It is made here, since rmcp compiles its whole service loop
+/// again for any other pair of service and transport.
+pub(super) fn closed_peer(
+    engine: Arc<Engine>,
+    client: InitializeRequestParams,
+) -> Peer<RoleServer> {
+    serve_directly(Dispatcher(Protocol::new(engine, None)), Pipes(None), Some(client))
+        .peer()
+        .clone()
+}
+
+/// The two streams, as rmcp's transport. `None` is one that is closed.
+struct Pipes(Option<(mpsc::Receiver<ClientJsonRpcMessage>, Arc<Connection>)>);
 
 impl Transport<RoleServer> for Pipes {
     type Error = io::Error;
@@ -146,11 +157,13 @@ impl Transport<RoleServer> for Pipes {
             ServerJsonRpcMessage::Error(error) => error.id.as_ref(),
             _ => None,
         };
-        let is_response = id.and_then(|id| lock(&self.1.pending).remove(id)).is_some();
-        let output = self.1.output.clone();
-        output.send(&message);
+        let must_wait = self.0.as_ref().and_then(|(_, connection)| {
+            let is_response = id.and_then(|id| lock(&connection.pending).remove(id)).is_some();
+            connection.output.send(&message);
+            (!is_response).then(|| connection.output.clone())
+        });
         async move {
-            if !is_response {
+            if let Some(output) = must_wait {
                 output.room().await;
             }
             Ok(())
@@ -158,12 +171,13 @@ impl Transport<RoleServer> for Pipes {
     }
 
     async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
+        let (input, connection) = self.0.as_mut()?;
         // Requests that are under way get to finish first, so that the size of their results is known.
-        if lock(&self.1.pending).len() > 8 {
+        if lock(&connection.pending).len() > 8 {
             tokio::task::yield_now().await;
         }
-        self.1.output.room().await;
-        self.0.recv().await
+        connection.output.room().await;
+        input.recv().await
     }
 
     async fn close(&mut self) -> io::Result<()> {
@@ -189,6 +203,7 @@ impl Link for Connection {
         })
     }
 
+    #[cfg(not(without = "questions"))]
     fn request(&self, method: &'static str, params: Value) -> BoxFuture<'_, Result<Value, String>> {
         Box::pin(async move {
             let id = crate::random_token();

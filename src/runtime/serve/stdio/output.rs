@@ -27,7 +27,7 @@ impl Output {
         let (lines, queue) = mpsc::channel::<Outgoing>();
         let (unread, closing) = (watch::Sender::new(0), engine.shared.closing.clone());
         let output = Arc::new(Self { engine, lines, unread: unread.clone() });
-        std::thread::Builder::new().name("stdout".into()).spawn(move || {
+        crate::spawn::thread("stdout", move || {
             for line in queue {
                 if stdout.write_all(line.as_ref()).is_err() {
                     closing.cancel();

@@ -3,7 +3,7 @@
 
 import fs from "node:fs";
 import path from "node:path";
-import { fromCondaForge } from "../../tests/support/tools.mjs";
+import { fromCondaForge, fromPyPi } from "../../tests/support/tools.mjs";
 import { cargoTarget, seedLockFile, workFolder, writeFiles } from "../support/files.mjs";
 import { run } from "../support/process.mjs";
 import { cli } from "./ours.mjs";
@@ -78,10 +78,11 @@ export async function ourTasks() {
 
 export async function fastMcpTasks() {
   const root = path.join(workFolder, `fastmcp-${FASTMCP}`);
-  const python = path.join(root, "bin/python");
-  if (!fs.existsSync(python)) await run({ argv: ["python3", "-m", "venv", root], cwd: "." });
   const packages = [`fastmcp==${FASTMCP}`, `fastmcp-tasks==${FASTMCP}`];
-  await run({ argv: [python, "-m", "pip", "install", "--quiet", ...packages], cwd: root });
+  const python = path.join(
+    await fromPyPi(`python-fastmcp-tasks-${FASTMCP}`, ...packages),
+    "python",
+  );
   writeFiles(root, { "tasks_server.py": PYTHON });
   const folder = await fromCondaForge("redis", "redis-server");
   const redis = folder ? path.join(folder, "bin/redis-server") : "redis-server";

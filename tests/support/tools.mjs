@@ -51,12 +51,18 @@ export async function fromDebian(names) {
   );
 }
 
-/** The folder of programs of a virtual environment that has PyPI's package `spec`. */
-async function fromPyPi(name, spec) {
+/** The folder of programs of a virtual environment that has PyPI's packages `specs`. */
+export async function fromPyPi(name, ...specs) {
   const programs = (folder) => path.join(folder, exe ? "Scripts" : "bin");
   const folder = await installed(name, async (folder) => {
     await run(await python(), ["-m", "venv", folder]);
-    await run(path.join(programs(folder), `python${exe}`), ["-m", "pip", "install", "-q", spec]);
+    await run(path.join(programs(folder), `python${exe}`), [
+      "-m",
+      "pip",
+      "install",
+      "-q",
+      ...specs,
+    ]);
   });
   return programs(folder);
 }

@@ -143,7 +143,7 @@ impl Prober {
 
         let is_map = ["additionalProperties", "unevaluatedProperties", "patternProperties"]
             .iter()
-            .any(|keyword| schema.keyword(*keyword).is_some_and(|values| values != false));
+            .any(|keyword| schema.keyword(keyword).is_some_and(|values| values != false));
         if is_map {
             limit_keys(schema, ask_at(PROBE, Value::Null));
         } else if schema.has_keyword("properties")
@@ -332,7 +332,7 @@ fn limit_keys(schema: &mut Object, hint: Option<Hint>) {
 /// Gives the form that schemars gives a map whose keys are an enum with no doc comments.
 fn name_keys(schema: &mut Object, names: &[&str]) {
     let rest = ["additionalProperties", "unevaluatedProperties"];
-    let Some(keyword) = rest.into_iter().find(|keyword| schema.has_keyword(*keyword)) else {
+    let Some(keyword) = rest.into_iter().find(|keyword| schema.has_keyword(keyword)) else {
         return;
     };
     let values = std::mem::replace(&mut schema[keyword], false.into());

@@ -165,7 +165,7 @@ fn absorb(schema: &mut Object, branch: Object) {
 /// Turns a union of strings into one `enum`. schemars makes such a union for a unit enum as soon as
 /// one variant has a doc comment.
 fn plain_enum(schema: &mut Object) {
-    let Some(union) = UNIONS.into_iter().find(|union| schema.has_keyword(*union)) else {
+    let Some(union) = UNIONS.into_iter().find(|union| schema.has_keyword(union)) else {
         return;
     };
     let (mut values, mut notes) = (Vec::new(), Vec::new());

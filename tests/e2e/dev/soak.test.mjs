@@ -95,6 +95,8 @@ test(`${EDITS} edits lose no call, leave no process and keep memory flat`, async
     await waitFor("every notification", () => heard() >= generation - 1 + viewEdits);
     // A save can be seen half written, and then counts twice.
     assert.ok(heard() <= generation - 1 + 2 * viewEdits, `${heard()} notifications`);
+    const servers = () => client.heard("prompts/list_changed").length;
+    await waitFor("one notification for each server", () => servers() === generation - 1);
   }
   // The server, the shell that ends it if `dev` is killed, and the bundler's Node and esbuild.
   await waitFor("old servers to go", () => descendants(dev.child.pid).length === 4);

@@ -100,6 +100,7 @@ export async function connect(url, era, { headers, capabilities, uris = [] } = {
     client.subscription = await client.listen({
       toolsListChanged: true,
       resourcesListChanged: true,
+      promptsListChanged: true,
       resourceSubscriptions: uris,
     });
   }

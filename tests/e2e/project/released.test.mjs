@@ -9,10 +9,12 @@ import path from "node:path";
 import { test } from "node:test";
 import { writeExamplesFeatures } from "../../support/cargo.mjs";
 import { repository } from "../../support/paths.mjs";
-import { projectAt, scratchFolder } from "../../support/project.mjs";
+import { DEV_PROFILES, projectAt, scratchFolder } from "../../support/project.mjs";
 
 const released = projectAt(scratchFolder());
 await released.run("tar", "-xzf", path.join(repository, "tests/fixtures/released-0.1.0.tar.gz"));
+// Above the projects, so that they stay as they were and yet use the dependencies that are built.
+released.write(".cargo/config.toml", DEV_PROFILES);
 
 async function upgrade(project) {
   assert.equal(project.read(".chapplin/version"), "0.1.0\n");

@@ -27,7 +27,9 @@ test(`${EDITS} edits lose no call, leave no process and keep memory flat`, async
     "tools/card.tsx": view("card 0"),
   });
   t.after(() => dev.stop());
-  const clients = await Promise.all(["2025", "2026"].map((era) => connect(dev.mcpUrl, era)));
+  const clients = await Promise.all(
+    ["2025", "2026"].map((era) => connect(dev.mcpUrl, era, { prompts: true })),
+  );
   const failures = [];
   const seen = new Map();
   const memory = [];

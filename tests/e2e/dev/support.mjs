@@ -72,7 +72,7 @@ export async function bareDev(name, files, args) {
 }
 
 /** Connects an official client of the era "2025" or "2026", and waits until it listens for notices. */
-export async function connect(url, era, { headers, capabilities, uris = [] } = {}) {
+export async function connect(url, era, { headers, capabilities, uris = [], prompts } = {}) {
   const info = { name: "chapplin-tests", version: "1.0.0" };
   let listening = era !== "2025";
   const options = {
@@ -100,7 +100,7 @@ export async function connect(url, era, { headers, capabilities, uris = [] } = {
     client.subscription = await client.listen({
       toolsListChanged: true,
       resourcesListChanged: true,
-      promptsListChanged: true,
+      promptsListChanged: prompts,
       resourceSubscriptions: uris,
     });
   }

@@ -1,5 +1,6 @@
 // @ts-check
 // The same tools on rmcp's macros: stateless, with JSON replies and a new project's cargo profiles.
+// Its own crate keeps cargo's default of codegen units, with which its edits are quicker.
 
 import path from "node:path";
 import {

@@ -46,7 +46,7 @@ impl Tool {
     /// If its process dies, a task is run again only if the tool is [idempotent](Tool::idempotent).
     #[cfg(not(without = "tasks"))]
     pub fn long_running(mut self) -> Self {
-        self.long.get_or_insert_default();
+        self.declared.long.get_or_insert_default();
         self.meta("chapplin/longRunning", true)
     }
 
@@ -58,7 +58,7 @@ impl Tool {
     /// [`Tool::long_running`], refusing clients that lack the tasks extension.
     #[cfg(not(without = "tasks"))]
     pub fn task_only(mut self) -> Self {
-        self.long.get_or_insert_default().task_only = true;
+        self.declared.long.get_or_insert_default().task_only = true;
         self.long_running()
     }
 
@@ -66,7 +66,7 @@ impl Tool {
     /// [`Ctx::start_task`](crate::Ctx::start_task). Questions before that reach the user at once.
     #[cfg(not(without = "tasks"))]
     pub fn asks_first(mut self) -> Self {
-        self.long.get_or_insert_default().asks_first = true;
+        self.declared.long.get_or_insert_default().asks_first = true;
         self.long_running()
     }
 }

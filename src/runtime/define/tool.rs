@@ -21,15 +21,10 @@ use crate::{Ctx, Error, Object, Result};
 pub struct Tool {
     pub(crate) listing: model::Tool,
     handler: Handler<RawReply>,
-    input_type: InputType,
-    output_type: OutputType,
-    input_schema: Option<Value>,
-    output_schema: Option<Value>,
+    pub(super) declared: Declared,
     view: Option<(View, App)>,
     visibility: Option<Vec<&'static str>>,
     timeout: Option<Duration>,
-    confirms_by_token: bool,
-    pub(super) long: Option<LongRunning>,
     pub(super) definition: Definition,
 }
 
@@ -73,15 +68,17 @@ impl Tool {
             definition: Definition::new(DefinitionKind::Tool, &name),
             listing: model::Tool::new_with_raw(name, None, Object::new()),
             handler,
-            input_type,
-            output_type,
-            input_schema: None,
-            output_schema: None,
+            declared: Declared {
+                input_type,
+                output_type,
+                input_schema: None,
+                output_schema: None,
+                confirms_by_token: false,
+                long: None,
+            },
             view: None,
             visibility: None,
             timeout: None,
-            confirms_by_token: false,
-            long: None,
         }
     }
 
@@ -130,7 +127,7 @@ impl Tool {
     ///
     /// This guards against a model's slip. It is no proof that a person agreed.
     pub fn confirm_by_token(mut self) -> Self {
-        self.confirms_by_token = true;
+        self.declared.confirms_by_token = true;
         self
     }
 
@@ -143,14 +140,14 @@ impl Tool {
     /// Publishes this JSON Schema, untouched, in place of the input type's. Arguments are checked
     /// against it. The handler may take them as a [`Value`].
     pub fn input_schema(mut self, schema: Value) -> Self {
-        self.input_schema = Some(schema);
+        self.declared.input_schema = Some(schema);
         self
     }
 
     /// Publishes this JSON Schema, untouched, in place of the output type's. It describes an object,
     /// and the output is sent as that object.
     pub fn output_schema(mut self, schema: Value) -> Self {
-        self.output_schema = Some(schema);
+        self.declared.output_schema = Some(schema);
         self
     }
 
@@ -181,24 +178,8 @@ impl Tool {
         self.definition.read_only = read_only == Some(true);
         let definition = finish(self.definition).map_err(about)?;
 
-        let Self {
-            input_type,
-            output_type,
-            input_schema,
-            output_schema,
-            confirms_by_token,
-            long,
-            ..
-        } = self;
-        let declared = Declared {
-            input_type,
-            output_type,
-            input_schema,
-            output_schema,
-            confirms_by_token,
-            long,
-        };
-        let (schemas, found) = declared.check().map_err(about)?;
+        let Declared { confirms_by_token, long, .. } = self.declared;
+        let (schemas, found) = self.declared.check().map_err(about)?;
         warnings.extend(found.into_iter().map(about));
 
         if let Some(visibility) = self.visibility {

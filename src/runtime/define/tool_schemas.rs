@@ -36,24 +36,27 @@ pub(crate) type LazySchemas = LazyLock<Schemas, Box<dyn FnOnce() -> Schemas + Se
 impl Declared {
     /// Schemas that can give no error and no warning wait for their first use. Most are such, and
     /// preparing them would be nearly all of a large server's start.
-    pub fn check(self) -> Result<(LazySchemas, Vec<String>), String> {
-        let derived = self.input_schema.is_none().then(|| self.input_type.derive());
-        let can_wait = derived.as_ref().is_some_and(|it| it.is_plain())
+    pub fn check(mut self) -> Result<(LazySchemas, Vec<String>), String> {
+        let derived = match self.input_schema.take() {
+            Some(written) => return self.now(Input::written(written)?),
+            None => self.input_type.derive(),
+        };
+        let can_wait = derived.is_plain()
             && self.output_schema.is_none()
             && self.long.is_none()
             && !self.confirms_by_token;
-        let prepare = move || {
-            let input = match derived {
-                Some(derived) => derived.prepare(),
-                None => Input::written(self.input_schema.clone().unwrap_or_default()),
-            };
-            self.prepare(input?)
-        };
-        if can_wait {
-            let later = || prepare().expect("a plain input cannot be refused");
-            return Ok((LazyLock::new(Box::new(later)), Vec::new()));
+        if !can_wait {
+            return self.now(derived.prepare()?);
         }
-        let schemas = prepare()?;
+        let later = || {
+            let schemas = derived.prepare().and_then(|input| self.prepare(input));
+            schemas.expect("a plain input cannot be refused")
+        };
+        Ok((LazyLock::new(Box::new(later)), Vec::new()))
+    }
+
+    fn now(self, input: Input) -> Result<(LazySchemas, Vec<String>), String> {
+        let schemas = self.prepare(input)?;
         let warnings = schemas.input.warnings.clone();
         Ok((LazyLock::new(Box::new(|| schemas)), warnings))
     }

@@ -6,7 +6,6 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::error::Hint;
-use super::keywords::Keywords;
 use super::probe::{self, Decode};
 use super::read::Kind;
 use super::recover::Recovery;
@@ -55,7 +54,7 @@ impl Derived {
     /// The error, like each warning, completes a sentence that starts with the definition's name.
     pub fn prepare(self) -> Result<Input, String> {
         let Self(schema, decode) = self;
-        if schema.keyword("type").is_some_and(|kind| kind == "null") {
+        if schema.get("type").is_some_and(|kind| kind == "null") {
             let published = into_object(json!({ "type": "object", "properties": {} }));
             return Ok(Input::new(published, Vec::new(), None, None));
         }

@@ -2,7 +2,6 @@
 
 use serde_json::Value;
 
-use super::keywords::Keywords;
 use crate::Object;
 
 pub(super) struct Format {
@@ -38,7 +37,7 @@ const FORMATS: [Format; 13] = {
 
 impl Format {
     pub fn of(schema: &Object) -> Option<&'static Self> {
-        let name = schema.keyword("format").and_then(Value::as_str)?;
+        let name = schema.get("format").and_then(Value::as_str)?;
         FORMATS.iter().find(|format| format.name == name)
     }
 

@@ -11,7 +11,6 @@ mod encode;
 mod error;
 mod format;
 mod guard;
-mod keywords;
 mod logic;
 mod merge;
 mod node;
@@ -36,7 +35,6 @@ pub(crate) use decode::Decoder;
 pub(crate) use derived::InputType;
 pub(crate) use encode::to_value;
 pub(crate) use error::ValidationError;
-use keywords::Keywords;
 pub(crate) use portable::describe_patterns;
 use read::Kind;
 use recover::Recovery;
@@ -82,9 +80,7 @@ impl Input {
     /// program, and one odd pattern must not take away all the tools that are added with it.
     pub fn written(schema: Value) -> Result<Self, String> {
         match schema {
-            Value::Object(schema)
-                if schema.keyword("type").is_some_and(|kind| kind == "object") =>
-            {
+            Value::Object(schema) if schema.get("type").is_some_and(|kind| kind == "object") => {
                 let checker = Checker::new(&schema, Kind::Written);
                 let mut warnings = checker.unreadable();
                 for warning in &mut warnings {
@@ -178,16 +174,16 @@ impl Input {
 /// The schema of `structuredContent`, and whether the output is wrapped in `{"result": …}` for it.
 pub(crate) fn output(output_type: SchemaFn) -> (Object, bool) {
     let mut schema = generate(output_type, SchemaSettings::draft2020_12().for_serialize());
-    let wrapped = schema.keyword("type").is_none_or(|kind| kind != "object");
+    let wrapped = schema.get("type").is_none_or(|kind| kind != "object");
     if wrapped {
-        let definitions = schema.take_keyword("$defs");
+        let definitions = schema.shift_remove("$defs");
         let wrapper =
             json!({ "type": "object", "properties": { "result": schema }, "required": ["result"] });
         schema = into_object(wrapper);
         schema.extend(definitions.map(|definitions| ("$defs".to_owned(), definitions)));
     }
     tidy::walk(&mut schema, &mut |schema| {
-        schema.take_keyword(tidy::NULLABLE);
+        schema.shift_remove(tidy::NULLABLE);
         tidy::for_any_host(schema);
     });
     let any_object = || into_object(json!({ "type": "object", "properties": {} }));
@@ -216,7 +212,7 @@ fn into_object(schema: Value) -> Object {
 
 /// The array under `key`, or an empty one.
 fn list<'a>(schema: &'a Object, key: &str) -> &'a [Value] {
-    schema.keyword(key).and_then(Value::as_array).map_or(&[], Vec::as_slice)
+    schema.get(key).and_then(Value::as_array).map_or(&[], Vec::as_slice)
 }
 
 /// The entries of the object under `key`, if there is one.
@@ -224,5 +220,5 @@ fn entries<'a>(
     schema: &'a Object,
     key: &str,
 ) -> impl Iterator<Item = (&'a String, &'a Value)> + use<'a> {
-    schema.keyword(key).and_then(Value::as_object).into_iter().flatten()
+    schema.get(key).and_then(Value::as_object).into_iter().flatten()
 }

@@ -3,7 +3,6 @@
 use serde_json::{Number, Value};
 
 use super::encode::widen;
-use super::keywords::Keywords;
 use super::scalar::MAX_EXACT;
 use crate::Object;
 
@@ -19,9 +18,9 @@ pub(super) const TYPE_RANGE: &str = "$typeRange";
 /// into a number that no `i64` holds. So the range ends there, unless the field's own bounds or its
 /// default go further.
 pub(super) fn bound(schema: &mut Object) {
-    let format = schema.keyword("format").and_then(Value::as_str).unwrap_or_default();
+    let format = schema.get("format").and_then(Value::as_str).unwrap_or_default();
     if format == "float" {
-        if !schema.has_keyword("minimum") && !schema.has_keyword("maximum") {
+        if !schema.contains_key("minimum") && !schema.contains_key("maximum") {
             schema.insert(TYPE_RANGE.into(), true.into());
         }
         schema.entry("minimum").or_insert((-MAX_FLOAT).into());
@@ -31,7 +30,7 @@ pub(super) fn bound(schema: &mut Object) {
     let Some((mut least, mut most)) = range(format, "int", "uint") else {
         return;
     };
-    let stated = |keyword| schema.keyword(keyword).and_then(Value::as_f64);
+    let stated = |keyword| schema.get(keyword).and_then(Value::as_f64);
     let (minimum, maximum) = (stated("minimum"), stated("maximum"));
     let is_narrowed =
         minimum.is_some_and(|n| n > least as f64) || maximum.is_some_and(|n| n < most as f64);
@@ -52,7 +51,7 @@ pub(super) fn bound(schema: &mut Object) {
 
 /// schemars widens the `f32` values in a schema, as serde_json does.
 pub(super) fn shorten_floats(schema: &mut Object) {
-    if schema.keyword("format").is_some_and(|format| format == "float") {
+    if schema.get("format").is_some_and(|format| format == "float") {
         for value in schema.values_mut().filter(|value| value.is_f64()) {
             let narrow = value.as_f64().unwrap_or_default() as f32;
             if *value == f64::from(narrow) {

@@ -4,7 +4,6 @@ use std::collections::HashSet;
 
 use serde_json::{Value, json};
 
-use super::keywords::Keywords;
 use super::pattern::Pattern;
 use super::tidy::{describe, has_type, walk};
 use super::{entries, list};
@@ -19,9 +18,9 @@ const PATTERN_SENTENCE: &str = "match the regular expression";
 pub(crate) fn describe_patterns(schema: &mut Object) {
     let is_refused = |source: &&str| !Pattern::is_portable(source);
     walk(schema, &mut |schema| {
-        if let Some(source) = schema.keyword("pattern").and_then(Value::as_str).filter(is_refused) {
+        if let Some(source) = schema.get("pattern").and_then(Value::as_str).filter(is_refused) {
             let sentence = format!("Must {PATTERN_SENTENCE} `{source}`.");
-            schema.take_keyword("pattern");
+            schema.shift_remove("pattern");
             describe(schema, &sentence);
         }
         let keys = || entries(schema, "patternProperties").map(|(source, _)| source.as_str());
@@ -32,15 +31,15 @@ pub(crate) fn describe_patterns(schema: &mut Object) {
             describe(schema, &sentence);
         }
         // Without its pattern, a `not` would rule out too much.
-        if schema.keyword("not").is_some_and(|not| not.to_string().contains(PATTERN_SENTENCE)) {
-            schema.take_keyword("not");
+        if schema.get("not").is_some_and(|not| not.to_string().contains(PATTERN_SENTENCE)) {
+            schema.shift_remove("not");
         }
     });
 }
 
 /// A decimal is read from a number too, but only a string keeps all of its digits.
 pub(super) fn decimal_as_string(schema: &mut Object) {
-    if list(schema, "type") == ["string", "number"] && schema.has_keyword("pattern") {
+    if list(schema, "type") == ["string", "number"] && schema.contains_key("pattern") {
         schema["type"] = "string".into();
     }
 }
@@ -60,13 +59,13 @@ pub(super) fn check_for_hosts(schema: &mut Object) -> Vec<String> {
     let mut checked = schema.clone();
     keep_valid_headers(&mut checked, &mut HashSet::new());
     walk(&mut checked, &mut |schema| {
-        if let Some(name) = schema.take_keyword(HEADER) {
+        if let Some(name) = schema.shift_remove(HEADER) {
             warnings.push(format!(
                 "has `{HEADER}: {name}`, which is left out: it must be a header name that no other \
                  field has, on a string, integer or boolean field outside any list or enum"
             ));
         }
-        if let Some(name) = schema.take_keyword(VALID_HEADER) {
+        if let Some(name) = schema.shift_remove(VALID_HEADER) {
             schema.insert(HEADER.into(), name);
         }
     });
@@ -82,8 +81,7 @@ pub(super) fn is_portable_name(name: &str) -> bool {
 }
 
 fn keep_valid_headers(schema: &mut Object, taken: &mut HashSet<String>) {
-    let fields =
-        schema.keyword_mut("properties").and_then(Value::as_object_mut).into_iter().flatten();
+    let fields = schema.get_mut("properties").and_then(Value::as_object_mut).into_iter().flatten();
     for field in fields.filter_map(|(_, field)| field.as_object_mut()) {
         if let Some(Value::String(name)) = field.get(HEADER)
             && axum::http::HeaderName::try_from(name).is_ok()

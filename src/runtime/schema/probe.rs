@@ -9,7 +9,6 @@ use serde_json::{Value, json};
 use super::error::Hint;
 use super::format::Format;
 use super::guard::contain;
-use super::keywords::Keywords;
 use super::numbers::{TYPE_RANGE, key_pattern};
 use super::tidy::{FORM, NULLABLE, has_type};
 use super::{entries, list};
@@ -86,7 +85,7 @@ pub(super) fn complete(schema: Object, decode: Decode) -> Object {
 }
 
 fn probe(mut schema: Object, ask: Ask<'_>) -> Object {
-    let definitions = match schema.take_keyword("$defs") {
+    let definitions = match schema.shift_remove("$defs") {
         Some(Value::Object(definitions)) => definitions,
         _ => Object::new(),
     };
@@ -101,8 +100,8 @@ fn probe(mut schema: Object, ask: Ask<'_>) -> Object {
 /// Replaces our private keywords with what hosts are shown.
 pub(super) fn publish(schema: &mut Object) {
     schema.retain(|keyword, _| ![ALIASES, FORM, TYPE_RANGE].contains(&keyword.as_str()));
-    if let Some(Value::String(pattern)) = schema.take_keyword(KEYS)
-        && let Some(Value::Object(patterns)) = schema.keyword_mut("patternProperties")
+    if let Some(Value::String(pattern)) = schema.shift_remove(KEYS)
+        && let Some(Value::Object(patterns)) = schema.get_mut("patternProperties")
         && let Some((_, values)) = std::mem::take(patterns).into_iter().next()
     {
         patterns.insert(pattern, values);
@@ -143,10 +142,10 @@ impl Prober {
 
         let is_map = ["additionalProperties", "unevaluatedProperties", "patternProperties"]
             .iter()
-            .any(|keyword| schema.keyword(keyword).is_some_and(|values| values != false));
+            .any(|keyword| schema.get(*keyword).is_some_and(|values| values != false));
         if is_map {
             limit_keys(schema, ask_at(PROBE, Value::Null));
-        } else if schema.has_keyword("properties")
+        } else if schema.contains_key("properties")
             && let Some(Hint::Fields(names)) = ask(false.into())
         {
             self.find_aliases(schema, names, ask);
@@ -201,7 +200,7 @@ impl Prober {
     /// schemars requires an `Option` that has `with` or `schema_with`, though serde does not. `whole`
     /// is a sample of the object.
     fn relax_required(&self, schema: &mut Object, whole: &Object, ask: Ask<'_>) {
-        let Some(Value::Array(required)) = schema.keyword_mut("required") else {
+        let Some(Value::Array(required)) = schema.get_mut("required") else {
             return;
         };
         required.retain(|name| {
@@ -221,7 +220,7 @@ impl Prober {
             !(may_be_absent && is_struct(ask))
         });
         if required.is_empty() {
-            schema.take_keyword("required");
+            schema.shift_remove("required");
         }
     }
 
@@ -250,21 +249,20 @@ impl Prober {
     }
 
     fn sample_of(&self, schema: &Object, depth: u32) -> Value {
-        if let Some(value) = schema.keyword("const").or(list(schema, "enum").first()) {
+        if let Some(value) = schema.get("const").or(list(schema, "enum").first()) {
             return value.clone();
         }
         let defined = definition_name(schema).and_then(|name| self.definitions.get(name));
         let branch = list(schema, "anyOf").last().or(list(schema, "oneOf").first());
         let inner = defined.or(branch).map(|inner| self.sample(inner, depth + 1));
-        let kind = list(schema, "type").last().or(schema.keyword("type"));
+        let kind = list(schema, "type").last().or(schema.get("type"));
         match kind.and_then(Value::as_str) {
             Some("boolean") => false.into(),
             Some("integer" | "number") => 1.into(),
             Some("string") => Format::of(schema).map_or("1", |format| format.example).into(),
             Some("array") => {
-                let count = schema.keyword("minItems").and_then(Value::as_u64).unwrap_or(0);
-                let item =
-                    |index| list(schema, "prefixItems").get(index).or(schema.keyword("items"));
+                let count = schema.get("minItems").and_then(Value::as_u64).unwrap_or(0);
+                let item = |index| list(schema, "prefixItems").get(index).or(schema.get("items"));
                 let items = (0..count.min(32) as usize).filter_map(item);
                 items.map(|item| self.sample(item, depth + 1)).collect()
             }
@@ -291,14 +289,13 @@ impl Prober {
 }
 
 fn definition_name(schema: &Object) -> Option<&str> {
-    schema.keyword("$ref")?.as_str()?.strip_prefix("#/$defs/")
+    schema.get("$ref")?.as_str()?.strip_prefix("#/$defs/")
 }
 
 /// Marks the fields for which null differs from absence, as it does for an `Option<Option<T>>`. No
 /// probe can see that difference: the signs are a custom reader, and a doc comment that mentions null.
 fn mark_nullable(schema: &mut Object, ask: Ask<'_>) {
-    let fields =
-        schema.keyword_mut("properties").and_then(Value::as_object_mut).into_iter().flatten();
+    let fields = schema.get_mut("properties").and_then(Value::as_object_mut).into_iter().flatten();
     for (name, field) in fields {
         let docs = field["description"].as_str().unwrap_or_default();
         let mut words = docs.split(|c: char| !c.is_alphanumeric());
@@ -319,7 +316,9 @@ fn limit_keys(schema: &mut Object, hint: Option<Hint>) {
     match hint {
         Some(Hint::Variants(names)) => name_keys(schema, names),
         Some(Hint::Expects(kind)) if kind == "a boolean" => name_keys(schema, &["true", "false"]),
-        Some(Hint::Expects(kind)) if kind == "a character" && !schema.has_keyword("properties") => {
+        Some(Hint::Expects(kind))
+            if kind == "a character" && !schema.contains_key("properties") =>
+        {
             schema.insert("propertyNames".into(), json!({ "minLength": 1, "maxLength": 1 }));
         }
         Some(Hint::Expects(kind)) => {
@@ -332,7 +331,7 @@ fn limit_keys(schema: &mut Object, hint: Option<Hint>) {
 /// Gives the form that schemars gives a map whose keys are an enum with no doc comments.
 fn name_keys(schema: &mut Object, names: &[&str]) {
     let rest = ["additionalProperties", "unevaluatedProperties"];
-    let Some(keyword) = rest.into_iter().find(|keyword| schema.has_keyword(keyword)) else {
+    let Some(keyword) = rest.into_iter().find(|keyword| schema.contains_key(*keyword)) else {
         return;
     };
     let values = std::mem::replace(&mut schema[keyword], false.into());

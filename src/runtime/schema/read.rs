@@ -5,7 +5,6 @@ use std::collections::HashMap;
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
-use super::keywords::Keywords;
 use super::node::{Bound, Id, Logic, Node, Range, Type};
 use super::numbers::TYPE_RANGE;
 use super::pattern::Pattern;
@@ -55,7 +54,7 @@ struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     fn node(&mut self, schema: &'a Object) -> Node {
-        let text = |keyword| schema.keyword(keyword).and_then(Value::as_str);
+        let text = |keyword| schema.get(keyword).and_then(Value::as_str);
         let bounds = [
             ("minimum", Bound::AtLeast),
             ("maximum", Bound::AtMost),
@@ -63,15 +62,15 @@ impl<'a> Reader<'a> {
             ("exclusiveMaximum", Bound::Below),
             ("multipleOf", Bound::MultipleOf),
         ];
-        let bound = |(keyword, bound)| Some((bound, schema.keyword(keyword)?.as_number()?.clone()));
+        let bound = |(keyword, bound)| Some((bound, schema.get(keyword)?.as_number()?.clone()));
         let types =
             text("type").into_iter().chain(list(schema, "type").iter().filter_map(Value::as_str));
-        let (prefix, items) = match schema.keyword("items") {
+        let (prefix, items) = match schema.get("items") {
             Some(Value::Array(_)) => ("items", "additionalItems"),
             _ => ("prefixItems", "items"),
         };
         let mut node = Node {
-            never: schema.keyword("not").and_then(Value::as_object).is_some_and(Object::is_empty),
+            never: schema.get("not").and_then(Value::as_object).is_some_and(Object::is_empty),
             types: types.filter_map(type_named).collect(),
             values: values(schema),
             bounds: bounds.into_iter().filter_map(bound).collect(),
@@ -80,7 +79,7 @@ impl<'a> Reader<'a> {
             prefix: self.children(schema, prefix),
             items: self.child(schema, items),
             item_count: range(schema, "minItems", "maxItems"),
-            unique: schema.keyword("uniqueItems").is_some_and(|unique| unique == true),
+            unique: schema.get("uniqueItems").is_some_and(|unique| unique == true),
             additional: self.child(schema, "additionalProperties"),
             names: self.child(schema, "propertyNames"),
             required: names(list(schema, "required")),
@@ -119,7 +118,7 @@ impl<'a> Reader<'a> {
 
     /// Adds the rules that can fail to parse: patterns and references.
     fn add_fallible(&mut self, schema: &'a Object, node: &mut Node) -> Result<(), String> {
-        let text = |keyword| schema.keyword(keyword).and_then(Value::as_str);
+        let text = |keyword| schema.get(keyword).and_then(Value::as_str);
         node.pattern = text("pattern").map(pattern).transpose()?;
         for (source, child) in entries(schema, "patternProperties") {
             node.patterned.push((pattern(source)?, self.add(child)));
@@ -127,7 +126,7 @@ impl<'a> Reader<'a> {
         if let Some(target) = text("$ref") {
             node.all.push(self.reference(target)?);
         }
-        if schema.has_keyword("$dynamicRef") || schema.has_keyword("$recursiveRef") {
+        if schema.contains_key("$dynamicRef") || schema.contains_key("$recursiveRef") {
             return Err("has a dynamic reference, which cannot be enforced: use `$ref`".into());
         }
         Ok(())
@@ -161,7 +160,7 @@ impl<'a> Reader<'a> {
     }
 
     fn child(&mut self, schema: &'a Object, keyword: &str) -> Option<Id> {
-        Some(self.add(schema.keyword(keyword)?))
+        Some(self.add(schema.get(keyword)?))
     }
 
     fn children(&mut self, schema: &'a Object, keyword: &str) -> Vec<Id> {
@@ -202,10 +201,10 @@ impl<'a> Reader<'a> {
 
 fn has_bounds(schema: &Object) -> bool {
     let is_bound = |keyword: &String| match keyword.as_str() {
-        "minimum" | "maximum" => !schema.has_keyword(TYPE_RANGE),
+        "minimum" | "maximum" => !schema.contains_key(TYPE_RANGE),
         "pattern" | "multipleOf" | "contains" | "not" | "if" | "$ref" => true,
         // Strings are the names of an enum's variants. Other lists narrow a wider type.
-        "enum" | "const" => !has_type(schema, "string") || schema.has_keyword("format"),
+        "enum" | "const" => !has_type(schema, "string") || schema.contains_key("format"),
         _ => ["min", "max", "exclusive"].iter().any(|start| keyword.starts_with(start)),
     };
     schema.keys().any(is_bound)
@@ -228,8 +227,8 @@ fn pattern(source: &str) -> Result<Pattern, String> {
 
 /// The values that both `enum` and `const` allow.
 fn values(schema: &Object) -> Option<Vec<Value>> {
-    let only = schema.keyword("const");
-    let listed = schema.keyword("enum").and_then(Value::as_array).map(Vec::as_slice);
+    let only = schema.get("const");
+    let listed = schema.get("enum").and_then(Value::as_array).map(Vec::as_slice);
     let mut values = Vec::new();
     for value in listed.or(only.map(std::slice::from_ref))? {
         let value = canonical(value);
@@ -245,7 +244,7 @@ fn names(names: &[Value]) -> Vec<String> {
 }
 
 fn range(schema: &Object, min: &str, max: &str) -> Range {
-    let count = |keyword| canonical(schema.keyword(keyword)?).as_u64();
+    let count = |keyword| canonical(schema.get(keyword)?).as_u64();
     Range { min: count(min), max: count(max) }
 }
 

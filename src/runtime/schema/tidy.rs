@@ -5,7 +5,6 @@ use std::collections::HashSet;
 use serde_json::{Value, json};
 
 use super::format::Format;
-use super::keywords::Keywords;
 use super::{into_object, list, numbers};
 use crate::Object;
 
@@ -59,30 +58,30 @@ pub(super) fn walk(schema: &mut Object, rewrite: &mut dyn FnMut(&mut Object)) {
 ///
 /// A validator warns about each format that it does not know, which floods a client's terminal.
 pub(super) fn for_any_host(schema: &mut Object) {
-    schema.take_keyword("$schema");
+    schema.shift_remove("$schema");
     numbers::shorten_floats(schema);
     if has_type(schema, "integer") || has_type(schema, "number") {
-        schema.take_keyword("format");
+        schema.shift_remove("format");
     }
     if let Some(sentence) = Format::of(schema).and_then(Format::sentence) {
-        schema.take_keyword("format");
+        schema.shift_remove("format");
         describe(schema, &sentence);
     }
     plain_enum(schema);
 
     // The meta-schema forbids a repeated name, as from a flattened struct, and an empty tuple.
     for keyword in ["required", "enum", "type"] {
-        if let Some(Value::Array(values)) = schema.keyword_mut(keyword) {
+        if let Some(Value::Array(values)) = schema.get_mut(keyword) {
             let mut seen = HashSet::new();
             values.retain(|value| seen.insert(value.clone()));
         }
     }
     if list(schema, "prefixItems").is_empty() {
-        schema.take_keyword("prefixItems");
+        schema.shift_remove("prefixItems");
     }
 
     // Some hosts refuse an array without `items`, and draft-07 does not know `prefixItems`.
-    if has_type(schema, "array") && !schema.has_keyword("items") {
+    if has_type(schema, "array") && !schema.contains_key("items") {
         let mut kinds = Vec::new();
         for item in list(schema, "prefixItems") {
             if !kinds.contains(item) {
@@ -106,7 +105,7 @@ pub(super) fn note_form(schema: &mut Object) {
 
 /// Publishes null for a marked field. It takes a union, as more hosts refuse a list of types.
 pub(super) fn restore_null(schema: &mut Object) {
-    if schema.take_keyword(NULLABLE).is_some_and(|marked| marked == true) {
+    if schema.shift_remove(NULLABLE).is_some_and(|marked| marked == true) {
         let mut plain = std::mem::take(schema);
         for keyword in ["title", "description", "default"] {
             schema.extend(plain.shift_remove_entry(keyword));
@@ -117,15 +116,15 @@ pub(super) fn restore_null(schema: &mut Object) {
 
 /// Makes an optional value its plain type.
 pub(super) fn without_null(schema: &mut Object) {
-    if schema.keyword("default").is_some_and(Value::is_null) {
-        schema.take_keyword("default");
+    if schema.get("default").is_some_and(Value::is_null) {
+        schema.shift_remove("default");
     }
-    if let Some(Value::Array(values)) = schema.keyword_mut("enum")
+    if let Some(Value::Array(values)) = schema.get_mut("enum")
         && values.len() > 1
     {
         values.retain(|value| !value.is_null());
     }
-    if let Some(Value::Array(types)) = schema.keyword_mut("type")
+    if let Some(Value::Array(types)) = schema.get_mut("type")
         && types.len() > 1
     {
         types.retain(|kind| kind != "null");
@@ -134,7 +133,7 @@ pub(super) fn without_null(schema: &mut Object) {
         }
     }
     for union in UNIONS {
-        let Some(Value::Array(branches)) = schema.keyword_mut(union) else {
+        let Some(Value::Array(branches)) = schema.get_mut(union) else {
             continue;
         };
         let is_null = |branch: &Value| branch.get("type").is_some_and(|kind| kind == "null");
@@ -144,7 +143,7 @@ pub(super) fn without_null(schema: &mut Object) {
         branches.retain(|branch| !is_null(branch));
         if branches.len() == 1 {
             let only = into_object(branches.remove(0));
-            schema.take_keyword(union);
+            schema.shift_remove(union);
             absorb(schema, only);
         }
     }
@@ -165,7 +164,7 @@ fn absorb(schema: &mut Object, branch: Object) {
 /// Turns a union of strings into one `enum`. schemars makes such a union for a unit enum as soon as
 /// one variant has a doc comment.
 fn plain_enum(schema: &mut Object) {
-    let Some(union) = UNIONS.into_iter().find(|union| schema.has_keyword(union)) else {
+    let Some(union) = UNIONS.into_iter().find(|union| schema.contains_key(*union)) else {
         return;
     };
     let (mut values, mut notes) = (Vec::new(), Vec::new());
@@ -183,7 +182,7 @@ fn plain_enum(schema: &mut Object) {
     if values.is_empty() {
         return;
     }
-    schema.take_keyword(union);
+    schema.shift_remove(union);
     schema.insert("type".into(), "string".into());
     schema.insert("enum".into(), values.into());
     describe(schema, &notes.join("\n"));
@@ -191,13 +190,13 @@ fn plain_enum(schema: &mut Object) {
 
 /// The strings that a schema is limited to, if it is.
 pub(super) fn string_values(schema: &Object) -> Option<&[Value]> {
-    let values = schema.keyword("const").map_or_else(|| list(schema, "enum"), std::slice::from_ref);
+    let values = schema.get("const").map_or_else(|| list(schema, "enum"), std::slice::from_ref);
     (!values.is_empty() && values.iter().all(Value::is_string)).then_some(values)
 }
 
 /// Adds a paragraph to the description.
 pub(super) fn describe(schema: &mut Object, paragraph: &str) {
-    match schema.keyword_mut("description") {
+    match schema.get_mut("description") {
         _ if paragraph.is_empty() => {}
         Some(Value::String(text)) => *text = format!("{text}\n\n{paragraph}"),
         _ => drop(schema.insert("description".into(), paragraph.into())),
@@ -209,6 +208,6 @@ pub(super) fn one_line(text: &str) -> String {
 }
 
 pub(super) fn has_type(schema: &Object, name: &str) -> bool {
-    schema.keyword("type").is_some_and(|kind| kind == name)
+    schema.get("type").is_some_and(|kind| kind == name)
         || list(schema, "type").iter().any(|kind| kind == name)
 }

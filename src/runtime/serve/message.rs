@@ -120,7 +120,7 @@ pub(super) fn into_answer(mut message: Value) -> Result<Value, String> {
 
 /// Refuses an `initialize` that rmcp cannot read.
 pub(super) fn check_initialize(message: &Value) -> Answered<()> {
-    match serde_json::from_value(message.clone()) {
+    match ClientJsonRpcMessage::deserialize(message) {
         Ok(ClientJsonRpcMessage::Request(JsonRpcRequest {
             request: ClientRequest::InitializeRequest(_),
             ..
@@ -147,7 +147,9 @@ pub(super) fn check_params(method: &str, params: &Value) -> Answered<()> {
     };
     let empty = Value::Object(Default::default());
     crate::schema::check(if params.is_null() { &empty } else { params }, schema).map_err(|error| {
-        ErrorData::invalid_params(format!("{method}: {}", error.about("parameter")), None)
+        let problem = error.about("parameter");
+        let problem = &problem[..problem.floor_char_boundary(300)];
+        ErrorData::invalid_params(format!("{method}: {problem}"), None)
     })
 }
 

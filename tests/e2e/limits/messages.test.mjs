@@ -64,7 +64,7 @@ test("a malformed `initialize` is told which field", async (t) => {
   const { url } = await startServer(t, binary);
   for (const { id, error } of [await stdio.ask(body), await answerTo(url, { body })]) {
     assert.deepEqual([id, error.code], [body.id, -32602]);
-    assert.match(error.message, /`clientInfo.version`.*(missing|required)/);
+    assert.match(error.message, /`clientInfo.version`: missing; expected a string$/);
   }
   assert.ok((await stdio.ask(initialize())).result);
 });

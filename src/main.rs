@@ -24,5 +24,9 @@ mod screenshot;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> std::process::ExitCode {
+    #[cfg(unix)]
+    if let Some(code) = dev::linker_stand_in() {
+        return code;
+    }
     cli::main()
 }

@@ -25,6 +25,8 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 
 use crate::project::Project;
+#[cfg(unix)]
+pub use compile::linker_stand_in;
 use environment::Environment;
 pub use event::{Event, Problem, Progress};
 pub use front::SIGN_IN_ROUTES;

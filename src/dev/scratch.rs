@@ -1,4 +1,4 @@
-//! The temporary folder of one run of `dev`. A run that is killed cannot remove its folder, so the
+//! A temporary folder of one run of `dev`. A run that is killed cannot remove its folders, so the
 //! next run does.
 
 use std::fs::{self, File};

@@ -18,6 +18,8 @@ use tokio::sync::Mutex;
 use tokio::task::spawn_blocking;
 
 use self::shortcut::Recipe;
+#[cfg(unix)]
+pub use self::shortcut::linker_stand_in;
 use super::dotenv::Variables;
 use super::{Problem, Progress};
 use crate::project::cache::BuildCache;

@@ -174,7 +174,8 @@ function* sequence() {
       yield* [source, below(2) ? source : "handler", ...left.splice(below(left.length), 1)];
     }
   }
-  yield* ["dependency", "dependency"];
+  // From the third edit of a library on, `dev` links early. It must not keep that link for `VALUE`.
+  for (const library of ["own library", "dependency"]) yield* [library, library, library];
 }
 
 test(`dev answers as cargo run does, with seed ${SEED}`, async (t) => {

@@ -65,7 +65,7 @@ impl Library {
     /// Returns the problems if one of them is an error.
     pub async fn compile(&mut self, package: &Package) -> Result<Option<Vec<Problem>>> {
         self.built = None;
-        let Outcome { problems, sources } = self.rustc.run(package).await?;
+        let Outcome { problems, sources } = self.rustc.run(package, &[]).await?;
         let Some(sources) = sources else { return Ok(Some(problems)) };
         self.built = Some(Build {
             warnings: problems,

@@ -5,6 +5,8 @@
 //! would make, and the two share one incremental cache. It is used only while every other input of
 //! cargo's is unchanged.
 
+#[cfg(unix)]
+mod early_link;
 mod invocation;
 mod library;
 mod record;
@@ -17,12 +19,16 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Result;
-use cargo_metadata::PackageId;
+use futures::future::{FutureExt, try_join};
 
+#[cfg(unix)]
+use self::early_link::EarlyLink;
+#[cfg(unix)]
+pub use self::early_link::stand_in::main as linker_stand_in;
 use self::library::Library;
 use self::rustc::{Outcome, Rustc};
 use self::script::Script;
-use self::stamp::Stamp;
+use self::stamp::Guarded;
 use super::Compiled;
 use crate::dev::{Problem, Progress};
 use crate::project::cargo::Package;
@@ -33,17 +39,19 @@ pub const SUPPORTED: bool = cfg!(target_os = "linux");
 const MAX_LIBRARIES: usize = 2;
 
 pub struct Recipe {
-    /// The server's.
-    package: PackageId,
+    /// Those of other packages.
     scripts: Vec<Script>,
-    /// Each comes after those that it uses.
+    /// Those of other packages. Each comes after those that it uses.
     libraries: Vec<Library>,
+    own_script: Option<Script>,
+    own_library: Option<Library>,
     server: Rustc,
+    #[cfg(unix)]
+    early_link: Option<EarlyLink>,
     /// Where the executable is moved: beside cargo's, for a server that finds files from its own path.
     executable: PathBuf,
     /// All else that cargo's build depends on or has made. The recipe holds while none of it changes.
-    guarded: Vec<PathBuf>,
-    stamp: Stamp,
+    guarded: Guarded,
     /// Cargo's lock on the build folder.
     lock: PathBuf,
     /// What the other crates add to each result.
@@ -62,35 +70,42 @@ impl Recipe {
             return Ok(None);
         };
         acquire(&lock, progress).await?;
-        if Stamp::of(&self.guarded) != Some(self.stamp) {
-            return Ok(None);
-        }
-        let due = self.scripts.iter_mut().filter(|it| it.is_due());
-        let (own, others): (Vec<_>, Vec<_>) = due.partition(|it| it.package == self.package);
-        for script in own.iter().chain(&others) {
-            // The script may rebuild a native archive, which rustc copies into the library.
-            for library in self.libraries.iter_mut().filter(|it| it.package == script.package) {
-                library.built = None;
+        for script in self.scripts.iter_mut().filter(|it| it.is_due()) {
+            let library = self.libraries.iter_mut().find(|it| it.package == script.package);
+            if !self.guarded.holds() || !run(script, library).await {
+                return Ok(None);
             }
         }
         let stale = stale(&self.libraries);
-        if stale.len() > MAX_LIBRARIES || !print_the_same(others).await {
+        if stale.len() > MAX_LIBRARIES {
             return Ok(None);
         }
-        // As under cargo, the server's script runs beside the libraries of other packages.
-        let (later, first): (Vec<_>, Vec<_>) =
-            stale.into_iter().partition(|it| self.libraries[*it].package == self.package);
-        let (failure, is_same) =
-            tokio::join!(compile(&mut self.libraries, first, package), print_the_same(own));
-        let failure = match failure? {
-            _ if !is_same => return Ok(None),
-            None => compile(&mut self.libraries, later, package).await?,
-            failure => failure,
+        let mut is_library_edit = !stale.is_empty();
+        let compiling = compile(&mut self.libraries, stale, package).map(Ok);
+        // These checks grow with the server, so rustc does not wait for them. If one fails, rustc is
+        // stopped, and cargo does its work again.
+        let checking = async {
+            let holds = self.guarded.holds()
+                && match self.own_script.as_mut().filter(|it| it.is_due()) {
+                    Some(script) => run(script, self.own_library.as_mut()).await,
+                    None => true,
+                };
+            holds.then_some(()).ok_or(())
         };
+        let Ok((failure, ())) = try_join(compiling, checking).await else {
+            return Ok(None);
+        };
+        let mut failure = failure?;
+        if failure.is_none()
+            && let Some(library) = self.own_library.as_mut().filter(|it| it.is_stale())
+        {
+            is_library_edit = true;
+            failure = library.compile(package).await?;
+        }
         if let Some(problems) = failure {
             return Ok(Some(self.result(Outcome { problems, sources: None })));
         }
-        let outcome = self.server.run(package).await?;
+        let outcome = self.compile_server(package, is_library_edit).await?;
         if outcome.sources.is_some() {
             // ext4 starts writing a file to the disk if it replaces another.
             let _ = fs::remove_file(&self.executable);
@@ -99,10 +114,26 @@ impl Recipe {
         Ok(Some(self.result(outcome)))
     }
 
+    #[cfg_attr(not(unix), expect(unused_variables))]
+    async fn compile_server(
+        &mut self,
+        package: &Package,
+        is_library_edit: bool,
+    ) -> Result<Outcome> {
+        #[cfg(unix)]
+        match &mut self.early_link {
+            Some(link) if is_library_edit => return link.compile(&self.server, package).await,
+            Some(link) => link.forget(),
+            None => {}
+        }
+        self.server.run(package, &[]).await
+    }
+
     /// `last` is the outcome of the server's crate, or of the library that failed.
     fn result(&self, last: Outcome) -> Compiled {
         let mut compiled = self.base.clone();
-        let libraries = self.libraries.iter().filter_map(|it| it.built.as_ref());
+        let libraries = self.libraries.iter().chain(&self.own_library);
+        let libraries = libraries.filter_map(|it| it.built.as_ref());
         for problem in libraries.clone().flat_map(|it| &it.warnings).chain(&last.problems) {
             if !compiled.problems.contains(problem) {
                 compiled.problems.push(problem.clone());
@@ -115,14 +146,13 @@ impl Recipe {
     }
 }
 
-/// Runs build scripts. Returns whether rustc's commands still hold.
-async fn print_the_same(scripts: Vec<&mut Script>) -> bool {
-    for script in scripts {
-        if !script.prints_the_same().await {
-            return false;
-        }
+/// Runs a build script, given its package's library. Returns whether rustc's commands still hold.
+async fn run(script: &mut Script, library: Option<&mut Library>) -> bool {
+    // The script may rebuild a native archive, which rustc copies into the library.
+    if let Some(library) = library {
+        library.built = None;
     }
-    true
+    script.prints_the_same().await
 }
 
 fn stale(libraries: &[Library]) -> Vec<usize> {

@@ -9,11 +9,13 @@ use std::time::SystemTime;
 use cargo_metadata::Artifact;
 
 use super::Recipe;
+#[cfg(unix)]
+use super::early_link::EarlyLink;
 use super::invocation::Invocation;
 use super::library::Library;
 use super::rustc::Rustc;
 use super::script::{Printed, Script};
-use super::stamp::Stamp;
+use super::stamp::{Guarded, Stamp};
 use crate::dev::compile::Compiled;
 use crate::dev::compile::cargo::{Run, is_local};
 use crate::dev::compile::dep_info::DepInfo;
@@ -38,7 +40,7 @@ impl Recipe {
         {
             return None;
         }
-        let (replayed, libraries): (Vec<_>, Vec<_>) =
+        let (replayed, mut libraries): (Vec<_>, Vec<_>) =
             libraries(run, &commands, binary, workspace).unwrap_or_default().into_iter().unzip();
         let others: Vec<_> =
             run.artifacts.iter().filter(|it| *it != binary && !replayed.contains(it)).collect();
@@ -79,12 +81,16 @@ impl Recipe {
             guarded.push(which::which(program).ok()?);
         }
 
+        let own_script = scripts.extract_if(.., |it| it.package == binary.package_id).next();
+        let own_library = libraries.extract_if(.., |it| it.package == binary.package_id).next();
         Some(Self {
-            package: binary.package_id.clone(),
             executable: run.compiled.executable.as_ref()?.with_added_extension("dev"),
             lock: server.output.parent()?.with_file_name(".cargo-lock"),
-            stamp: Stamp::of(&guarded)?,
-            guarded,
+            guarded: Guarded::new(guarded)?,
+            #[cfg(unix)]
+            early_link: (!replayed.is_empty()).then(|| EarlyLink::new(rustc)).flatten(),
+            own_script,
+            own_library,
             scripts,
             libraries,
             server,

@@ -1,5 +1,6 @@
 //! One of cargo's rustc commands, and running it again.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
@@ -62,18 +63,21 @@ impl Rustc {
         })
     }
 
-    /// An error means that rustc failed for some reason other than the source.
-    pub async fn run(&self, package: &Package) -> Result<Outcome> {
+    /// An error means that rustc failed for some reason other than the source, or that the source
+    /// read a variable that cargo would not have set so, as one of `added`.
+    pub async fn run(&self, package: &Package, added: &[(&str, OsString)]) -> Result<Outcome> {
         let workspace: &Path = package.metadata.workspace_root.as_ref();
         // Cargo empties the fingerprint before it runs rustc too, so that no output of an
         // unfinished build passes for fresh.
         fs::write(&self.fingerprint, "")?;
         // Cargo's executable is a hard link to this file, and some linkers write in place.
         let _ = fs::remove_file(&self.output);
-        let is_tuned =
-            env::var_os(TUNABLES).is_none() && self.invocation.variable(TUNABLES).is_none();
+        let mut added = added.to_vec();
+        if env::var_os(TUNABLES).is_none() && self.invocation.variable(TUNABLES).is_none() {
+            added.push((TUNABLES, HUGE_PAGES.into()));
+        }
         let mut command = self.invocation.command(workspace);
-        command.envs(is_tuned.then_some((TUNABLES, HUGE_PAGES)));
+        command.envs(added.iter().cloned());
         let (mut group, pipes) = Group::spawn(command)?;
         let (messages, _) = tokio::join!(
             lines(pipes.stderr, usize::MAX).collect::<Vec<_>>(),
@@ -90,7 +94,8 @@ impl Rustc {
         let is_rustups = |name: &str| name.starts_with("RUSTUP_") || name == "CARGO_HOME";
         let list = DepInfo::read(&self.dep_info);
         for (name, is_set) in list.iter().flat_map(DepInfo::variables) {
-            let differs = if is_set { is_tuned && name == TUNABLES } else { is_rustups(name) };
+            let differs =
+                if is_set { added.iter().any(|it| it.0 == name) } else { is_rustups(name) };
             ensure!(!differs, "the source reads {name}, which differs under cargo");
         }
         if succeeded {

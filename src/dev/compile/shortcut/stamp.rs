@@ -33,3 +33,19 @@ impl Stamp {
         Some(Self { hash: hasher.finish(), newest })
     }
 }
+
+/// Paths that must stay as they are now.
+pub struct Guarded {
+    paths: Vec<PathBuf>,
+    stamp: Stamp,
+}
+
+impl Guarded {
+    pub fn new(paths: Vec<PathBuf>) -> Option<Self> {
+        Some(Self { stamp: Stamp::of(&paths)?, paths })
+    }
+
+    pub fn holds(&self) -> bool {
+        Stamp::of(&self.paths) == Some(self.stamp)
+    }
+}

@@ -14,7 +14,7 @@ import { inTurn } from "../support/results.mjs";
 /** @typedef {import("../contenders/project.mjs").EditedProject} EditedProject */
 /** @typedef {import("../support/results.mjs").Samples} Samples */
 
-const EDITS = 15;
+const EDITS = 31;
 
 /** @type {import("../support/results.mjs").Row} */
 export async function handlerEdit() {

@@ -69,6 +69,18 @@ test("a malformed `initialize` is told which field", async (t) => {
   assert.ok((await stdio.ask(initialize())).result);
 });
 
+test("the error for a wrong parameter is short, however long its name", async (t) => {
+  const { url } = await startServer(t, binary);
+  const call = inEra(2025, "completion/complete", {
+    ref: { type: "ref/prompt", name: "any" },
+    argument: { name: "a", value: "" },
+    context: { arguments: { ["😀".repeat(10_000)]: 1234567890 } },
+  });
+  const { error } = await answerTo(url, call);
+  const [, problem] = error.message.match(/^completion\/complete: (.*context\.arguments.*)$/s);
+  assert.equal(Buffer.byteLength(problem), 300, problem);
+});
+
 test("a wrong parameter is named, in every method", async (t) => {
   const stdio = await startStdio(t, binary, 2025);
   const argument = { name: "a", value: "b" };

@@ -2,8 +2,8 @@
 //! cargo's check of every dependency.
 //!
 //! Each command is cargo's to the letter, linker included, so the executable is the one that cargo
-//! would make, and the two share one incremental cache. It is used only while every other input of
-//! cargo's is unchanged.
+//! would make, and the two share one incremental cache. Its result is used only if every other input
+//! of cargo's is unchanged.
 
 #[cfg(unix)]
 mod early_link;
@@ -82,22 +82,24 @@ impl Recipe {
         }
         let mut is_library_edit = !stale.is_empty();
         let compiling = compile(&mut self.libraries, stale, package).map(Ok);
-        // These checks grow with the server, so rustc does not wait for them. If one fails, rustc is
-        // stopped, and cargo does its work again.
+        // These checks grow with the server, so rustc does not wait for them. If one fails, cargo does
+        // rustc's work again.
         let checking = async {
-            let holds = self.guarded.holds()
-                && match self.own_script.as_mut().filter(|it| it.is_due()) {
-                    Some(script) => run(script, self.own_library.as_mut()).await,
-                    None => true,
-                };
-            holds.then_some(()).ok_or(())
+            if !self.guarded.holds() {
+                return Err(());
+            }
+            match self.own_script.as_mut().filter(|it| it.is_due()) {
+                Some(script) => Ok(run(script, self.own_library.as_mut()).await),
+                None => Ok(true),
+            }
         };
-        let Ok((failure, ())) = try_join(compiling, checking).await else {
+        let Ok((failure, true)) = try_join(compiling, checking).await else {
             return Ok(None);
         };
         let mut failure = failure?;
         if failure.is_none()
-            && let Some(library) = self.own_library.as_mut().filter(|it| it.is_stale())
+            && let Some(library) = &mut self.own_library
+            && (is_library_edit || library.is_stale())
         {
             is_library_edit = true;
             failure = library.compile(package).await?;

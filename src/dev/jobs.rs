@@ -10,7 +10,7 @@ use futures::StreamExt;
 use futures::future::maybe_done;
 
 use super::compile::{Compiled, Compiler};
-use super::process::{Group, lines};
+use super::process::Group;
 use super::state::Shared;
 use super::{Event, Problem, Progress};
 use crate::bundle::Bundler;
@@ -166,8 +166,7 @@ async fn install(project: &Project, shared: &Shared) -> Result<()> {
     shared.progress(Some(Progress::of(format!("Running `{name} install`"))));
     let (mut group, pipes) = Group::spawn(manager.install_command(&project.root)?)
         .with_context(|| format!("cannot run `{name} install`"))?;
-    let output = futures::stream::select(lines(pipes.stdout, 4096), lines(pipes.stderr, 4096));
-    let output: Vec<String> = output.collect().await;
+    let output: Vec<String> = pipes.lines(4096).collect().await;
     anyhow::ensure!(
         group.wait().await?.success(),
         Diagnostic::error(format!("`{name} install` failed"))

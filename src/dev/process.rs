@@ -21,6 +21,13 @@ pub struct Pipes {
     pub stderr: ChildStderr,
 }
 
+impl Pipes {
+    /// The [`lines`] of both outputs, as they come.
+    pub fn lines(self, limit: usize) -> impl Stream<Item = String> {
+        futures::stream::select(lines(self.stdout, limit), lines(self.stderr, limit))
+    }
+}
+
 impl Group {
     pub fn spawn(mut command: Command) -> io::Result<(Self, Pipes)> {
         command.stdout(Stdio::piped()).stderr(Stdio::piped());

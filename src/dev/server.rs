@@ -16,7 +16,7 @@ use tokio::time::{sleep, timeout};
 use super::Event;
 use super::dotenv::Variables;
 use super::event::plain;
-use super::process::{Group, Pipes, lines};
+use super::process::{Group, Pipes};
 use super::state::Shared;
 use super::upstream::Upstream;
 use crate::diagnostic::Diagnostic;
@@ -180,9 +180,7 @@ impl Process {
 
 /// Reports each line, and returns the last ones.
 async fn relay(pipes: Pipes, shared: Arc<Shared>) -> VecDeque<String> {
-    let limit = 16 * 1024;
-    let both = futures::stream::select(lines(pipes.stdout, limit), lines(pipes.stderr, limit));
-    let mut both = std::pin::pin!(both);
+    let mut both = std::pin::pin!(pipes.lines(16 * 1024));
     let mut kept = VecDeque::new();
     while let Some(line) = both.next().await {
         if kept.len() == KEPT_LINES {

@@ -11,7 +11,7 @@ use futures::stream::BoxStream;
 use serde_json::Value;
 
 use super::event::plain;
-use super::process::{Group, lines};
+use super::process::Group;
 use crate::diagnostic::Diagnostic;
 
 const START_LIMIT: Duration = Duration::from_secs(60);
@@ -94,7 +94,7 @@ impl Tunnel {
     pub async fn open(provider: Provider, local_url: &str) -> Result<Self> {
         let (group, pipes) = Group::spawn(provider.command(local_url)?)
             .with_context(|| format!("cannot run `{}`", provider.program()))?;
-        let output = futures::stream::select(lines(pipes.stdout, 4096), lines(pipes.stderr, 4096));
+        let output = pipes.lines(4096);
         let mut tunnel = Self {
             url: String::new(),
             provider,

@@ -6,7 +6,7 @@ use anyhow::Result;
 use futures::StreamExt;
 use tokio::sync::broadcast::Receiver;
 
-use super::process::{Group, lines};
+use super::process::Group;
 use super::state::{Announcement, Busy, Shared};
 use super::{Event, Problem};
 use crate::bundle::typecheck;
@@ -51,8 +51,7 @@ async fn check(shared: &Shared) -> Result<Vec<Problem>> {
     };
     let (mut group, pipes) = Group::spawn(command)?;
     group.lower_priority();
-    let output = futures::stream::select(lines(pipes.stdout, 4096), lines(pipes.stderr, 4096));
-    let output: Vec<String> = output.collect().await;
+    let output: Vec<String> = pipes.lines(4096).collect().await;
     if group.wait().await?.success() {
         return Ok(Vec::new());
     }

@@ -5,7 +5,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { startDev } from "../../support/dev.mjs";
 import { run } from "../../support/process.mjs";
-import { bareProject, execute, tool, watchedCargo } from "./support.mjs";
+import { bareProject, execute, manifest, tool, watchedCargo } from "./support.mjs";
 
 const SEED = Number(process.env.DIFFERENTIAL_SEED ?? 1);
 const ROUNDS = Number(process.env.DIFFERENTIAL_ROUNDS ?? 1);
@@ -70,9 +70,6 @@ pub fn facts() -> String {
 }
 `;
 
-const manifest = (name, version, rest = "") =>
-  `[package]\nname = "${name}"\nversion = "0.1.${version}"\nedition = "2024"\n${rest}`;
-
 /** The lines of a build script that link `libNAME.a`, which is built outside cargo. */
 const linking = (name) => `
     println!("cargo::rerun-if-changed=native/lib${name}.a");
@@ -97,7 +94,7 @@ const OTHER_EDITS = {
     project.write("../units/src/lib.rs", `#[inline]\npub fn value() -> u32 { ${n} }\n`),
   "dependency's version": (project, n) => {
     const rest = '[features]\nextra = []\n[dependencies]\nunits = { path = "../units" }\n';
-    project.write("../parts/Cargo.toml", manifest("parts", n, rest));
+    project.write("../parts/Cargo.toml", manifest("parts", rest, n));
   },
   feature: (project, _, flip) =>
     project.edit(
@@ -132,7 +129,7 @@ const EDITS = { ...SOURCE_EDITS, ...OTHER_EDITS };
 async function create(name) {
   const project = await bareProject(name, {
     "src/main.rs": MAIN,
-    "../units/Cargo.toml": manifest("units", 0),
+    "../units/Cargo.toml": manifest("units"),
     "../parts/shared.c": "int shared(void) { return VALUE; }\n",
     "../parts/build.rs": `fn main() {${linking("theirs")}
     println!("cargo::rerun-if-changed=input.txt");

@@ -10,7 +10,15 @@ import { startDev } from "../../support/dev.mjs";
 import { projectsTarget } from "../../support/paths.mjs";
 import { waitFor } from "../../support/process.mjs";
 import { scratchFolder } from "../../support/project.mjs";
-import { allGone, bareProject, descendants, execute, tool, watchedCargo } from "./support.mjs";
+import {
+  allGone,
+  bareProject,
+  descendants,
+  execute,
+  manifest,
+  tool,
+  watchedCargo,
+} from "./support.mjs";
 
 /** Stands in front of `cc`. It logs whose link it is, and warns or waits while a file says so. */
 function watchedLinker() {
@@ -47,7 +55,6 @@ describe("on Linux", { skip: process.platform !== "linux" }, () => {
   const library = (called, inlined) =>
     `pub fn called() -> u32 {\n    ${called}\n}\n\npub const INLINED: u32 = ${inlined};\n`;
   const WORD = 'format!("{} {}", parts::called(), parts::INLINED)';
-  const manifest = (name) => `[package]\nname = "${name}"\nversion = "0.1.0"\nedition = "2024"\n`;
 
   function save(inlined = 0) {
     linker.reset();
@@ -79,7 +86,7 @@ describe("on Linux", { skip: process.platform !== "linux" }, () => {
       "tools/word.rs": tool("word", WORD),
       "../parts/Cargo.toml": manifest("parts"),
       "../parts/src/lib.rs": library(0, 0),
-      "../macros/Cargo.toml": `${manifest("macros")}\n[lib]\nproc-macro = true\n`,
+      "../macros/Cargo.toml": manifest("macros", "\n[lib]\nproc-macro = true\n"),
       "../macros/src/lib.rs": "",
     });
     const paths = 'parts = { path = "../parts" }\nmacros = { path = "../macros" }\n';

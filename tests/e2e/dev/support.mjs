@@ -24,6 +24,10 @@ async fn run(_: (), cx: Ctx) -> Result<String> {
 }
 `;
 
+/** The `Cargo.toml` of a library. */
+export const manifest = (name, rest = "", version = 0) =>
+  `[package]\nname = "${name}"\nversion = "0.1.${version}"\nedition = "2024"\n${rest}`;
+
 export const view = (label, imports = "") => `import { defineApp } from "chapplin";
 ${imports}
 export const app = defineApp({ ui: () => <p>${label}</p> });

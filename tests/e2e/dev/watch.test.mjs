@@ -6,10 +6,8 @@ import { after, before, test } from "node:test";
 import { startDev } from "../../support/dev.mjs";
 import { waitFor } from "../../support/process.mjs";
 import { projectAt, scratchFolder } from "../../support/project.mjs";
-import { bareProject, execute, times, tool, view, watchedCargo } from "./support.mjs";
+import { bareProject, execute, manifest, times, tool, view, watchedCargo } from "./support.mjs";
 
-const manifest = (name, rest = "") =>
-  `[package]\nname = "${name}"\nversion = "0.1.0"\nedition = "2024"\n${rest}`;
 const html = async () => (await fetch(`${dev.url}/iframe/tools/card`)).text();
 const cargo = watchedCargo();
 let project;

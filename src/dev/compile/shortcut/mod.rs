@@ -70,9 +70,13 @@ impl Recipe {
             return Ok(None);
         };
         acquire(&lock, progress).await?;
-        for script in self.scripts.iter_mut().filter(|it| it.is_due()) {
+        let due: Vec<_> = self.scripts.iter_mut().filter(|it| it.is_due()).collect();
+        if !due.is_empty() && !self.guarded.holds() {
+            return Ok(None);
+        }
+        for script in due {
             let library = self.libraries.iter_mut().find(|it| it.package == script.package);
-            if !self.guarded.holds() || !run(script, library).await {
+            if !run(script, library).await {
                 return Ok(None);
             }
         }

@@ -10,7 +10,7 @@ use futures::StreamExt;
 use walkdir::{DirEntry, WalkDir};
 
 use super::stand_in::Call;
-use crate::dev::process::{Group, lines};
+use crate::dev::process::Group;
 
 /// Two that are equal make the same executable from the same [`inputs`](Self::inputs).
 #[derive(Debug, Clone, PartialEq)]
@@ -73,8 +73,7 @@ impl Link {
         }
         command.stdin(Stdio::null());
         let (mut group, pipes) = Group::spawn(command)?;
-        let printed = futures::stream::select(lines(pipes.stdout, 4096), lines(pipes.stderr, 4096));
-        ensure!(printed.count().await == 0 && group.wait().await?.success());
+        ensure!(pipes.lines(4096).count().await == 0 && group.wait().await?.success());
         Ok(executable)
     }
 }

@@ -23,6 +23,8 @@ export async function fetchBuild(tool, manifest) {
     if (response.status === 404) return undefined;
     return response.ok ? await response.json() : { kind: "failed", reason: await response.text() };
   } catch {
+    // A frame keeps its state, and is brought up to date when `dev` is back.
+    if (manifest) return { kind: "unchanged" };
     return { kind: "failed", reason: "`chapplin dev` does not answer." };
   }
 }

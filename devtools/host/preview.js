@@ -70,7 +70,8 @@ export function preview({ tool, uri, source }, latest, signal) {
   );
 
   /**
-   * `manifest` is there for a development build, and `failed` if the latest one could not be made.
+   * `manifest` is there for a development build, and `failed` where the production bundle stands
+   * in for one that could not be made.
    * @type {{ view: View, resource: ViewResource, call: Call, manifest?: object, failed: boolean } | undefined}
    */
   let shown;
@@ -89,7 +90,7 @@ export function preview({ tool, uri, source }, latest, signal) {
       const resource = await readView(uri, loading);
       if (!always && shown?.call === call) {
         const sameRights = same({ ...resource, html: "" }, { ...shown.resource, html: "" });
-        if (sameRights && shown.manifest && !shown.failed) return update();
+        if (sameRights && shown.manifest) return update();
         if (same(resource, shown.resource)) return;
       }
       const isDevelopment = settings.build.value === "development";
@@ -112,7 +113,7 @@ export function preview({ tool, uri, source }, latest, signal) {
       if (!build) return;
       // A load that has ended meanwhile may have been built before the edit.
       if (shown !== current) return update();
-      current.failed = build.kind === "failed";
+      if (build.kind === "failed" && current.manifest) return load(true);
       if (build.kind === "load") show(current.resource, current.call, build);
       if (build.kind !== "update") return;
       current.manifest = build.manifest;
@@ -195,7 +196,7 @@ export function preview({ tool, uri, source }, latest, signal) {
   sourceEdits.onChange(update, signal);
   viewEdits.onChange(async () => {
     await updates;
-    if (!shown?.manifest || shown.failed) load(false);
+    if (!shown?.manifest) load(false);
   }, signal);
 
   /** @param {KeyboardEvent} event */

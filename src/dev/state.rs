@@ -43,6 +43,8 @@ pub struct State {
     pub definitions: Vec<Definition>,
     pub progress: Option<Progress>,
     pub problems: Vec<Problem>,
+    /// If so, the views that the server offers are those of an earlier save.
+    pub bundle_failed: bool,
     /// Warnings from the last run of `tsc`.
     pub type_errors: Vec<Problem>,
     /// The last lines of a server that crashed.

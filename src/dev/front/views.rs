@@ -9,12 +9,17 @@ use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use serde::Deserialize;
 use serde_json::{Value, json};
+use tokio::sync::broadcast::Receiver;
+use tokio::sync::broadcast::error::TryRecvError;
 
 use super::Front;
 use crate::bundle::development::{DevelopmentBundler, Exception};
 use crate::codegen::model::Definition;
+use crate::dev::state::{Announcement, Shared};
 use crate::dev::{Event, Problem};
 use crate::project::Project;
+
+const FAILED: StatusCode = StatusCode::UNPROCESSABLE_ENTITY;
 
 #[derive(Deserialize)]
 pub struct Request<T> {
@@ -31,14 +36,38 @@ pub struct Loaded {
     manifest: Value,
 }
 
+/// A failure makes the page replace its frame with the production bundle. That is no gain while the
+/// sources themselves are broken, so a frame that runs an earlier build is told to stay as it is.
 pub async fn build(
     State(front): State<Arc<Front>>,
     Json(Request { tool, details }): Json<Request<Loaded>>,
 ) -> Response {
-    with_view(front, &tool, move |bundler, project, definitions, tool| {
+    let shared = Arc::clone(&front.shared);
+    let since_start = shared.announcements.subscribe();
+    let is_update = !details.manifest.is_null();
+    let response = with_view(front, &tool, move |bundler, project, definitions, tool| {
         bundler.build(project, definitions, tool, &details.manifest)
     })
-    .await
+    .await;
+    if is_update && response.status() == FAILED && !is_bundled(&shared, since_start).await {
+        return Json(json!({ "kind": "unchanged" })).into_response();
+    }
+    response
+}
+
+/// Whether the sources, as they were when `announcements` began, make a production bundle. After
+/// another save that cannot be told, but the page hears of the save and asks again.
+async fn is_bundled(shared: &Shared, mut announcements: Receiver<Announcement>) -> bool {
+    shared.settle(|busy| busy.views).await;
+    // Held to the end, so that no later bundle's outcome is taken for this one's.
+    let state = shared.state.borrow();
+    loop {
+        match announcements.try_recv() {
+            Ok(Announcement::Files | Announcement::Views(_)) => {}
+            Err(TryRecvError::Empty) => return !state.busy.views && !state.bundle_failed,
+            Ok(Announcement::Sources) | Err(_) => return false,
+        }
+    }
 }
 
 /// Prints the exception in the terminal, and answers with the same text for the page.
@@ -74,6 +103,6 @@ async fn with_view(
     });
     match answer.await.context("chapplin itself panicked").flatten() {
         Ok(answer) => Json(answer).into_response(),
-        Err(error) => (StatusCode::UNPROCESSABLE_ENTITY, format!("{error:#}")).into_response(),
+        Err(error) => (FAILED, format!("{error:#}")).into_response(),
     }
 }

@@ -183,6 +183,7 @@ impl Supervisor {
             server_exited
                 | update(&mut public.busy, &state.busy())
                 | update(&mut public.problems, &state.problems.all())
+                | update(&mut public.bundle_failed, &state.problems.bundle_failed())
                 | update(&mut public.restart_at, &state.crashes.restart_at)
                 | update(&mut public.output, &state.crashes.output)
         });

@@ -169,6 +169,68 @@ describe("in Chromium", () => {
     test(`an exception has its file and line: ${ui}`, (t) => exceptionsHaveALine(t, browser, ui));
   }
 
+  describe("a syntax error keeps the state", () => {
+    const breakIt = () => project.edit("tools/palette.tsx", "<h1>Title", "<h1><h1>Title");
+    const mendIt = () => project.edit("tools/palette.tsx", "<h1><h1>Title", "<h1>Mended");
+
+    async function counted(t) {
+      const opened = await open(t, browser, "preact");
+      await opened.view.getByText("Count is 0").click();
+      project.edit("ui/Counter.tsx", "} is {", "} was {");
+      await opened.view.getByText("Count was 1").waitFor();
+      await dev.settled();
+      return opened;
+    }
+
+    async function assertKept({ view, notices }) {
+      await view.getByText("Mended").waitFor();
+      assert.match(await view.locator("ol + button").textContent(), /was 1$/);
+      assert.equal(await notices.locator(".notice").count(), 0);
+    }
+
+    test("when the edit before it has been bundled, but not yet shown", async (t) => {
+      const opened = await counted(t);
+      let held;
+      await opened.page.route("**/devtools/api/build", (route) => (held = route), { times: 1 });
+      project.edit("ui/label.ts", "Count", "Tally");
+      await waitFor("the page to ask for the edit", () => held);
+      await dev.settled();
+      breakIt();
+      await dev.settled();
+      let answers = 0;
+      const both = (it) => it.url() === held.request().url() && ++answers === 2;
+      await Promise.all([opened.page.waitForResponse(both), held.continue()]);
+      mendIt();
+      await assertKept(opened);
+    });
+
+    test("when the server restarts before it is mended", async (t) => {
+      const opened = await counted(t);
+      breakIt();
+      await dev.settled();
+      project.edit("tools/palette.rs", "< 14_000", "< 14_000 + 1");
+      await opened.page.getByText("From an earlier build").waitFor();
+      mendIt();
+      await assertKept(opened);
+    });
+  });
+
+  test("the production bundle stands in while only the development build fails", async (t) => {
+    const { view, notices } = await open(t, browser, "preact");
+    const broken = 'if (import.meta.env.DEV) import("./absent");\nexport const label = "Sum";';
+    project.write("ui/label.ts", broken);
+    await view.getByText("Title preact production").waitFor();
+    await view.getByText("Sum is 0").waitFor();
+    await notices.getByText("the development build failed").waitFor();
+    await notices.getByText("./absent").waitFor();
+    project.edit("ui/label.ts", "Sum", "Total");
+    await view.getByText("Total is 0").waitFor();
+    project.write("ui/label.ts", 'export const label = "Score";');
+    await view.getByText("Title preact development").waitFor();
+    await view.getByText("Score is 0").waitFor();
+    assert.equal(await notices.locator(".notice").count(), 0);
+  });
+
   test("Hono takes a stylesheet in place, and reloads for a component", async (t) => {
     const { view, style } = await open(t, browser, "hono");
     await view.getByText("Count is 0").click();

@@ -30,6 +30,10 @@ impl Problems {
         events
     }
 
+    pub fn bundle_failed(&self) -> bool {
+        self.0[Stage::Views as usize].iter().any(Problem::is_error)
+    }
+
     /// Errors first.
     pub fn all(&self) -> Vec<Problem> {
         let mut all = self.0.concat();

@@ -38,7 +38,7 @@ const stage = `${relative(path.dirname(fileURLToPath(import.meta.url)))}/`;
  */
 export async function develop(job, answer) {
   const { framework, view } = job;
-  const subject = { framework, view, stage };
+  const subject = { framework, view, stage, versions: new Map() };
   const missing = missingPackages(framework);
   const isHot = framework in LIBRARIES && missing.length === 0;
   const recipe = hash(JSON.stringify([job.options, job.entry, job.packages, isHot]));
@@ -116,7 +116,8 @@ async function build(job, answer, entry, plugins) {
       tsconfigRaw: JSON.stringify(tsconfig),
       conditions: [...(job.framework === "solid" ? ["solid"] : []), "development", "module"],
       alias: { ...job.options.alias, ...Object.fromEntries(libraries.map((it) => [it, it])) },
-      plugins: [suffixes(), ...plugins, ...(job.tailwind ? [tailwind(scanned, reads)] : [])],
+      // The hot plugin notes each file before another plugin loads it.
+      plugins: [...plugins, suffixes(), ...(job.tailwind ? [tailwind(scanned, reads)] : [])],
     });
     /** @param {string} ending */
     const text = (ending) => outputFiles.find((it) => it.path.endsWith(ending))?.text ?? "";

@@ -12,17 +12,20 @@ import { compile } from "./refresh.mjs";
 
 /**
  * @import { Metafile, Plugin } from "esbuild"
+ * @import { Compiled } from "./refresh.mjs"
  * @typedef {object} Graph What a frame has loaded. Files go by their paths from the project.
  * @property {Record<string, Module>} modules The project's ES modules.
  * @property {Record<string, string[]>} packages The stylesheets of each, by its import specifier.
  * @property {Record<string, string>} files The hashes of the project's other files.
  * @typedef {{ hash: string, boundary: string | undefined, imports: string[] }} Module
  *   `imports` has modules, files and stylesheets, also those behind a package or a CommonJS module.
- * @typedef {{ framework: string, view: string, stage: string }} Subject
+ * @typedef {{ framework: string, view: string, stage: string, versions: Map<string, Compiled> }} Subject
+ *   `versions` starts empty for each job.
  */
 
 /** esbuild imports CommonJS as Node does only from an ES module by name, as the project's are. */
 const AS_MODULE = ".mjs";
+const RAW = "?raw";
 
 /**
  * The modules that must run again, or nothing if that would reach past the view's own module.
@@ -63,6 +66,11 @@ export function hotBuild(subject, loaded, outdated = new Set()) {
   const compiled = new Map();
   /** The stubs' modules. @type {Map<string, Module>} */
   const kept = new Map();
+  /**
+   * Each file's hash from before esbuild reads it, so that a later save is never taken as seen.
+   * @type {Map<string, string>}
+   */
+  const read = new Map();
   /** @param {string} id */
   const isOwn = (id) => !id.split("/").includes("node_modules") && !id.startsWith(subject.stage);
 
@@ -70,6 +78,13 @@ export function hotBuild(subject, loaded, outdated = new Set()) {
   const plugin = {
     name: "hot",
     setup(build) {
+      build.onLoad({ filter: /^/ }, ({ path: file, namespace, suffix }) => {
+        const id = fileId(relative(file), suffix);
+        if (/^(file|suffixed)$/.test(namespace) && isOwn(id) && !read.has(id))
+          read.set(id, hashOf(id));
+        return undefined;
+      });
+
       build.onResolve({ filter: /^chapplin-loaded:/ }, (args) => ({
         path: args.path.slice("chapplin-loaded:".length),
         namespace: "loaded",
@@ -105,7 +120,7 @@ export function hotBuild(subject, loaded, outdated = new Set()) {
           return { contents: stub(id, imports), loader: "js" };
         }
         try {
-          const { code, ...module } = compile(id, subject);
+          const { code, ...module } = versionOf(id, subject);
           if (code === undefined) return undefined;
           compiled.set(id, module);
           return { contents: code, loader: /\.[cm]?ts$/.test(id) ? "ts" : "tsx" };
@@ -135,7 +150,8 @@ export function hotBuild(subject, loaded, outdated = new Set()) {
         seen.add(next);
         if (compiled.has(next) || kept.has(next) || next.endsWith(".css")) return [next];
         const file = next.replace(/^suffixed:|[?#].*$| with \{.*$/g, "");
-        return [...(isOwn(file) && fs.existsSync(file) ? [file] : []), ...importsOf(next, seen)];
+        const id = fileId(file, next);
+        return [...(read.has(id) ? [id] : []), ...importsOf(next, seen)];
       });
     const needs = new Set([...outdated].filter((id) => compiled.has(id)));
     for (const [id, module] of compiled) {
@@ -149,9 +165,12 @@ export function hotBuild(subject, loaded, outdated = new Set()) {
         graph.packages[specifier] ??= importsOf(name).filter((it) => it.endsWith(".css"));
       }
     }
+    // A module that is kept has the file as it was when that module ran.
+    const inKept = new Set([...kept.values()].flatMap(({ imports }) => imports));
     for (const id of Object.values(graph.modules).flatMap(({ imports }) => imports)) {
       const isPlainCss = id.endsWith(".css") && !id.endsWith(".module.css");
-      if (!graph.modules[id] && !isPlainCss && isOwn(id)) graph.files[id] = hashOf(id);
+      if (graph.modules[id] || isPlainCss || !isOwn(id)) continue;
+      graph.files[id] = (inKept.has(id) ? loaded?.files[id] : read.get(id)) ?? "";
     }
     return { graph, needs: [...needs] };
   }
@@ -179,19 +198,40 @@ function stub(id, imports = []) {
 }
 
 /**
+ * A job reads a module once, so that it builds the version that it has found fit for an update.
+ * @param {string} id
+ * @param {Subject} subject
+ */
+function versionOf(id, subject) {
+  const version = subject.versions.get(id) ?? compile(id, subject);
+  subject.versions.set(id, version);
+  return version;
+}
+
+/**
  * A module that does not compile counts as changed in its exports. The build then reports it.
  * @param {string} id
  * @param {Subject} subject
  */
 function boundaryOf(id, subject) {
   try {
-    return compile(id, subject).boundary;
+    return versionOf(id, subject).boundary;
   } catch {
     return undefined;
   }
 }
 
-/** @param {string} file */
-function hashOf(file) {
+/**
+ * A file's text goes by a name of its own, so that a stylesheet's is not taken for a stylesheet.
+ * @param {string} file
+ * @param {string} importedAs
+ */
+function fileId(file, importedAs) {
+  return importedAs.endsWith(RAW) ? file + RAW : file;
+}
+
+/** @param {string} id */
+function hashOf(id) {
+  const file = id.endsWith(RAW) ? id.slice(0, -RAW.length) : id;
   return fs.existsSync(file) ? hash(fs.readFileSync(file)) : "";
 }

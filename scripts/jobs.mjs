@@ -17,6 +17,8 @@ import os from "node:os";
 
 /** More would only queue for cargo's locks. */
 const MAX_WORKERS = 6;
+/** How much of a failed job's output is printed again. Test runners end with why each test failed. */
+const REPEATED_LINES = 60;
 
 /**
  * Runs `jobs` and all that they wait for. Where there is a choice, the earlier job goes first.
@@ -30,6 +32,8 @@ export async function runJobs(jobs) {
   const running = new Map();
   /** @type {Map<Job, Tally>} */
   const done = new Map();
+  /** @type {string[]} */
+  const reasons = [];
 
   /** @param {Job} job */
   const canStart = (job) =>
@@ -44,12 +48,16 @@ export async function runJobs(jobs) {
     }
     waiting.delete(job);
     const blocker = job.needs?.find((it) => done.get(it)?.failed);
-    const finished = runOne(job, blocker).then((tally) => {
+    const finished = runOne(job, blocker).then(({ tally, text }) => {
+      if (tally.failed)
+        reasons.push(section(job, text.split("\n").slice(-REPEATED_LINES).join("\n")));
       done.set(job, tally);
       running.delete(job);
     });
     running.set(job, finished);
   }
+  // Again at the end, which may be all that a CI service keeps of a long log.
+  for (const reason of jobs.length > 1 ? reasons : []) console.log(reason);
   const tallies = [...done.values()];
   return {
     passed: sum(tallies.map((it) => it.passed)),
@@ -86,10 +94,18 @@ async function runOne(job, blocker) {
   const tally = count(job.name, output);
   // Of a job that succeeded, stderr is only cargo's progress.
   const text = (tally.failed ? output.stderr : "") + output.stdout;
-  if (text.trim()) console.log(`\n── ${job.name}\n${text.trimEnd()}\n`);
+  if (text.trim()) console.log(section(job, text));
   const seconds = Math.round((Date.now() - started) / 1000);
   console.log(`${tally.failed ? "✖" : "✔"} ${job.name} (${seconds} s)`);
-  return tally;
+  return { tally, text };
+}
+
+/**
+ * @param {Job} job
+ * @param {string} text
+ */
+function section(job, text) {
+  return `\n── ${job.name}\n${text.trimEnd()}\n`;
 }
 
 /**

@@ -38,7 +38,7 @@ const stage = `${relative(path.dirname(fileURLToPath(import.meta.url)))}/`;
  */
 export async function develop(job, answer) {
   const { framework, view } = job;
-  const subject = { framework, view, stage, versions: new Map() };
+  const subject = { framework, view, stage, texts: new Map() };
   const missing = missingPackages(framework);
   const isHot = framework in LIBRARIES && missing.length === 0;
   const recipe = hash(JSON.stringify([job.options, job.entry, job.packages, isHot]));

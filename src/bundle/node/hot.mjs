@@ -12,15 +12,14 @@ import { compile } from "./refresh.mjs";
 
 /**
  * @import { Metafile, Plugin } from "esbuild"
- * @import { Compiled } from "./refresh.mjs"
  * @typedef {object} Graph What a frame has loaded. Files go by their paths from the project.
  * @property {Record<string, Module>} modules The project's ES modules.
  * @property {Record<string, string[]>} packages The stylesheets of each, by its import specifier.
  * @property {Record<string, string>} files The hashes of the project's other files.
  * @typedef {{ hash: string, boundary: string | undefined, imports: string[] }} Module
  *   `imports` has modules, files and stylesheets, also those behind a package or a CommonJS module.
- * @typedef {{ framework: string, view: string, stage: string, versions: Map<string, Compiled> }} Subject
- *   `versions` starts empty for each job.
+ * @typedef {{ framework: string, view: string, stage: string, texts: Map<string, string> }} Subject
+ *   `texts` starts empty for each job.
  */
 
 /** esbuild imports CommonJS as Node does only from an ES module by name, as the project's are. */
@@ -44,7 +43,7 @@ export function outdatedModules({ modules, files }, subject) {
   for (const [id, known] of Object.entries(files)) if (hashOf(id) !== known) addImporters(id);
   for (const [id, module] of Object.entries(modules)) {
     if (!fs.existsSync(id)) addImporters(id);
-    else if (hash(readText(id)) !== module.hash) outdated.add(id);
+    else if (hash(textOf(id, subject)) !== module.hash) outdated.add(id);
   }
   // The loop also visits what it adds.
   for (const id of outdated) {
@@ -120,7 +119,7 @@ export function hotBuild(subject, loaded, outdated = new Set()) {
           return { contents: stub(id, imports), loader: "js" };
         }
         try {
-          const { code, ...module } = versionOf(id, subject);
+          const { code, ...module } = compile(id, textOf(id, subject), subject);
           if (code === undefined) return undefined;
           compiled.set(id, module);
           return { contents: code, loader: /\.[cm]?ts$/.test(id) ? "ts" : "tsx" };
@@ -198,14 +197,14 @@ function stub(id, imports = []) {
 }
 
 /**
- * A job reads a module once, so that it builds the version that it has found fit for an update.
+ * A job reads a module once, so that it builds the text by which it chose between an update and a load.
  * @param {string} id
  * @param {Subject} subject
  */
-function versionOf(id, subject) {
-  const version = subject.versions.get(id) ?? compile(id, subject);
-  subject.versions.set(id, version);
-  return version;
+function textOf(id, { texts }) {
+  const text = texts.get(id) ?? readText(id);
+  texts.set(id, text);
+  return text;
 }
 
 /**
@@ -215,7 +214,7 @@ function versionOf(id, subject) {
  */
 function boundaryOf(id, subject) {
   try {
-    return versionOf(id, subject).boundary;
+    return compile(id, textOf(id, subject), subject).boundary;
   } catch {
     return undefined;
   }

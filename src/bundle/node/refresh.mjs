@@ -2,7 +2,7 @@
 // new version of it can replace the old one without its importers running again.
 
 import path from "node:path";
-import { hash, isInstalled, load, readText } from "./project.mjs";
+import { hash, isInstalled, load } from "./project.mjs";
 import { BABEL_OPTIONS } from "./solid.mjs";
 
 /**
@@ -49,11 +49,11 @@ export function missingPackages(framework) {
 
 /**
  * @param {string} id The module's path from the project.
+ * @param {string} source
  * @param {{ framework: string, view: string }} job
  * @returns {Compiled}
  */
-export function compile(id, { framework, view }) {
-  const source = readText(id);
+export function compile(id, source, { framework, view }) {
   const key = `${framework} ${id === view} ${id}`;
   const earlier = cache.get(key);
   if (earlier?.hash === hash(source)) return earlier;

@@ -44,7 +44,7 @@ async function sweep({ prepare, save, hasIt }) {
     if (step < 0) duration = performance.now() - began;
     save(step);
     const first = await building;
-    const next = await build(first.manifest);
+    const next = await build(first.manifest ?? manifest);
     assert.ok(hasIt(first, step) || hasIt(next, step), `${step}: ${first.kind}, ${next.kind}`);
   }
 }
@@ -72,4 +72,16 @@ test("a save of `config`, which needs a new frame, during an update in place", (
     save: () =>
       replace(VIEW, viewOf("<p>After</p>", "", { appInfo: { name: "renamed", version: "1" } })),
     hasIt: ({ kind, script }) => kind === "load" && script.code.includes("renamed"),
+  }));
+
+test("a save that mends a syntax error, which needs no new frame", () =>
+  sweep({
+    async prepare() {
+      replace(VIEW, viewOf("<p>Before</p>"));
+      const { manifest } = await build();
+      replace(VIEW, viewOf("<p><p>Broken</p>"));
+      return manifest;
+    },
+    save: () => replace(VIEW, viewOf("<p>Mended</p>")),
+    hasIt: ({ kind, script }) => kind === "update" && script.code.includes("Mended"),
   }));

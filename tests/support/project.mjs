@@ -28,6 +28,11 @@ export function projectAt(root) {
       fs.mkdirSync(path.dirname(project.path(file)), { recursive: true });
       fs.writeFileSync(project.path(file), text);
     },
+    /** As many editors save: no reader finds the file empty. */
+    saveAtomically(file, text) {
+      project.write(`${file}.tmp1`, text);
+      fs.renameSync(project.path(`${file}.tmp1`), project.path(file));
+    },
     /** Replaces text that must be there. */
     edit(file, from, to) {
       const before = project.read(file);

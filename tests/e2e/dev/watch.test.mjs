@@ -13,11 +13,6 @@ const cargo = watchedCargo();
 let project;
 let dev;
 
-function saveAtomically(file, text) {
-  project.write(`${file}.tmp1`, text);
-  fs.renameSync(project.path(`${file}.tmp1`), project.path(file));
-}
-
 before(async () => {
   project = await bareProject("dev-watch", {
     "../model/Cargo.toml": manifest("model", '[dependencies]\nunits = { path = "../units" }\n'),
@@ -46,7 +41,7 @@ test("reading, saving the same text, and running cargo or gen beside it trigger 
   assert.doesNotMatch(stderr, /Compiling/);
   await project.chapplin("gen");
   project.read("tools/word.rs");
-  saveAtomically("tools/word.rs", project.read("tools/word.rs"));
+  project.saveAtomically("tools/word.rs", project.read("tools/word.rs"));
   for (const file of [
     "tools/.word.rs.swp",
     "tools/word.rs~",
@@ -64,14 +59,14 @@ test("reading, saving the same text, and running cargo or gen beside it trigger 
 test("each atomic save builds once", async () => {
   const builds = times(dev, "Changed");
   for (const word of ["two", "three"]) {
-    saveAtomically("tools/word.rs", tool("word", `"${word}"`));
+    project.saveAtomically("tools/word.rs", tool("word", `"${word}"`));
     assert.equal(await execute(dev, "word"), word);
   }
   await waitFor("the report", () => times(dev, "Changed") >= builds + 2);
   assert.equal(times(dev, "Changed"), builds + 2);
   for (const version of ["0.2.0", "0.3.0"]) {
     const text = project.read("Cargo.toml").replace(/^version = .*/m, `version = "${version}"`);
-    saveAtomically("Cargo.toml", text);
+    project.saveAtomically("Cargo.toml", text);
     assert.equal((await dev.settled()).version, version);
   }
 });
